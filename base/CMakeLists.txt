@@ -1,0 +1,10 @@
+qeep_find(libsodium)
+qeep_find(libcrypto)
+qeep_find(sqlite3)
+qeep_find(fmt)
+find_package(nlohmann_json REQUIRED GLOBAL)
+
+qeep_module(base PkgConfig::libsodium PkgConfig::sqlite3 PkgConfig::fmt
+            nlohmann_json::nlohmann_json Threads::Threads)
+set_source_files_properties(version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS QEEP_VERSION="${PROJECT_VERSION}")

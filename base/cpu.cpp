@@ -1,0 +1,46 @@
+#include "base/cpu.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+namespace qeep {
+namespace {
+
+CpuFeatures detect_features() {
+  CpuFeatures found;
+#if defined(__x86_64__)
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  if (__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) == 0) return found;
+  const auto usable = [ebx](unsigned bits, const char* name) {
+    return (ebx & bits) == bits && !disabled_by_environment(name);
+  };
+  // The builtin also asks whether the kernel saves the vector registers.
+  found.avx2 = usable(bit_AVX2 | bit_BMI | bit_BMI2, "avx2") && __builtin_cpu_supports("avx2");
+  found.adx = usable(bit_ADX | bit_BMI2, "adx");
+  found.rdseed = usable(bit_RDSEED, "rdseed");
+#endif
+  return found;
+}
+
+}  // namespace
+
+bool disabled_by_environment(const char* name) {
+  const char* list = secure_getenv("QEEP_DISABLE");
+  return list != nullptr &&
+         fmt::format(",{},", list).find(fmt::format(",{},", name)) != std::string::npos;
+}
+
+const CpuFeatures& cpu_features() {
+  static const CpuFeatures features = detect_features();
+  return features;
+}
+
+}  // namespace qeep

@@ -1,0 +1,18 @@
+#pragma once
+
+namespace qeep {
+
+struct CpuFeatures {
+  bool avx2 = false;
+  bool adx = false;  // With BMI2's MULX.
+  bool rdseed = false;
+};
+
+// What this machine has, less the names in QEEP_DISABLE (such as "avx2,adx"), which lets the
+// plain paths run anywhere.
+const CpuFeatures& cpu_features();
+
+// Whether QEEP_DISABLE, a list split by commas, holds `name`.
+bool disabled_by_environment(const char* name);
+
+}  // namespace qeep

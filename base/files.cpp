@@ -1,0 +1,94 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+
+namespace qeep {
+
+Result<Fd> open_input(const std::string& path) {
+  Fd file{path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                      : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)};
+  if (!file) {
+    return bad_input("{}: {}; check the path and its permissions", printable(path), errno_text());
+  }
+  struct stat info{};
+  if (fstat(file.get(), &info) == 0 && S_ISDIR(info.st_mode)) {
+    return bad_input("{}: this is a folder; name a file", printable(path));
+  }
+  return file;
+}
+
+Result<std::size_t> read_some(int fd, MutableBytes into) {
+  const ssize_t count = TEMP_FAILURE_RETRY(read(fd, into.data(), into.size()));
+  if (count < 0) return bad_input("cannot read: {}", errno_text());
+  return static_cast<std::size_t>(count);
+}
+
+Result<SecretBytes> read_file(const std::string& path, std::size_t limit) {
+  constexpr std::size_t kStep = 16 * kKiB;
+  const Fd file = QEEP_TRY(open_input(path));
+  SecretBytes content;
+  while (content.size() <= limit) {
+    const auto count = QEEP_TRY(read_some(file.get(), content.extend(kStep)).at(printable(path)));
+    content.drop_back(kStep - count);
+    if (count == 0) return content;
+  }
+  return bad_input("{}: larger than the limit of {}; check that it is the right file",
+                   printable(path), format_size(limit));
+}
+
+Status write_all(int fd, ByteView bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
+    if (count < 0) return unavailable("cannot write: {}", errno_text());
+    bytes = bytes.subspan(count);
+  }
+  return Ok{};
+}
+
+Status sync_folder_of(const std::string& path) {
+  const std::string folder = std::filesystem::path{path}.parent_path() / ".";
+  const Fd handle{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  if (!handle || fsync(handle.get()) != 0) {
+    return unavailable("{}: cannot flush its folder to disk: {}", printable(path), errno_text());
+  }
+  return Ok{};
+}
+
+Status replace_file(const std::string& path, ByteView content, mode_t mode) {
+  PendingFile file = QEEP_TRY(PendingFile::create(path, mode));
+  QEEP_TRY(write_all(file.fd(), content).at(printable(path)));
+  return file.commit();
+}
+
+PendingFile::PendingFile(std::string path, std::string draft, Fd file)
+    : path_{std::move(path)}, draft_{std::move(draft)}, file_{std::move(file)} {}
+
+PendingFile::~PendingFile() {
+  if (file_) unlink(draft_.c_str());
+}
+
+Result<PendingFile> PendingFile::create(const std::string& path, mode_t mode) {
+  std::string draft = std::filesystem::path{path}.parent_path() / ".qeep-draft-XXXXXX";
+  Fd opened{mkostemp(draft.data(), O_CLOEXEC)};
+  PendingFile file{path, std::move(draft), std::move(opened)};
+  if (!file.file_ || fchmod(file.fd(), mode) != 0) {
+    return bad_input("{}: cannot create it: {}; check that its folder exists and is writable",
+                     printable(path), errno_text());
+  }
+  return file;
+}
+
+Status PendingFile::commit() {
+  if (fsync(fd()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0) {
+    return unavailable("{}: cannot save it: {}", printable(path_), errno_text());
+  }
+  file_ = Fd{};
+  return sync_folder_of(path_);
+}
+
+}  // namespace qeep

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "base/bytes.h"
+#include "base/fd.h"
+#include "base/result.h"
+#include "base/secret_bytes.h"
+
+namespace qeep {
+
+// Opens a file that the user named. "-" is standard input.
+Result<Fd> open_input(const std::string& path);
+// One read, which returns 0 only at the end.
+Result<std::size_t> read_some(int fd, MutableBytes into);
+// All of a file that the user named. One longer than `limit` is refused.
+Result<SecretBytes> read_file(const std::string& path, std::size_t limit);
+
+Status write_all(int fd, ByteView bytes);
+// Replaces `path` durably: after a crash it holds all of the old content or all of the new.
+Status replace_file(const std::string& path, ByteView content, mode_t mode);
+// Makes the creation, renaming or removal of `path` durable.
+Status sync_folder_of(const std::string& path);
+
+// A file that appears under its name only when it is whole.
+class PendingFile {
+ public:
+  static Result<PendingFile> create(const std::string& path, mode_t mode);
+  PendingFile(PendingFile&&) noexcept = default;
+  PendingFile& operator=(PendingFile&&) = delete;
+  ~PendingFile();
+
+  int fd() const { return file_.get(); }
+  Status commit();
+
+ private:
+  PendingFile(std::string path, std::string draft, Fd file);
+
+  std::string path_;
+  std::string draft_;  // A hidden file beside path_.
+  Fd file_;
+};
+
+}  // namespace qeep

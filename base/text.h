@@ -1,0 +1,22 @@
+// Text for people.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace qeep {
+
+// Escapes control characters and invalid UTF-8, so that outside text stays text in a log or on a
+// terminal.
+std::string printable(std::string_view text);
+
+std::string format_size(std::uint64_t bytes);        // "1.5 MiB"
+std::string format_count(std::uint64_t count);       // "1,000,000"
+std::string format_time(std::int64_t unix_seconds);  // "2026-01-31T12:00:00Z"
+
+// The candidate that is the fewest edits from `word`, for "did you mean".
+std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
+
+}  // namespace qeep

@@ -1,0 +1,9 @@
+find_package(benchmark REQUIRED)
+
+# Makes build/bench/<name> from <name>.cpp, linked to the remaining arguments.
+function(qeep_benchmark name)
+  add_executable(bench_${name} ${name}.cpp)
+  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name}
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+  target_link_libraries(bench_${name} PRIVATE benchmark::benchmark ${ARGN})
+endfunction()

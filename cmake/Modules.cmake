@@ -1,0 +1,28 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# Lets `target` and its users include `path`, a folder or one header, by its name in the source
+# tree. The tree's root is on nobody's include path, so a wrong include fails the build.
+function(qeep_expose target path)
+  set(root ${PROJECT_BINARY_DIR}/include/${target})
+  cmake_path(GET path PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${root}/${path} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${root})
+endfunction()
+
+# Makes the library qeep_<name> from the current folder's sources, less main.cpp, and links it to
+# the remaining arguments.
+function(qeep_module name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(qeep_${name} STATIC ${sources})
+  target_link_libraries(qeep_${name} PUBLIC ${ARGN})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  qeep_expose(qeep_${name} ${folder})
+endfunction()
+
+# Finds a library through pkg-config, as the target PkgConfig::<name>.
+macro(qeep_find name)
+  pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL QUIET ${name})
+endmacro()

@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_compile_options(-O1)  # Tests compile in half the time; the modules stay as released.
+add_subdirectory(support)
+
+# Makes <module>_tests from the *_test.cpp files of the current folder, linked to the module and
+# the remaining arguments.
+function(qeep_tests module)
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  add_executable(${module}_tests ${sources})
+  set_target_properties(${module}_tests PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_link_libraries(${module}_tests PRIVATE qeep_${module} qeep_test_support ${ARGN})
+  gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+add_subdirectory(base)
+add_subdirectory(sources)
+add_subdirectory(health)
+add_subdirectory(vrfd)

@@ -1,0 +1,29 @@
+#include "base/text.h"
+
+#include <array>
+
+#include "tests/support/support.h"
+
+namespace qeep {
+
+TEST(Text, PrintableEscapesOnlyWhatCouldActOnATerminal) {
+  EXPECT_EQ(printable("a\nb\x1b[0m\xff"), "a\\nb\\x1b[0m\\xff");
+  EXPECT_EQ(printable("<b>\"é\"</b> a\\b"), "<b>\"é\"</b> a\\b");
+  EXPECT_EQ(printable(printable("a\n")), "a\\n");
+}
+
+TEST(Text, FormatsSizesCountsAndTimes) {
+  EXPECT_EQ(format_size(0), "0 B");
+  EXPECT_EQ(format_size(1536), "1.5 KiB");
+  EXPECT_EQ(format_size(kMiB), "1 MiB");
+  EXPECT_EQ(format_count(1234567), "1,234,567");
+  EXPECT_EQ(format_time(86400), "1970-01-02T00:00:00Z");
+}
+
+TEST(Text, NearestIgnoresCase) {
+  constexpr std::array<std::string_view, 3> kKeys{"path", "entropy", "bits"};
+  EXPECT_EQ(nearest("entorpy", kKeys), "entropy");
+  EXPECT_EQ(nearest("BITS", kKeys), "bits");
+}
+
+}  // namespace qeep
