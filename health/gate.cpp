@@ -1,0 +1,108 @@
+#include "health/gate.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+
+namespace qeep {
+namespace {
+
+Alarm repetition_alarm(const gate::Excess& run) {
+  return {HealthTest::kRepetitionCount, run.permanent,
+          fmt::format("{} equal samples in a row, where the cutoff is {}; the source looks stuck",
+                      format_count(run.count), format_count(run.cutoff))};
+}
+
+Alarm proportion_alarm(const gate::Excess& share, std::uint32_t window) {
+  return {HealthTest::kAdaptiveProportion, share.permanent,
+          fmt::format("one value came {} times in a window of {} samples, where the cutoff is {}; "
+                      "the source is more biased than its claimed entropy allows",
+                      format_count(share.count), format_count(window), format_count(share.cutoff))};
+}
+
+Alarm repeat_alarm(std::size_t length) {
+  return {HealthTest::kRepeatedBlock, false,
+          fmt::format("a stretch of {} samples or more came 2 times, where once is the limit; the "
+                      "source delivered the same data again",
+                      format_count(length))};
+}
+
+}  // namespace
+
+std::string_view name_of(HealthTest test) {
+  if (test == HealthTest::kRepetitionCount) return "repetition-count";
+  return test == HealthTest::kAdaptiveProportion ? "adaptive-proportion" : "repeated-block";
+}
+
+HealthGate::HealthGate(int bits, std::uint32_t entropy_millibits, const CpuFeatures& cpu)
+    : bits_{bits},
+      repetition_{gate::kernels_for(cpu)},
+      proportion_{gate::kernels_for(cpu), gate::proportion_window(bits)},
+      repeats_{gate::kernels_for(cpu)} {
+  QEEP_CHECK(bits >= 1 && bits <= 8);
+  set_entropy(entropy_millibits);
+}
+
+void HealthGate::set_entropy(std::uint32_t millibits) {
+  QEEP_CHECK(millibits >= 1 && millibits <= 1000U * bits_);
+  repetition_.set_entropy(millibits);
+  proportion_.set_entropy(millibits);
+  repeats_.set_entropy(millibits);
+}
+
+void HealthGate::start_up(std::size_t samples) {
+  held_.clear();
+  repetition_.reset();
+  proportion_.reset();
+  repeats_.break_stream();
+  start_up_left_ = samples;
+}
+
+std::variant<TestedBlock, Alarm> HealthGate::admit(SecretBytes samples) {
+  if (auto alarm = test(samples)) {
+    start_up(kStartUpSamples);
+    return *std::move(alarm);
+  }
+  const std::size_t discarded = std::min(start_up_left_, samples.size());
+  start_up_left_ -= discarded;
+  samples.drop_front(discarded);
+  return TestedBlock{hold_newest(std::move(samples))};
+}
+
+TestedBlock HealthGate::flush() { return TestedBlock{std::exchange(held_, {})}; }
+
+// The alarm is the block's first permanent one, or else its first.
+std::optional<Alarm> HealthGate::test(ByteView samples) {
+  const auto run = repetition_.feed(samples);
+  const auto share = proportion_.feed(samples);
+  const auto rank = [&](const std::optional<gate::Excess>& excess) {
+    return excess ? std::pair{!excess->permanent, excess->index} : std::pair{true, samples.size()};
+  };
+  const auto [passing, index] = std::min(rank(run), rank(share));
+  if (passing && repeats_.feed(samples.first(index))) return repeat_alarm(repeats_.compared());
+  if (run && rank(run) <= rank(share)) return repetition_alarm(*run);
+  if (share) return proportion_alarm(*share, gate::proportion_window(bits_));
+  return std::nullopt;
+}
+
+// Returns what was held followed by `samples`, less the newest. The repeat test has the longest
+// reach: the others need 2,048 samples and 40 / H.
+SecretBytes HealthGate::hold_newest(SecretBytes samples) {
+  const std::size_t reach = repeats_.reach();
+  if (samples.size() < reach || held_.size() > reach) {
+    held_.append(samples);
+    SecretBytes older{ByteView{held_}.first(held_.size() - std::min(held_.size(), reach))};
+    held_.drop_front(older.size());
+    return older;
+  }
+  // A large block is rearranged in place, which saves allocating and wiping another.
+  SecretBytes newest{ByteView{samples}.last(reach)};
+  std::memmove(samples.data() + held_.size(), samples.data(), samples.size() - reach);
+  std::ranges::copy(held_, samples.begin());
+  samples.drop_back(reach - held_.size());
+  held_ = std::move(newest);
+  return samples;
+}
+
+}  // namespace qeep

@@ -1,0 +1,69 @@
+// The health gate: raw samples go in, and tested samples or an alarm come out.
+//
+// Every sample meets the Repetition Count and Adaptive Proportion tests of SP 800-90B section 4.4,
+// and a third test that catches a buffer delivered twice. A test needs some samples to see a
+// fault, so the gate holds the newest back: the start of a fault never leaves in an earlier block.
+//
+// One thread owns a gate. It does no I/O and keeps no clock; quarantine is the caller's business.
+// Passing does not show that a source has the entropy claimed for it. On conditioned output, such
+// as most devices give, the tests catch only gross faults.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "base/cpu.h"
+#include "base/secret_bytes.h"
+#include "health/gate/continuous_tests.h"
+#include "health/gate/repeat_finder.h"
+#include "health/tested_block.h"
+
+namespace qeep {
+
+enum class HealthTest : std::uint8_t { kRepetitionCount, kAdaptiveProportion, kRepeatedBlock };
+
+// "repetition-count", "adaptive-proportion" or "repeated-block".
+std::string_view name_of(HealthTest test);
+
+struct Alarm {
+  HealthTest test;
+  bool permanent;           // A healthy source does this with probability 2^-60, not 2^-40.
+  std::string description;  // Holds no sample values.
+};
+
+class HealthGate {
+ public:
+  static constexpr std::size_t kStartUpSamples = 1024;  // SP 800-90B section 4.3.
+
+  // Samples have 1 to 8 `bits`, and the claim is from 1 to 1000 * bits thousandths of a bit.
+  HealthGate(int bits, std::uint32_t entropy_millibits, const CpuFeatures& cpu = cpu_features());
+
+  // Drops what is held, and tests and discards the next `samples`. The repeat history stays.
+  void start_up(std::size_t samples);
+  // Returns the samples that are now known to be good, which may be none. An alarm drops the block
+  // and what is held, and begins a start-up.
+  [[nodiscard]] std::variant<TestedBlock, Alarm> admit(SecretBytes samples);
+  // Releases what is held, at the end of a file. The tests carry on into the next block.
+  [[nodiscard]] TestedBlock flush();
+
+  bool started() const { return start_up_left_ == 0; }
+  std::size_t held() const { return held_.size(); }
+
+  void set_entropy(std::uint32_t millibits);
+  void forget_history() { repeats_.forget(); }
+
+ private:
+  std::optional<Alarm> test(ByteView samples);
+  SecretBytes hold_newest(SecretBytes samples);
+
+  int bits_;
+  gate::RepetitionCount repetition_;
+  gate::AdaptiveProportion proportion_;
+  gate::RepeatFinder repeats_;
+  std::size_t start_up_left_ = kStartUpSamples;
+  SecretBytes held_;
+};
+
+}  // namespace qeep

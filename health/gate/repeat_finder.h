@@ -1,0 +1,79 @@
+// Catches any stretch of 4,096 samples that comes again, at any alignment, within 64 Mi samples.
+//
+// Each position has a rank, a hash of the samples there. The anchor of a window of 1,536 positions
+// is its first position of highest rank, so equal windows have their anchors at the same place.
+// The 1,024 samples at an anchor give a keyed fingerprint. The test looks up the anchor of every
+// window, which changes about twice in a window's length, and stores the anchor of every 1,536th.
+// A stretch of 2 * 1,536 + 1,024 samples holds one of those whole, so its copy is always found.
+//
+// A healthy source repeats 1,024 samples, worth 128 bits or more, with probability under 2^-100 a
+// sample; under a claim below 1/8 bit all three lengths grow to keep it so. Fingerprints collide
+// less than once in 2^55 samples. Timing shows where anchors lie, a few bits in 1,000 samples.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/secret.h"
+#include "base/secret_bytes.h"
+#include "health/gate/kernels.h"
+
+namespace qeep::gate {
+
+// Remembers at least the last kKept fingerprints, in two tables of 512 KiB that are made when
+// first needed.
+class FingerprintHistory {
+ public:
+  static constexpr std::size_t kKept = 44'000;
+
+  void add(std::uint64_t fingerprint);
+  bool has(std::uint64_t fingerprint) const;
+
+ private:
+  std::vector<std::uint64_t> newer_;
+  std::vector<std::uint64_t> older_;
+  std::size_t added_ = 0;  // To newer_.
+};
+
+class RepeatFinder {
+ public:
+  explicit RepeatFinder(const Kernels& kernels);
+
+  // Fingerprints of one length do not match those of another, so a claim that changes reach()
+  // sets the history aside.
+  void set_entropy(std::uint32_t millibits);
+  // Whether `samples` complete a repeat. If so, the stream must be broken before more is fed.
+  bool feed(ByteView samples);
+  // The next samples do not follow the last.
+  void break_stream();
+  void forget() { history_ = {}; }
+
+  // The shortest repeat that is always caught, and the shortest that can be.
+  std::size_t reach() const { return 2 * window() + compared(); }
+  std::size_t compared() const { return scale_ * kPieceSamples; }
+
+ private:
+  static constexpr std::size_t kWindow = 1536;
+  static_assert(FingerprintHistory::kKept * kWindow > 64 * kMiB + 4 * kKiB);
+
+  std::size_t window() const { return scale_ * kWindow; }
+  bool slide();
+  std::uint64_t fingerprint_at(std::size_t position) const;
+
+  const Kernels* kernels_;
+  Secret<kPieceKeyBytes> piece_key_;
+  Secret<16> fingerprint_key_;
+  FingerprintHistory history_;
+  std::size_t scale_ = 1;
+
+  // Positions count from the start of the next window.
+  SecretBytes recent_;
+  SecretBytes ranks_;                  // Two bytes a position.
+  std::optional<std::size_t> anchor_;  // The last window's, while it is in the next.
+  std::uint64_t fingerprint_ = 0;      // At the anchor.
+  std::size_t next_stored_ = 0;        // The start of the next window whose anchor is stored.
+};
+
+}  // namespace qeep::gate
