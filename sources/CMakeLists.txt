@@ -1,1 +1,1 @@
-# Filled in with the module's first source.
+qeep_module(sources qeep_base)

@@ -1,1 +1,1 @@
-# Filled in with the module's first test.
+qeep_tests(sources)

@@ -1,0 +1,76 @@
+#include "sources/formats/text_decoder.h"
+
+#include <algorithm>
+
+namespace qeep::formats {
+namespace {
+
+// Anything past these is taken as data, so that a file in another format gets an error.
+constexpr std::size_t kLongestTitle = 1024;
+constexpr int kMostTitles = 32;
+
+bool holds_no_value(std::string_view line) {
+  return std::ranges::none_of(line, [](char c) { return is_digit(c) || is_letter(c); });
+}
+
+}  // namespace
+
+std::string describe_character(char c) {
+  if (c >= ' ' && c <= '~') return fmt::format("'{}'", c);
+  return fmt::format("the byte 0x{:02x}", static_cast<std::uint8_t>(c));
+}
+
+bool TextDecoder::fail(Error error) {
+  failure_ = std::move(error);
+  return false;
+}
+
+Status TextDecoder::decode(ByteView input, SecretBytes& samples) {
+  for (; !in_data_ && !input.empty(); input = input.subspan(1)) {
+    line_.append(input.first(1));
+    if (is_line_end(text_of(input)[0]) || line_.size() > kLongestTitle)
+      QEEP_TRY(settle_line(samples));
+  }
+  return decode_data(text_of(input), samples);
+}
+
+Status TextDecoder::decode_end(SecretBytes& samples) {
+  QEEP_TRY(decode(bytes_of("\n"), samples));
+  return take_end(samples);
+}
+
+// Skips line_, or begins the data with it.
+Status TextDecoder::settle_line(SecretBytes& samples) {
+  const SecretBytes held = std::exchange(line_, {});
+  std::string_view line = text_of(held);
+  if (std::exchange(at_start_, false)) {
+    if (starts_as_utf16(line)) return utf16_error();
+    if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+  }
+  const bool whole = is_line_end(line.back());
+  const std::string_view content = line.substr(0, in_comment_ ? 0 : line.find_first_of("#\r\n"));
+  const bool skipped = (holds_no_value(content) && content.size() < line.size()) ||
+                       (whole && titles_++ < kMostTitles && is_title(content));
+  if (!skipped) {
+    in_data_ = true;
+    return decode_data(line, samples);
+  }
+  in_comment_ = !whole;
+  for (const char c : line) position_.advance(c);
+  return failure_.ok() ? failure_ : failure_.error().at(position_.text());
+}
+
+Status TextDecoder::decode_data(std::string_view text, SecretBytes& samples) {
+  for (const char c : text) {
+    position_.advance(c);
+    const bool ends_line = is_line_end(c);
+    if (in_comment_ && !ends_line) continue;
+    in_comment_ = c == '#';
+    if (!take(ends_line || in_comment_ ? '\n' : c, samples)) {
+      return failure_.error().at(position_.text());
+    }
+  }
+  return Ok{};
+}
+
+}  // namespace qeep::formats

@@ -1,0 +1,52 @@
+#include "sources/formats/words.h"
+
+namespace qeep::formats {
+
+bool Words::put(std::uint64_t word, SecretBytes& samples) const {
+  const bool is_sample = encoding_.word_bits == 8 && !encoding_.low_bit;
+  const int width = is_sample ? encoding_.bits : encoding_.word_bits;
+  if (word >> (width - 1) > 1) return false;
+  if (encoding_.low_bit) {
+    const std::uint64_t chosen = word >> *encoding_.low_bit & ((1U << encoding_.bits) - 1);
+    samples.extend(1)[0] = static_cast<std::uint8_t>(chosen);
+    return true;
+  }
+  int shift = encoding_.word_bits;
+  for (std::uint8_t& sample : samples.extend(shift / 8)) {
+    shift -= 8;
+    sample = static_cast<std::uint8_t>(word >> shift);
+  }
+  return true;
+}
+
+bool Words::put_byte(std::uint8_t byte, SecretBytes& samples) {
+  partial_ = encoding_.byte_order == ByteOrder::kLittle
+                 ? partial_ | std::uint64_t{byte} << partial_bits_
+                 : partial_ << 8 | byte;
+  partial_bits_ += 8;
+  if (partial_bits_ < encoding_.word_bits) return true;
+  partial_bits_ = 0;
+  return put(std::exchange(partial_, 0), samples);
+}
+
+Error Words::misfit() const {
+  if (encoding_.word_bits > 8 || encoding_.bits == 8 || encoding_.low_bit) {
+    return bad_input("a value does not fit in {} bits; set {} to the width of the values",
+                     encoding_.word_bits, kWordBitsOption);
+  }
+  return bad_input(
+      "a value does not fit in {} bit{}; raise bits (--bits), {}or keep some bits of each value "
+      "with {}",
+      encoding_.bits, encoding_.bits == 1 ? "" : "s",
+      encoding_.format == Format::kRaw ? "use the format packed if a byte holds several samples, "
+                                       : "",
+      kLowBitOption);
+}
+
+Status Words::check_whole() const {
+  if (partial_bits_ == 0) return Ok{};
+  return bad_input("the data ends inside a word of {} bits; check {}, or cut off the last part",
+                   encoding_.word_bits, kWordBitsOption);
+}
+
+}  // namespace qeep::formats
