@@ -7,3 +7,5 @@ function(qeep_benchmark name)
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
   target_link_libraries(bench_${name} PRIVATE benchmark::benchmark ${ARGN})
 endfunction()
+
+qeep_benchmark(gate qeep_health)

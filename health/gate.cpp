@@ -99,7 +99,7 @@ SecretBytes HealthGate::hold_newest(SecretBytes samples) {
   // A large block is rearranged in place, which saves allocating and wiping another.
   SecretBytes newest{ByteView{samples}.last(reach)};
   std::memmove(samples.data() + held_.size(), samples.data(), samples.size() - reach);
-  std::ranges::copy(held_, samples.begin());
+  std::copy_n(held_.data(), held_.size(), samples.data());
   samples.drop_back(reach - held_.size());
   held_ = std::move(newest);
   return samples;

@@ -59,7 +59,7 @@ void RepeatFinder::break_stream() {
 bool RepeatFinder::feed(ByteView samples) {
   while (!samples.empty()) {
     const std::size_t count = std::min(samples.size(), kSamplesAStep);
-    recent_.append(samples.first(count));
+    std::copy_n(samples.data(), count, recent_.extend(count).data());
     samples = samples.subspan(count);
     if (recent_.size() + 1 >= window() + compared() && slide()) return true;
   }

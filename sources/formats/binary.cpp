@@ -35,7 +35,7 @@ class RawDecoder : public Decoder {
     std::size_t taken = 0;
     if (encoding.word_bits == 8 && !encoding.low_bit) {
       taken = count_fitting(input, encoding.bits);
-      samples.append(input.first(taken));
+      std::copy_n(input.data(), taken, samples.extend(taken).data());
     } else {
       while (taken < input.size() && words_.put_byte(input[taken], samples)) ++taken;
     }
@@ -61,7 +61,7 @@ class PackedDecoder : public Decoder {
   Status decode(ByteView input, SecretBytes& samples) override {
     std::uint8_t* out = samples.extend((spare_bits_ + 8 * input.size()) / bits_).data();
     if (bits_ == 8) {
-      std::ranges::copy(input, out);
+      std::copy_n(input.data(), input.size(), out);
     } else if (bits_ == 1) {
       spread_bits(input, out);
     } else {

@@ -1,0 +1,67 @@
+// The health gate against rngtest, in samples a second of CPU. Target: times_rngtest >= 50.
+#include "health/gate.h"
+
+#include <benchmark/benchmark.h>
+#include <sodium.h>
+
+#include "yardstick_program.h"
+
+namespace qeep {
+namespace {
+
+constexpr std::size_t kGateBlock = 256 * kKiB;
+
+SecretBytes fresh_samples(std::size_t count, int bits) {
+  std::array<std::uint8_t, randombytes_SEEDBYTES> seed{};
+  randombytes_buf(seed.data(), seed.size());
+  SecretBytes samples{count};
+  randombytes_buf_deterministic(samples.data(), count, seed.data());
+  for (std::uint8_t& sample : samples) sample = static_cast<std::uint8_t>(sample >> (8 - bits));
+  return samples;
+}
+
+std::optional<double> rngtest_rate() {
+  const SecretBytes input = fresh_samples(8 * kMiB, 8);
+  double best = 0;
+  for (int round = 0; round < 3; ++round) {
+    const auto seconds = bench::program_seconds({"rngtest"}, input);
+    if (!seconds) return std::nullopt;
+    best = std::max(best, static_cast<double>(input.size()) / *seconds);
+  }
+  return best;
+}
+
+// Enough blocks to fill the repeat history, each of new samples that are made outside the timing.
+void admit(benchmark::State& state) {
+  static const std::optional<double> yardstick = rngtest_rate();
+  const auto bits = static_cast<int>(state.range(0));
+  HealthGate gate{bits, 500U * bits, state.range(1) != 0 ? cpu_features() : CpuFeatures{}};
+  double total = 0;
+  while (state.KeepRunning()) {
+    SecretBytes block = fresh_samples(kGateBlock, bits);
+    const double start = bench::clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    QEEP_CHECK(std::holds_alternative<TestedBlock>(gate.admit(std::move(block))));
+    const double seconds = bench::clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
+    state.SetIterationTime(seconds);
+    total += seconds;
+  }
+  const double rate = static_cast<double>(state.iterations() * kGateBlock) / total;
+  state.counters["samples_per_second"] = rate;
+  if (yardstick) {
+    state.counters["times_rngtest"] = rate / *yardstick;
+  } else {
+    state.SetLabel("install rng-tools5 for the yardstick");
+  }
+}
+
+// NOLINTNEXTLINE(cert-err58-cpp): this is how the library registers a benchmark.
+BENCHMARK(admit)
+    ->ArgNames({"bits", "fast"})
+    ->ArgsProduct({{1, 4, 8}, {1, 0}})
+    ->Iterations(160 * kMiB / kGateBlock)
+    ->UseManualTime();
+
+}  // namespace
+}  // namespace qeep
+
+BENCHMARK_MAIN();
