@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -18,7 +19,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const bool same = std::tolower(static_cast<unsigned char>(letter)) == b[j - 1];
+      const bool same = letter == b[j - 1];
       const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (same ? 0 : 1)});
       diagonal = std::exchange(row[j], best);
     }
@@ -56,8 +57,29 @@ std::string format_time(std::int64_t unix_seconds) {
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(unix_seconds));
 }
 
+Result<std::uint64_t> parse_size(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto parsed = std::from_chars(text.begin(), text.end(), number);
+  const std::string unit = lower_case({parsed.ptr, text.end()});
+  const std::size_t power = unit.empty() ? 0 : std::string_view{"bkmgt"}.find(unit[0]);
+  // "4KB" is refused: it means 4,000 to some and 4,096 to others.
+  const bool known = power <= 4 && (unit.size() <= 1 || (power > 0 && unit.substr(1) == "ib"));
+  if (parsed.ec != std::errc{} || !known || number > UINT64_MAX >> (10 * power)) {
+    return bad_input("'{}' is not a size; write a whole number such as 32, 4K or 1G",
+                     printable(text));
+  }
+  return number << (10 * power);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {
-  return std::ranges::min(candidates, {}, [&](auto known) { return edit_distance(word, known); });
+  const std::string lower = lower_case(word);
+  return std::ranges::min(candidates, {}, [&](auto known) { return edit_distance(lower, known); });
 }
 
 }  // namespace qeep

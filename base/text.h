@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/result.h"
+
 namespace qeep {
 
 // Escapes control characters and invalid UTF-8, so that outside text stays text in a log or on a
@@ -15,6 +17,11 @@ std::string printable(std::string_view text);
 std::string format_size(std::uint64_t bytes);        // "1.5 MiB"
 std::string format_count(std::uint64_t count);       // "1,000,000"
 std::string format_time(std::int64_t unix_seconds);  // "2026-01-31T12:00:00Z"
+
+// "32", "4K", "1GiB": K, M, G and T are powers of 1,024, in either case.
+Result<std::uint64_t> parse_size(std::string_view text);
+
+std::string lower_case(std::string_view text);
 
 // The candidate that is the fewest edits from `word`, for "did you mean".
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);

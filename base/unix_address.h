@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <string>
+
+#include "base/result.h"
+
+namespace qeep {
+
+class UnixAddress {
+ public:
+  static Result<UnixAddress> of(const std::string& path) {
+    UnixAddress address;
+    constexpr std::size_t kLongest = sizeof address.address_.sun_path - 1;
+    if (path.empty() || path.size() > kLongest) {
+      return bad_input("a socket's path has 1 to {} bytes, not {}; choose another", kLongest,
+                       path.size());
+    }
+    path.copy(address.address_.sun_path, path.size());
+    return address;
+  }
+
+  // These return what the system call does.
+  int connect(int socket) const { return ::connect(socket, generic(), sizeof address_); }
+  int bind(int socket) const { return ::bind(socket, generic(), sizeof address_); }
+
+ private:
+  const sockaddr* generic() const { return reinterpret_cast<const sockaddr*>(&address_); }
+
+  sockaddr_un address_{.sun_family = AF_UNIX};
+};
+
+}  // namespace qeep
