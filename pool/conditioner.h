@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/bytes.h"
+#include "base/result.h"
+#include "base/secret_bytes.h"
+
+namespace qeep {
+
+// Turns samples into full-entropy blocks with SHA-512, a vetted conditioner (SP 800-90B 3.1.5.1.1).
+class Conditioner {
+ public:
+  static constexpr std::size_t kBlock = 64;
+  // SP 800-90C: full entropy takes the output's length plus 64 bits.
+  static constexpr std::uint64_t kMillibitsPerBlock = (8 * kBlock + 64) * 1000;
+
+  explicit Conditioner(std::uint32_t entropy_millibits) { set_entropy(entropy_millibits); }
+  void set_entropy(std::uint32_t millibits);
+  std::size_t samples_per_block() const { return samples_per_block_; }
+
+  // Appends a block to `out` for each samples_per_block() samples, and keeps the remainder.
+  void condition(ByteView samples, SecretBytes& out);
+  std::size_t remainder() const { return remainder_.size(); }
+  void drop_remainder() { remainder_.clear(); }
+
+  static void hash(ByteView input, std::span<std::uint8_t, kBlock> digest) noexcept;
+  static Status self_test();
+
+ private:
+  std::size_t samples_per_block_ = 0;
+  SecretBytes remainder_;
+};
+
+}  // namespace qeep

@@ -1,0 +1,91 @@
+#include "pool/generator.h"
+
+#include <algorithm>
+
+namespace qeep {
+namespace {
+
+// How long the cache and the state go without fresh kernel bytes. It bounds what two copies of a
+// virtual machine can have in common.
+constexpr auto kRefreshInterval = std::chrono::seconds{1};
+
+// Eight bytes at a time: at -O2, g++ 12 does not vectorise a loop of unknown length.
+void xor_into(MutableBytes out, ByteView mask) noexcept {
+  std::size_t i = 0;
+  for (; i + sizeof(std::uint64_t) <= out.size(); i += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::uint64_t other = 0;
+    std::memcpy(&word, &out[i], sizeof word);
+    std::memcpy(&other, &mask[i], sizeof other);
+    word ^= other;
+    std::memcpy(&out[i], &word, sizeof word);
+  }
+  for (; i < out.size(); ++i) out[i] ^= mask[i];
+}
+
+}  // namespace
+
+// Seeds are collected here, on a draw, so an idle daemon spends none.
+void Generator::refresh(Instant now) noexcept {
+  if (now < next_refresh_ && generation_ == pool_.generation()) return;
+  pool_.collect_seeds(now);
+  generation_ = pool_.generation();
+  const Pool::Seed seed = pool_.next_seed();
+  drbg_.reseed(seed.expose());
+  wipe(cache_.expose());
+  cached_ = 0;
+  since_reseed_ = 0;
+  next_refresh_ = now + kRefreshInterval;
+}
+
+void Generator::generate(MutableBytes out) noexcept {
+  if (since_reseed_ >= kReseedVolume) {
+    drbg_.reseed({});
+    since_reseed_ = 0;
+  }
+  drbg_.generate(out);
+  since_reseed_ += out.size();
+}
+
+unsigned Generator::fill(MutableBytes out) noexcept {
+  if (out.size() > kCacheSize / 2) {
+    generate(out);
+    return 1;
+  }
+  const bool refill = cached_ < out.size();
+  if (refill) {
+    generate(cache_.expose());
+    cached_ = kCacheSize;
+  }
+  const MutableBytes leaving = cache_.expose().last(cached_).first(out.size());
+  std::ranges::copy(leaving, out.begin());
+  wipe(leaving);
+  cached_ -= out.size();
+  return refill ? 1 : 0;
+}
+
+void Generator::mixed(MutableBytes out, Instant now) noexcept {
+  refresh(now);
+  blocks_ += fill(out);
+  ++mixed_.requests;
+  mixed_.bytes += out.size();
+}
+
+std::optional<SourceNames> Generator::full_entropy(MutableBytes out, Instant now) {
+  std::optional<SourceNames> sources = pool_.take(out, now);
+  if (!sources) return std::nullopt;
+  refresh(now);
+  ++full_entropy_.requests;
+  full_entropy_.bytes += out.size();
+
+  SecretBytes mask{std::min(out.size(), 32 * kKiB)};
+  while (!out.empty()) {
+    const std::size_t count = std::min(out.size(), mask.size());
+    fill(MutableBytes{mask}.first(count));
+    xor_into(out.first(count), mask);
+    out = out.subspan(count);
+  }
+  return sources;
+}
+
+}  // namespace qeep

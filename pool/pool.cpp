@@ -1,0 +1,251 @@
+#include "pool/pool.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace qeep {
+namespace {
+
+constexpr std::size_t kBlock = Conditioner::kBlock;
+// What a credited source keeps ready when nobody is asking: 32 keys' worth.
+constexpr std::size_t kIdleStock = kKiB;
+constexpr std::size_t kMaxReadAhead = 4 * kMiB;
+constexpr std::size_t kMaxWaitingAtOnce = 4 * kMiB;
+
+}  // namespace
+
+Pool::Inlet& Pool::add_inlet(InletSettings settings) {
+  const std::scoped_lock lock{mutex_};
+  Inlet& inlet = inlets_.emplace_back(std::move(settings));
+  changed();
+  return inlet;
+}
+
+void Pool::remove_inlet(Inlet& inlet) {
+  const std::scoped_lock lock{mutex_};
+  inlets_.remove_if([&](const Inlet& each) { return &each == &inlet; });
+  changed();
+}
+
+void Pool::absorb(Inlet& inlet, TestedBlock block, Instant now) {
+  if (block.size() == 0) return;
+  SecretBytes conditioned;
+  inlet.conditioner_.condition(block.samples_, conditioned);
+
+  const std::scoped_lock lock{mutex_};
+  inlet.stock_.append(conditioned);
+  inlet.starved_ = false;
+  if (inlet.settings_.credit) {
+    inlet.millibits_credited_ += std::uint64_t{inlet.settings_.entropy_millibits} * block.size();
+  }
+  if (inlet.seeds_ == 0) seed_from(inlet, now);
+  changed();
+}
+
+void Pool::set_supply(Inlet& inlet, Supply supply) {
+  const std::scoped_lock lock{mutex_};
+  inlet.supply_ = std::move(supply);
+  changed();
+}
+
+void Pool::set_entropy(Inlet& inlet, std::uint32_t millibits) {
+  const std::scoped_lock lock{mutex_};
+  if (millibits < inlet.settings_.entropy_millibits) inlet.stock_.clear();
+  inlet.settings_.entropy_millibits = millibits;
+  inlet.conditioner_.set_entropy(millibits);
+  changed();
+}
+
+std::size_t Pool::withdraw(Inlet& inlet) {
+  const std::scoped_lock lock{mutex_};
+  // A block that is partly served is used. Blocks made before a rise in credit took more samples
+  // than this counts, which errs on the safe side.
+  const std::size_t unused = inlet.stock_.size() / kBlock * inlet.conditioner_.samples_per_block() +
+                             inlet.conditioner_.remainder();
+  inlet.stock_ = SecretBytes{};
+  inlet.conditioner_.drop_remainder();
+  changed();
+  return unused;
+}
+
+double Pool::recent_demand(Instant now) const {
+  const double seconds = std::chrono::duration<double>(now - demand_time_).count();
+  return demand_ * std::exp2(-std::max(seconds, 0.0));
+}
+
+// A stock is topped up only once it is half gone, so that reads are few and large.
+std::size_t Pool::bytes_wanted(const Inlet& inlet, Instant now) const {
+  const std::size_t own = inlet.stock_.size();
+  if (!inlet.settings_.credit) return own < kBlock ? kBlock : 0;
+
+  const std::size_t idle = own < kIdleStock / 2 ? kIdleStock - own : 0;
+  const auto ahead = std::min(static_cast<std::size_t>(recent_demand(now) / 4), kMaxReadAhead);
+  const std::size_t needed = std::min(waiting_, kMaxWaitingAtOnce);
+  const std::size_t all = stock_locked();
+  return std::max(idle, all < needed + ahead / 2 ? needed + ahead - all : 0);
+}
+
+std::size_t Pool::samples_wanted(Inlet& inlet, Instant now) {
+  const std::scoped_lock lock{mutex_};
+  const std::size_t blocks = (bytes_wanted(inlet, now) + kBlock - 1) / kBlock;
+  inlet.asleep_ = blocks == 0;
+  return blocks * inlet.conditioner_.samples_per_block();
+}
+
+void Pool::wake_sources(Instant now) {
+  for (Inlet& inlet : inlets_) {
+    if (inlet.asleep_ && bytes_wanted(inlet, now) > 0) {
+      inlet.asleep_ = false;
+      inlet.settings_.wake();
+    }
+  }
+}
+
+InletCounts Pool::counts(const Inlet& inlet) const {
+  const std::scoped_lock lock{mutex_};
+  return {inlet.millibits_credited_ / 1000, inlet.seeds_, inlet.stock_.size(), inlet.starved_};
+}
+
+void Pool::changed() {
+  blocked_ = std::ranges::any_of(inlets_, &Inlet::blocks_service);
+  if (waiting_ > 0) on_change_();
+}
+
+Status Pool::check_serving() const {
+  if (!blocked_) return Ok{};
+  const std::scoped_lock lock{mutex_};
+  const auto inlet = std::ranges::find_if(inlets_, &Inlet::blocks_service);
+  if (inlet == inlets_.end()) return Ok{};
+  return unavailable(
+      "the required source '{}' {}; see qeep status", printable(inlet->settings_.name),
+      inlet->supply_.healthy ? "has not seeded the pool yet" : "is " + inlet->supply_.state);
+}
+
+void Pool::seed_from(Inlet& inlet, Instant now) {
+  if (inlet.stock_.size() < kBlock) return;
+  SecretBytes input{seed_.expose()};
+  input.append(ByteView{inlet.stock_}.first(kBlock));
+  inlet.stock_.drop_front(kBlock);
+  Conditioner::hash(input, seed_.expose());
+  inlet.last_seed_ = now;
+  ++inlet.seeds_;
+  generation_.fetch_add(1, std::memory_order_release);
+}
+
+void Pool::collect_seeds(Instant now) {
+  const std::scoped_lock lock{mutex_};
+  for (Inlet& inlet : inlets_) {
+    if (inlet.supply_.healthy && now - inlet.last_seed_ >= kSeedInterval) seed_from(inlet, now);
+  }
+  wake_sources(now);
+}
+
+Pool::Seed Pool::next_seed() {
+  const std::scoped_lock lock{mutex_};
+  SecretBytes input{seed_.expose()};
+  std::uint8_t& purpose = input.extend(1)[0];
+  Seed out;
+  purpose = 0;
+  Conditioner::hash(input, out.expose());
+  purpose = 1;
+  Conditioner::hash(input, seed_.expose());
+  return out;
+}
+
+SourceNames Pool::seeders() const {
+  const std::scoped_lock lock{mutex_};
+  SourceNames names;
+  for (const Inlet& inlet : inlets_) {
+    if (inlet.seeds_ > 0) names.push_back(inlet.settings_.name);
+  }
+  return names;
+}
+
+std::optional<SourceNames> Pool::take(MutableBytes out, Instant now) {
+  const std::scoped_lock lock{mutex_};
+  if (stock_locked() < out.size()) return std::nullopt;
+  demand_ = recent_demand(now) + static_cast<double>(out.size());
+  demand_time_ = now;
+
+  SourceNames names;
+  while (!out.empty()) {
+    // The fullest first, so that the sources share the load.
+    Inlet& inlet = *std::ranges::max_element(inlets_, {}, [](const Inlet& each) {
+      return each.settings_.credit ? each.stock_.size() : 0;
+    });
+    const std::size_t count = std::min(out.size(), inlet.stock_.size());
+    std::copy_n(inlet.stock_.data(), count, out.data());
+    inlet.stock_.drop_front(count);
+    out = out.subspan(count);
+    names.push_back(inlet.settings_.name);
+    // A source at its end is exhausted once its stock is, which its thread has to notice.
+    if (inlet.stock_.empty()) inlet.settings_.wake();
+  }
+  wake_sources(now);
+  return names;
+}
+
+Status Pool::check_reachable(std::size_t size) {
+  const std::scoped_lock lock{mutex_};
+  const std::uint64_t most = reachable_locked();
+  if (size <= most) return Ok{};
+  for (Inlet& inlet : inlets_) {
+    const bool at_end = inlet.settings_.credit && inlet.supply_.samples_to_come == 0;
+    if (at_end && !std::exchange(inlet.starved_, true)) inlet.settings_.wake();
+  }
+  return unavailable("{} full-entropy bytes were asked for, and at most {} can be had: {}",
+                     format_count(size), format_count(most), describe_credit_locked());
+}
+
+void Pool::set_waiting(std::size_t bytes, Instant now) {
+  const std::scoped_lock lock{mutex_};
+  waiting_ = bytes;
+  wake_sources(now);
+}
+
+std::size_t Pool::stock_locked() const {
+  std::size_t bytes = 0;
+  for (const Inlet& inlet : inlets_) bytes += inlet.settings_.credit ? inlet.stock_.size() : 0;
+  return bytes;
+}
+
+std::uint64_t Pool::reachable_locked() const {
+  std::uint64_t bytes = stock_locked();
+  for (const Inlet& inlet : inlets_) {
+    const std::uint64_t samples = inlet.supply_.samples_to_come;
+    if (!inlet.settings_.credit || samples == 0) continue;
+    if (samples == Supply::kEndless) return Supply::kEndless;
+    // Rounding up allows for the conditioner's remainder.
+    bytes += (samples / inlet.conditioner_.samples_per_block() + 1) * kBlock;
+  }
+  return bytes;
+}
+
+std::string Pool::describe_credit_locked() const {
+  std::string text;
+  for (const Inlet& inlet : inlets_) {
+    if (!inlet.settings_.credit) continue;
+    text += fmt::format("'{}' is {}, ", printable(inlet.settings_.name), inlet.supply_.state);
+  }
+  if (text.empty()) return "no source has credit = true; add one, or ask for mixed bytes";
+  return text.substr(0, text.size() - 2) + "; see qeep status";
+}
+
+std::size_t Pool::stock() const {
+  const std::scoped_lock lock{mutex_};
+  return stock_locked();
+}
+
+std::uint64_t Pool::reachable() const {
+  const std::scoped_lock lock{mutex_};
+  return reachable_locked();
+}
+
+std::string Pool::describe_credit() const {
+  const std::scoped_lock lock{mutex_};
+  return describe_credit_locked();
+}
+
+}  // namespace qeep

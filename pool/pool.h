@@ -1,0 +1,138 @@
+// The pool: tested samples flow in, and seeds and full-entropy bytes flow out.
+//
+// Each source has an Inlet, which its own thread fills. Samples are conditioned on that thread
+// and outside the lock, and wait in the inlet's stock. A stock byte leaves once, as part of a seed
+// or of a full-entropy draw, and is wiped. The pool also tells each source how much to read, so
+// that waiting requests become one large read and an idle daemon reads nothing.
+//
+// Clients never see stock bytes as they are: a Generator XORs them with its own output.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/secret.h"
+#include "base/time.h"
+#include "health/tested_block.h"
+#include "pool/conditioner.h"
+
+namespace qeep {
+
+struct InletSettings {
+  std::string name;
+  std::uint32_t entropy_millibits = 0;
+  bool credit = true;
+  bool required = false;
+  // Called, under the pool's lock, when samples_wanted() has stopped being 0.
+  std::function<void()> wake = [] {};
+};
+
+// What a source can still do for the pool.
+struct Supply {
+  static constexpr std::uint64_t kEndless = UINT64_MAX;
+
+  bool healthy = false;
+  std::uint64_t samples_to_come = kEndless;  // An upper bound.
+  std::string state = "starting";            // For the errors that clients get.
+};
+
+struct InletCounts {
+  std::uint64_t bits_credited = 0;
+  std::uint64_t seeds = 0;
+  std::size_t stock = 0;
+  bool starved = false;  // A request was refused since this source last had more to give.
+};
+
+using SourceNames = std::vector<std::string>;
+
+class Pool {
+ public:
+  class Inlet;
+  using Seed = Secret<Conditioner::kBlock>;
+  static constexpr auto kSeedInterval = std::chrono::minutes{1};
+
+  // `on_change` is called, under the lock, when waiting requests should look again.
+  explicit Pool(std::function<void()> on_change = [] {}) : on_change_{std::move(on_change)} {}
+
+  // For sources. One thread at a time uses an inlet.
+  Inlet& add_inlet(InletSettings settings);
+  void remove_inlet(Inlet& inlet);
+  void absorb(Inlet& inlet, TestedBlock block, Instant now);
+  void set_supply(Inlet& inlet, Supply supply);
+  // A lower figure also drops the stock, which was counted at the higher one.
+  void set_entropy(Inlet& inlet, std::uint32_t millibits);
+  // Drops what has not been used. Returns a number of the newest samples that are all unused.
+  std::size_t withdraw(Inlet& inlet);
+  std::size_t samples_wanted(Inlet& inlet, Instant now);
+  InletCounts counts(const Inlet& inlet) const;
+
+  // An error while a required source has not seeded the pool or is not healthy.
+  Status check_serving() const;
+
+  // For generators. The generation changes whenever a source adds a seed.
+  std::uint64_t generation() const { return generation_.load(std::memory_order_acquire); }
+  // Takes a seed from each healthy source that has given none for kSeedInterval.
+  void collect_seeds(Instant now);
+  // Never the same twice, so generators share nothing.
+  Seed next_seed();
+  SourceNames seeders() const;
+
+  // Fills all of `out` from the stock and names its sources, or takes nothing.
+  std::optional<SourceNames> take(MutableBytes out, Instant now);
+  // An error if the stock and all that the sources could still deliver fall short of `size`.
+  Status check_reachable(std::size_t size);
+  // The bytes that waiting requests add up to.
+  void set_waiting(std::size_t bytes, Instant now);
+
+  std::size_t stock() const;
+  std::uint64_t reachable() const;  // Supply::kEndless where no bound is known.
+  std::string describe_credit() const;
+
+ private:
+  std::size_t stock_locked() const;
+  std::uint64_t reachable_locked() const;
+  std::string describe_credit_locked() const;
+  std::size_t bytes_wanted(const Inlet& inlet, Instant now) const;
+  double recent_demand(Instant now) const;
+  void seed_from(Inlet& inlet, Instant now);
+  void wake_sources(Instant now);
+  void changed();
+
+  mutable std::mutex mutex_;
+  std::function<void()> on_change_;
+  std::list<Inlet> inlets_;
+  Seed seed_;
+  std::atomic<std::uint64_t> generation_ = 0;
+  std::atomic<bool> blocked_ = false;
+  std::size_t waiting_ = 0;
+  double demand_ = 0;  // Bytes drawn, halving each second since demand_time_.
+  Instant demand_time_;
+};
+
+class Pool::Inlet {
+ public:
+  explicit Inlet(InletSettings settings)
+      : settings_{std::move(settings)}, conditioner_{settings_.entropy_millibits} {}
+
+ private:
+  friend class Pool;
+
+  bool blocks_service() const { return settings_.required && (seeds_ == 0 || !supply_.healthy); }
+
+  InletSettings settings_;
+  Conditioner conditioner_;  // Only the source's thread touches its samples.
+  SecretBytes stock_;
+  Supply supply_;
+  std::uint64_t millibits_credited_ = 0;
+  std::uint64_t seeds_ = 0;
+  Instant last_seed_;
+  bool asleep_ = false;
+  bool starved_ = false;
+};
+
+}  // namespace qeep
