@@ -1,1 +1,4 @@
-qeep_module(sources qeep_base)
+qeep_find(liburing)
+qeep_find(libcurl)
+
+qeep_module(sources qeep_base PkgConfig::liburing PkgConfig::libcurl)

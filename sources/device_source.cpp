@@ -1,0 +1,125 @@
+#include "sources/device_source.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <termios.h>
+
+#include <algorithm>
+#include <array>
+
+namespace qeep {
+namespace {
+
+constexpr std::size_t kDeviceStartUp = 1024;
+
+constexpr std::array<std::pair<std::uint32_t, speed_t>, 14> kSpeeds{{{300, B300},
+                                                                     {1200, B1200},
+                                                                     {2400, B2400},
+                                                                     {9600, B9600},
+                                                                     {19200, B19200},
+                                                                     {38400, B38400},
+                                                                     {57600, B57600},
+                                                                     {115200, B115200},
+                                                                     {230400, B230400},
+                                                                     {460800, B460800},
+                                                                     {921600, B921600},
+                                                                     {1000000, B1000000},
+                                                                     {2000000, B2000000},
+                                                                     {3000000, B3000000}}};
+
+std::optional<speed_t> speed_for(std::uint32_t baud) {
+  const auto* found = std::ranges::find(kSpeeds, baud, &std::pair<std::uint32_t, speed_t>::first);
+  return found == kSpeeds.end() ? std::nullopt : std::optional{found->second};
+}
+
+// A port's default mode echoes, rewrites line ends and swallows control bytes.
+bool make_raw(int port, std::optional<std::uint32_t> baud) {
+  termios mode{};
+  if (tcgetattr(port, &mode) != 0) return false;
+  cfmakeraw(&mode);
+  mode.c_iflag &= ~(IXOFF | IXANY | IUCLC);
+  mode.c_cflag |= CLOCAL | CREAD;
+  if (baud) cfsetspeed(&mode, speed_for(*baud).value());
+  return tcsetattr(port, TCSAFLUSH, &mode) == 0;
+}
+
+}  // namespace
+
+bool DeviceSource::is_standard_baud(std::uint32_t baud) { return speed_for(baud).has_value(); }
+
+Stall DeviceSource::close_device(Stall::Kind kind, const Error& error) {
+  reader_.reset();
+  decoder_.reset();
+  undecoded_.clear();
+  return {kind, error.at(path_).message};
+}
+
+std::optional<Stall> DeviceSource::open_device() {
+  using enum Stall::Kind;
+  struct stat info{};
+  if (stat(path_.c_str(), &info) != 0) {
+    return close_device(kUnreachable, unavailable("{}; is it plugged in?", errno_text()));
+  }
+  // A file read as a device would be spent again at every start.
+  if (!S_ISCHR(info.st_mode) && !S_ISFIFO(info.st_mode)) {
+    return close_device(kRefused, bad_input("not a character device or FIFO; use kind = \"file\""));
+  }
+  // Read-only, a FIFO without a writer would report its end over and over.
+  const bool fifo = S_ISFIFO(info.st_mode);
+  node_ = {info.st_dev, info.st_ino};
+  Fd device{open(path_.c_str(), (fifo ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+  if (!device || (isatty(device.get()) == 1 && !make_raw(device.get(), baud_))) {
+    return close_device(kUnreachable, unavailable("{}; qeepd's user must be able to read{} it",
+                                                  errno_text(), fifo ? " and write" : ""));
+  }
+  if (fstat(device.get(), &info) != 0 || S_ISREG(info.st_mode)) {
+    return close_device(kUnreachable, unavailable("it was replaced while it was being opened"));
+  }
+  reader_ = StreamReader::create(std::move(device));
+  reader_name_ = reader_->name();
+  return std::nullopt;
+}
+
+bool DeviceSource::was_replaced() const {
+  struct stat info{};
+  return stat(path_.c_str(), &info) != 0 || node_ != decltype(node_){info.st_dev, info.st_ino};
+}
+
+Pulled DeviceSource::pull(Demand demand, Moment /*now*/) {
+  using enum Stall::Kind;
+  if (!reader_) {
+    if (auto stall = open_device()) return *std::move(stall);
+  }
+  SecretBytes arrived;
+  if (const Status read = reader_->read(demand.samples, arrived); !read) {
+    return close_device(kUnreachable, read.error());
+  }
+  if (arrived.empty()) {
+    if (was_replaced()) return close_device(kUnreachable, unavailable("it was removed"));
+    return Stall{kWaiting, path_ + ": no data is arriving; check the device or its writer"};
+  }
+
+  Delivery delivery;
+  if (!decoder_) {
+    undecoded_.append(arrived);
+    if (undecoded_.size() < kDeviceStartUp) return delivery;
+    arrived = std::move(undecoded_);
+    const ByteView start = ByteView{arrived}.first(std::min(arrived.size(), kCaptureStartBytes));
+    if (const Status checked = check_capture_start(start, encoding_); !checked) {
+      return close_device(kRefused, checked.error());
+    }
+    decoder_ = make_decoder(encoding_);
+    delivery.start_up = kDeviceStartUp;
+  }
+  if (const Status decoded = decoder_->feed(arrived, delivery.samples); !decoded) {
+    return close_device(kRefused, decoded.error());
+  }
+  return delivery;
+}
+
+Watch DeviceSource::watch(bool idle) const {
+  if (idle || !reader_) return {};
+  return {reader_->ready_fd(), std::chrono::seconds{2}};  // The interval is for was_replaced().
+}
+
+}  // namespace qeep

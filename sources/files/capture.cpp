@@ -1,0 +1,85 @@
+#include "sources/files/capture.h"
+
+#include <sodium.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace qeep {
+namespace {
+
+constexpr std::size_t kLargestFileRead = 2 * kMiB;
+constexpr std::size_t kLongestStart = 8 * kMiB;
+
+Result<SecretBytes> read_range(OpenFile& file, std::uint64_t offset, std::size_t size) {
+  SecretBytes bytes;
+  bytes.drop_back(size - QEEP_TRY(file.read(offset, bytes.extend(size))));
+  return bytes;
+}
+
+}  // namespace
+
+Result<std::optional<Capture>> Capture::identify(OpenFile& file, const Encoding& encoding) {
+  const std::size_t needed = CaptureId::head_size(encoding.bits);
+  const std::unique_ptr<Decoder> decoder = make_decoder(encoding);
+  SecretBytes start;
+  SecretBytes head;
+  while (head.size() < needed) {
+    if (start.size() >= kLongestStart) {
+      return bad_input("its first {} hold too few samples; check the format",
+                       format_size(kLongestStart));
+    }
+    const SecretBytes bytes = QEEP_TRY(read_range(file, start.size(), kCaptureStartBytes));
+    if (start.empty()) QEEP_TRY(check_capture_start(bytes, encoding));
+    start.append(bytes);
+    const Status decoded = decoder->feed(bytes, head);
+    if (head.size() >= needed) break;
+    if (!decoded) return decoded.error();
+    if (bytes.size() == kCaptureStartBytes) continue;
+    (void)decoder->finish(head);  // A file that is still being written may end anywhere.
+    if (head.size() < needed) return std::nullopt;
+  }
+  return Capture{encoding, CaptureId::of(head, encoding.bits), std::move(start)};
+}
+
+void Capture::skip_to(std::uint64_t sample) {
+  skip_to_ = std::max(skip_to_, sample);
+  const std::optional<SeekPoint> point = seek_point(encoding_, skip_to_);
+  if (!point || point->sample <= sample_) return;
+  decoder_ = make_decoder(encoding_, *point);
+  byte_ = point->byte;
+  sample_ = point->sample;
+}
+
+Result<std::optional<Capture::Piece>> Capture::read(OpenFile& file, std::size_t wanted) {
+  const std::uint64_t samples = wanted + (skip_to_ - std::min(skip_to_, sample_));
+  const std::size_t size = std::min<std::uint64_t>(
+      samples * 64 * kKiB / max_samples(encoding_, 64 * kKiB) + 1, kLargestFileRead);
+  const SecretBytes bytes = QEEP_TRY(read_range(file, byte_, size));
+
+  // After the read, since copying over a file rewrites it from the front. Spending new content
+  // under the old id would let it be spent again under its own.
+  const SecretBytes start = QEEP_TRY(read_range(file, 0, start_.size()));
+  if (start.size() != start_.size() ||
+      sodium_memcmp(start.data(), start_.data(), start.size()) != 0) {
+    return std::nullopt;
+  }
+
+  Piece piece{.first = sample_, .at_end = bytes.size() < size};
+  if (const Status decoded = decoder_->feed(bytes, piece.samples); !decoded) {
+    piece.flaw = decoded.error();
+    piece.at_end = true;
+  } else if (const Status ended = piece.at_end ? decoder_->finish(piece.samples) : Ok{}; !ended) {
+    piece.flaw = unavailable("{}", ended.error().message);  // It may still be being written.
+  }
+  byte_ += bytes.size();
+  sample_ += piece.samples.size();
+
+  const std::size_t skipped = std::clamp(skip_to_, piece.first, sample_) - piece.first;
+  piece.samples.drop_front(skipped);
+  piece.first += skipped;
+  return piece;
+}
+
+}  // namespace qeep

@@ -1,0 +1,133 @@
+#include "sources/io/stream_reader.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "sources/io/ring.h"
+
+namespace qeep {
+namespace {
+
+// A slow generator such as a TPM fills a whole buffer before it returns, so reads stay modest.
+constexpr std::size_t kLargestStreamRead = 64 * kKiB;
+
+Error stream_error(int code) {
+  if (code == 0) return unavailable("it reports the end of its data");
+  return unavailable("cannot read: {}", errno_text(code));
+}
+
+void make_blocking(const Fd& device) {
+  fcntl(device.get(), F_SETFL, fcntl(device.get(), F_GETFL) & ~O_NONBLOCK);
+}
+
+// Keeps a chain of linked reads in flight. Unlinked ones could finish out of order.
+class RingStreamReader final : public StreamReader {
+ public:
+  RingStreamReader(Fd device, std::unique_ptr<Ring> ring)
+      : device_{std::move(device)}, ring_{std::move(ring)} {
+    make_blocking(device_);  // Some kernels would otherwise hand EAGAIN back.
+  }
+  RingStreamReader(const RingStreamReader&) = delete;
+  RingStreamReader& operator=(const RingStreamReader&) = delete;
+
+  // The kernel may write to a buffer until its read has completed. A linked read can be cancelled
+  // only once it is the first of the chain.
+  ~RingStreamReader() override {
+    for (std::size_t i = next_; i < kChain; ++i) {
+      for (collect_results(); !results_[i]; collect_results()) {
+        ring_->queue_cancel(i);
+        ring_->submit();
+        std::this_thread::sleep_for(std::chrono::milliseconds{1});
+      }
+    }
+  }
+
+  Status read(std::size_t wanted, SecretBytes& into) override {
+    if (next_ == kChain) start_chain(wanted);
+    collect_results();
+    for (; next_ < kChain && results_[next_]; ++next_) {
+      const int result = *results_[next_];
+      if (result == -EINTR || result == -EAGAIN) continue;
+      if (result <= 0) return stream_error(-result);
+      const MutableBytes arrived = buffer(next_).first(result);
+      into.append(arrived);
+      wipe(arrived);
+    }
+    // The caller will wait on the ring if nothing came, so something must be in flight.
+    if (next_ == kChain && into.empty()) start_chain(wanted);
+    return Ok{};
+  }
+
+  int ready_fd() const override { return ring_->fd(); }
+  std::string_view name() const override { return "io_uring"; }
+
+ private:
+  static constexpr std::size_t kChain = Ring::kReadsInFlight;
+
+  MutableBytes buffer(std::size_t index) {
+    const std::size_t size = buffers_.size() / kChain;
+    return MutableBytes{buffers_}.subspan(index * size, size);
+  }
+
+  void collect_results() {
+    while (const auto done = ring_->collect(false)) {
+      if (done->tag != Ring::kCancelTag) results_[done->tag] = done->result;
+    }
+  }
+
+  void start_chain(std::size_t wanted) {
+    buffers_.clear();
+    buffers_.extend(kChain * std::clamp(wanted / kChain, kKiB, kLargestStreamRead));
+    for (std::size_t i = 0; i < kChain; ++i) {
+      ring_->queue_read(i, device_.get(), buffer(i), Ring::kStreamOffset, i + 1 < kChain);
+    }
+    ring_->submit();
+    results_ = {};
+    next_ = 0;
+  }
+
+  Fd device_;
+  SecretBytes buffers_;
+  std::unique_ptr<Ring> ring_;
+  std::array<std::optional<int>, kChain> results_;
+  std::size_t next_ = kChain;  // The first read of the chain that has not been taken.
+};
+
+class PlainStreamReader final : public StreamReader {
+ public:
+  explicit PlainStreamReader(Fd device) : device_{std::move(device)} {}
+
+  Status read(std::size_t wanted, SecretBytes& into) override {
+    pollfd ready{device_.get(), POLLIN, 0};
+    if (poll(&ready, 1, 0) <= 0) return Ok{};
+    const std::size_t size = std::min(wanted, kLargestStreamRead);
+    const ssize_t count = ::read(device_.get(), into.extend(size).data(), size);
+    const int code = count < 0 ? errno : 0;
+    into.drop_back(size - std::max<ssize_t>(count, 0));
+    // A driver without poll, as for /dev/hwrng, always looks ready. Waiting on it would spin.
+    if (code == EAGAIN) make_blocking(device_);
+    if (count > 0 || code == EAGAIN || code == EINTR) return Ok{};
+    return stream_error(code);
+  }
+
+  int ready_fd() const override { return device_.get(); }
+  std::string_view name() const override { return "plain"; }
+
+ private:
+  Fd device_;
+};
+
+}  // namespace
+
+std::unique_ptr<StreamReader> StreamReader::create(Fd device) {
+  if (auto ring = Ring::create()) {
+    return std::make_unique<RingStreamReader>(std::move(device), std::move(ring));
+  }
+  return std::make_unique<PlainStreamReader>(std::move(device));
+}
+
+}  // namespace qeep

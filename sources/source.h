@@ -1,0 +1,77 @@
+// Sources get raw samples, and only when asked: a capture is scarce.
+//
+// Each runs on a thread of its own, so it may wait for its disk or its server without holding up
+// another. A source reports what happened and decides nothing about health. Time is an argument,
+// and files and HTTP come through interfaces, so tests can play any fault.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "base/secret_bytes.h"
+#include "base/time.h"
+
+namespace qeep {
+
+struct Demand {
+  std::size_t samples = 0;  // A hint; a source may deliver fewer or more.
+  bool urgent = false;      // Somebody is waiting for the start-up test.
+};
+
+struct Delivery {
+  SecretBytes samples;
+  // A new stream begins here. This many samples are for its start-up test and nothing else.
+  std::size_t start_up = 0;
+  bool ends_batch = false;  // A file or a reply ends here, so nothing should be held back.
+};
+
+struct Stall {
+  enum class Kind : std::uint8_t {
+    kWaiting,      // For a device.
+    kResting,      // Until the budget allows a request.
+    kExhausted,    // Until more data appears.
+    kUnreachable,  // Worth trying again.
+    kRefused,      // Not worth trying again until the operator has acted.
+  };
+
+  Kind kind;
+  std::string reason;
+  std::optional<Duration> retry_after;
+};
+
+using Pulled = std::variant<Delivery, Stall>;
+
+// What the status shows of a source. Absent means that it does not apply.
+struct SourceFacts {
+  std::optional<std::uint64_t> samples_left;  // An upper bound.
+  std::optional<std::uint64_t> bytes_left;
+  std::optional<std::uint64_t> requests_left;
+  std::string_view reader;
+  std::string note;  // Worth telling while the source is healthy.
+};
+
+// When a source that is stalled or idle deserves another call.
+struct Watch {
+  int fd = -1;  // Readable when something happened.
+  std::optional<Duration> interval;
+};
+
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  virtual Pulled pull(Demand demand, Moment now) = 0;
+  virtual SourceFacts facts() const { return {}; }
+  virtual Watch watch(bool /*idle*/) const { return {}; }
+  // Brings facts() up to date without spending anything.
+  virtual void look_around() {}
+  // The newest `count` samples that were delivered have not been used and never will be.
+  virtual void give_back(std::size_t /*count*/) {}
+};
+
+}  // namespace qeep

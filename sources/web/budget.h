@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/database.h"
+
+namespace qeep {
+
+struct BudgetRules {
+  std::int64_t requests_per_month = 0;
+  std::int64_t least_gap_seconds = 1;  // The service's own rate limit.
+};
+
+// An account's requests in a calendar month (UTC), kept on disk and spread evenly over the month.
+class Budget {
+ public:
+  // A retry or an urgent request may run this many turns ahead, so that a mistake in the set-up
+  // does not cost hours. Later requests make up for it.
+  static constexpr std::int64_t kTurnsAhead = 3;
+
+  struct Decision {
+    bool granted = false;
+    std::int64_t next = 0;  // When to ask again, if not.
+    std::int64_t left = 0;
+    bool failing = false;  // The last request did not bring samples.
+  };
+
+  Budget(Database& database, std::string account, BudgetRules rules)
+      : database_{database}, account_{std::move(account)}, rules_{rules} {}
+
+  // A granted request is charged, and counts as failing, before this returns.
+  Result<Decision> ask(std::int64_t now, bool urgent);
+  Status record_success();
+
+ private:
+  struct Record {
+    std::int64_t month = 0;  // Since January of year 0.
+    std::int64_t used = 0;
+    std::int64_t last = 0;
+    std::int64_t due = 0;  // The next request's turn.
+    bool failing = false;
+  };
+
+  Result<Record> load(std::int64_t now);
+  Result<Decision> decide(std::int64_t now, bool urgent);
+
+  Database& database_;
+  std::string account_;
+  BudgetRules rules_;
+};
+
+}  // namespace qeep

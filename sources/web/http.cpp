@@ -1,0 +1,159 @@
+#include "sources/web/http.h"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+
+#include <array>
+#include <memory>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/version.h"
+
+namespace qeep {
+namespace {
+
+constexpr std::size_t kLongestBody = 8 * kMiB;
+constexpr long kConnectSeconds = 10;
+constexpr long kSilenceSeconds = 20;
+constexpr long kRequestSeconds = 120;
+
+template <auto free>
+struct CurlFree {
+  void operator()(auto* handle) const { free(handle); }
+};
+
+std::string url_part(CURLU* url, CURLUPart part) {
+  char* text = nullptr;
+  curl_url_get(url, part, &text, 0);
+  const std::unique_ptr<char, CurlFree<curl_free>> owner{text};
+  return text ? text : "";
+}
+
+bool is_loopback(const std::string& host) {
+  in_addr address{};
+  return lower_case(host) == "localhost" || host == "[::1]" ||
+         (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
+}
+
+struct UrlParts {
+  std::string scheme;
+  std::string host;
+  bool has_extras = false;
+};
+
+UrlParts split_url(const std::string& url) {
+  const std::unique_ptr<CURLU, CurlFree<curl_url_cleanup>> parsed{curl_url()};
+  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) return {};
+  return {url_part(parsed.get(), CURLUPART_SCHEME), url_part(parsed.get(), CURLUPART_HOST),
+          !url_part(parsed.get(), CURLUPART_USER).empty() || url.find('#') != std::string::npos};
+}
+
+std::size_t collect_body(char* data, std::size_t /*one*/, std::size_t size, void* target) {
+  auto& body = *static_cast<std::string*>(target);
+  if (body.size() + size > kLongestBody) return 0;
+  body.append(data, size);
+  return size;
+}
+
+// CURLOPT_CAINFO replaces the bundle, and the system's folder of authorities still applies.
+void configure_tls(CURL* easy, const TlsFiles& tls) {
+  curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 1L);
+  curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 2L);
+  curl_easy_setopt(easy, CURLOPT_SSLVERSION, CURL_SSLVERSION_TLSv1_2);
+  if (!tls.ca.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, tls.ca.c_str());
+  if (!tls.client_certificate.empty()) {
+    curl_easy_setopt(easy, CURLOPT_SSLCERT, tls.client_certificate.c_str());
+  }
+  if (!tls.client_key.empty()) curl_easy_setopt(easy, CURLOPT_SSLKEY, tls.client_key.c_str());
+}
+
+void configure_request(CURL* easy, const HttpRequest& request) {
+  curl_easy_setopt(easy, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "https,http");
+  curl_easy_setopt(easy, CURLOPT_USERAGENT, fmt::format("qeep/{}", version()).c_str());
+  curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, kSilenceSeconds);
+  curl_easy_setopt(easy, CURLOPT_TIMEOUT, kRequestSeconds);
+  if (is_loopback(split_url(request.url).host)) curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
+  if (request.body) curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body->c_str());
+}
+
+// curl_easy_perform, but for a wake-up when we are told to stop.
+CURLcode perform(CURL* easy, const std::stop_token& stop) {
+  const std::unique_ptr<CURLM, CurlFree<curl_multi_cleanup>> multi{curl_multi_init()};
+  if (curl_multi_add_handle(multi.get(), easy) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
+  const std::stop_callback wake{stop, [&] { curl_multi_wakeup(multi.get()); }};
+  int running = 0;
+  while (curl_multi_perform(multi.get(), &running) == CURLM_OK && running > 0 &&
+         !stop.stop_requested()) {
+    curl_multi_poll(multi.get(), nullptr, 0, 1000, nullptr);
+  }
+  int queued = 0;
+  const CURLMsg* message = curl_multi_info_read(multi.get(), &queued);
+  const CURLcode code = message ? message->data.result : CURLE_ABORTED_BY_CALLBACK;
+  curl_multi_remove_handle(multi.get(), easy);
+  return code;
+}
+
+Error explain_curl(CURLcode code, const char* detail) {
+  if (code == CURLE_WRITE_ERROR) {
+    return unavailable("the reply is larger than {}; check the url", format_size(kLongestBody));
+  }
+  const bool trust = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+  return unavailable("{}; {}", *detail != '\0' ? detail : curl_easy_strerror(code),
+                     trust ? "check the clock, or name the server's authority in ca_file"
+                           : "check the network and the url");
+}
+
+Result<HttpReply> send_request(const HttpRequest& request, const TlsFiles& tls,
+                               const std::stop_token& stop) {
+  const std::unique_ptr<CURL, CurlFree<curl_easy_cleanup>> easy{curl_easy_init()};
+  if (!easy) return unavailable("libcurl is out of memory");
+  std::unique_ptr<curl_slist, CurlFree<curl_slist_free_all>> headers;
+  for (const std::string& header : request.headers) {
+    headers.reset(curl_slist_append(headers.release(), header.c_str()));
+  }
+  HttpReply reply;
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  configure_tls(easy.get(), tls);
+  configure_request(easy.get(), request);
+  curl_easy_setopt(easy.get(), CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(easy.get(), CURLOPT_WRITEFUNCTION, collect_body);
+  curl_easy_setopt(easy.get(), CURLOPT_WRITEDATA, &reply.body);
+  curl_easy_setopt(easy.get(), CURLOPT_ERRORBUFFER, detail.data());
+
+  const CURLcode code = perform(easy.get(), stop);
+  curl_easy_setopt(easy.get(), CURLOPT_ERRORBUFFER, nullptr);
+  if (code != CURLE_OK) return explain_curl(code, detail.data());
+  curl_off_t retry_after = 0;
+  curl_easy_getinfo(easy.get(), CURLINFO_RESPONSE_CODE, &reply.status);
+  curl_easy_getinfo(easy.get(), CURLINFO_RETRY_AFTER, &retry_after);
+  reply.retry_after_seconds = retry_after;
+  return reply;
+}
+
+}  // namespace
+
+Status check_url(const std::string& url) {
+  const UrlParts parts = split_url(url);
+  if (parts.has_extras) return bad_input("a url takes no user name or fragment; use key_file");
+  if (parts.scheme == "https" || (parts.scheme == "http" && is_loopback(parts.host))) return Ok{};
+  return bad_input("'{}' is not an https url; plain http is for loopback only", printable(url));
+}
+
+std::string with_query(const std::string& url, std::string_view query) {
+  return fmt::format("{}{}{}", url, url.find('?') == std::string::npos ? '?' : '&', query);
+}
+
+HttpSend make_http_client(TlsFiles tls, std::stop_token stop) {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  QEEP_CHECK(started == CURLE_OK);
+  return [tls = std::move(tls), stop = std::move(stop)](const HttpRequest& request) {
+    return send_request(request, tls, stop);
+  };
+}
+
+}  // namespace qeep

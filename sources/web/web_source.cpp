@@ -1,0 +1,105 @@
+#include "sources/web/web_source.h"
+
+#include <sodium.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace qeep {
+namespace {
+
+// A budget belongs to the key, or else to the url, whatever the source is called.
+std::string account_for(const std::string& url, const std::string& key) {
+  std::array<std::uint8_t, 16> digest{};
+  const ByteView name = bytes_of(key.empty() ? url : key);
+  crypto_generichash(digest.data(), digest.size(), name.data(), name.size(), nullptr, 0);
+  return to_hex(digest);
+}
+
+// A service may quote the request in its refusal, and reasons are public.
+std::string without_key(std::string text, const std::string& key) {
+  constexpr std::string_view kMark = "[key]";
+  for (auto at = text.find(key); !key.empty() && at != std::string::npos;
+       at = text.find(key, at + kMark.size())) {
+    text.replace(at, key.size(), kMark);
+  }
+  return text;
+}
+
+}  // namespace
+
+Result<std::string> read_api_key(const std::string& path) {
+  const SecretBytes content = QEEP_TRY(read_file(path, 8 * kKiB));
+  std::string_view key = text_of(content);
+  if (key.starts_with("\xEF\xBB\xBF")) key.remove_prefix(3);
+  key.remove_prefix(std::min(key.find_first_not_of(" \t\r\n"), key.size()));
+  key = key.substr(0, key.find_last_not_of(" \t\r\n") + 1);
+  if (key.empty() || !std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; })) {
+    return bad_input("{}: a key file holds the key alone, on one line of plain text", path);
+  }
+  return std::string{key};
+}
+
+Pulled WebSource::pull(Demand demand, Moment now) {
+  if (now.steady < retry_at_) {
+    return Stall{Stall::Kind::kUnreachable, last_failure_, retry_at_ - now.steady};
+  }
+  // Read each time, so that a new key needs no restart.
+  const auto key = settings_.key_file.empty() ? std::string{} : read_api_key(settings_.key_file);
+  if (!key) return Stall{Stall::Kind::kUnreachable, key.error().message};
+
+  Budget budget{database_,
+                account_for(settings_.url, *key),
+                {settings_.requests_per_month, api_->least_gap_seconds()}};
+  const auto decision = budget.ask(now.unix_seconds, demand.urgent);
+  if (!decision) return Stall{Stall::Kind::kUnreachable, decision.error().message};
+  requests_left_ = decision->left;
+  return decision->granted ? ask_service(budget, *key, now) : wait_for_budget(*decision, now);
+}
+
+Stall WebSource::wait_for_budget(const Budget::Decision& decision, Moment now) const {
+  const std::string wait =
+      fmt::format("{} {}",
+                  decision.left == 0 ? "this month's requests are used up until"
+                                     : "the budget allows the next request at",
+                  format_time(decision.next));
+  // The steady clock stands still during a suspend, so long waits are checked now and then.
+  const Duration delay = std::min<Duration>(std::chrono::seconds{decision.next - now.unix_seconds},
+                                            std::chrono::hours{1});
+  if (decision.failing) return {Stall::Kind::kUnreachable, last_failure_ + "; " + wait, delay};
+  return {Stall::Kind::kResting, wait, delay};
+}
+
+Pulled WebSource::ask_service(Budget& budget, const std::string& key, Moment now) {
+  Result<HttpReply> reply = send_(api_->request(settings_.url, key));
+  if (!reply) return failed(reply.error().at(settings_.url).message, {}, now);
+  if (reply->status != 200) reply->body = without_key(std::move(reply->body), key);
+
+  Result<SecretBytes> bytes = api_->read(*reply);
+  if (bytes) {
+    back_off_.reset();
+    (void)budget.record_success();  // Without it the next request merely counts as a retry.
+    return Delivery{.samples = *std::move(bytes), .ends_batch = true};
+  }
+  const std::string reason = fmt::format("{}: status {}: {}", settings_.url, reply->status,
+                                         without_key(bytes.error().message, key));
+  if (reply->status == 401 || reply->status == 403) {
+    return Stall{Stall::Kind::kRefused, reason + "; check the key in key_file"};
+  }
+  constexpr std::int64_t kDay = 86400;
+  return failed(reason,
+                std::chrono::seconds{std::clamp<std::int64_t>(reply->retry_after_seconds, 0, kDay)},
+                now);
+}
+
+Stall WebSource::failed(std::string reason, Duration at_least, Moment now) {
+  const Duration delay = std::max(back_off_.next(), at_least);
+  last_failure_ = std::move(reason);
+  retry_at_ = now.steady + delay;
+  return {Stall::Kind::kUnreachable, last_failure_, delay};
+}
+
+}  // namespace qeep
