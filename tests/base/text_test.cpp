@@ -20,6 +20,15 @@ TEST(Text, FormatsSizesCountsAndTimes) {
   EXPECT_EQ(format_time(86400), "1970-01-02T00:00:00Z");
 }
 
+TEST(Text, ParsesSizes) {
+  EXPECT_EQ(test::must(parse_size("032")), 32U);
+  EXPECT_EQ(test::must(parse_size("4k")), 4096U);
+  EXPECT_EQ(test::must(parse_size("1GiB")), 1U << 30);
+  for (const char* bad : {"", "-1", "1.5M", "4KB", "K", "16777216T", "0x10"}) {
+    EXPECT_FALSE(parse_size(bad)) << bad;
+  }
+}
+
 TEST(Text, NearestIgnoresCase) {
   constexpr std::array<std::string_view, 3> kKeys{"path", "entropy", "bits"};
   EXPECT_EQ(nearest("entorpy", kKeys), "entropy");

@@ -1,0 +1,5 @@
+qeep_module(cli qeep_client qeep_sources qeep_health)
+target_link_libraries(qeep_cli PRIVATE CLI11::CLI11)
+
+add_executable(qeep main.cpp)
+target_link_libraries(qeep PRIVATE qeep_cli)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace qeep::cli {
+
+// Each is in the file of its name.
+void add_random(Command root);
+void add_status(Command root);
+void add_source(Command root);
+
+}  // namespace qeep::cli

@@ -1,0 +1,28 @@
+#include <sodium.h>
+#include <sys/resource.h>
+
+#include <exception>
+
+#include "cli/commands.h"
+
+namespace qeep::cli {
+namespace {
+
+void add_commands(Command root) {
+  add_random(root);
+  add_status(root);
+  add_source(root);
+}
+
+}  // namespace
+}  // namespace qeep::cli
+
+int main(int argc, char** argv) try {
+  const rlimit no_core_dump{0, 0};
+  QEEP_CHECK(setrlimit(RLIMIT_CORE, &no_core_dump) == 0 && sodium_init() >= 0);
+  return qeep::cli::run_program(argc, argv, qeep::cli::add_commands);
+} catch (const std::exception& error) {
+  // Out of memory, or a reply that lacks a field.
+  (void)std::fprintf(stderr, "qeep: %s\n", error.what());
+  return 3;
+}

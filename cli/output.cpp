@@ -1,0 +1,79 @@
+#include "cli/output.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace qeep::cli {
+
+Status print(std::string_view text) {
+  return write_all(STDOUT_FILENO, bytes_of(text)).at("standard output");
+}
+
+Status print_json(const nlohmann::ordered_json& json) {
+  return print(json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
+}
+
+Result<Output> Output::open(const std::optional<std::string>& path, mode_t mode) {
+  namespace fs = std::filesystem;
+  Output output;
+  if (!path || *path == "-") return output;
+  output.name_ = printable(*path);
+  std::error_code absent;
+  if (!fs::exists(*path, absent) || fs::is_regular_file(*path, absent)) {
+    // Through a link, so that the link stays.
+    const fs::path target = fs::weakly_canonical(*path, absent);
+    output.pending_.emplace(QEEP_TRY(PendingFile::create(absent ? *path : target.string(), mode)));
+    return output;
+  }
+  output.special_ = Fd{::open(path->c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY)};
+  if (!output.special_) {
+    return bad_input("{}: cannot write to it: {}; name a file", output.name_, errno_text());
+  }
+  return output;
+}
+
+int Output::fd() const {
+  if (pending_) return pending_->fd();
+  return special_ ? special_.get() : STDOUT_FILENO;
+}
+
+Status Output::write(ByteView bytes) const { return write_all(fd(), bytes).at(name_); }
+
+Status Output::finish() { return pending_ ? pending_->commit() : Ok{}; }
+
+Table::Table(const std::vector<std::string>& headings) : rows_(1) {
+  for (const std::string& heading : headings) {
+    to_right_.push_back(heading.starts_with('>'));
+    rows_[0].push_back(heading.substr(to_right_.back() ? 1 : 0));
+  }
+}
+
+void Table::add_row(const std::vector<std::string>& cells) {
+  QEEP_CHECK(cells.size() == to_right_.size());
+  auto& row = rows_.emplace_back();
+  for (const std::string& cell : cells) row.push_back(printable(cell));
+}
+
+std::string Table::text() const {
+  std::vector<std::size_t> widths(to_right_.size());
+  for (const auto& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      text += to_right_[i] ? fmt::format("{:>{}}  ", row[i], widths[i])
+                           : fmt::format("{:<{}}  ", row[i], widths[i]);
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace qeep::cli

@@ -1,0 +1,47 @@
+// What commands print. A failed write is an error, so a full disk never looks like success.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace qeep::cli {
+
+Status print(std::string_view text);
+// On one line.
+Status print_json(const nlohmann::ordered_json& json);
+
+// Standard output, or the file of -o. A regular file appears only when it is whole.
+class Output {
+ public:
+  static Result<Output> open(const std::optional<std::string>& path, mode_t mode);
+
+  Status write(ByteView bytes) const;
+  bool is_terminal() const { return isatty(fd()) == 1; }
+  Status finish();
+
+ private:
+  int fd() const;
+
+  std::string name_ = "standard output";
+  std::optional<PendingFile> pending_;
+  Fd special_;  // A device or a pipe.
+};
+
+// Columns padded to their widest cell. Cells pass through printable().
+class Table {
+ public:
+  // A heading that starts with '>' is aligned to the right, with its column.
+  explicit Table(const std::vector<std::string>& headings);
+  void add_row(const std::vector<std::string>& cells);
+  std::string text() const;
+
+ private:
+  std::vector<bool> to_right_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace qeep::cli

@@ -1,0 +1,158 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/daemon_call.h"
+#include "cli/output.h"
+#include "client/byte_stream.h"
+
+namespace qeep::cli {
+namespace {
+
+struct RandomOptions {
+  std::string size;
+  bool full_entropy = false;
+  std::optional<double> timeout;
+  bool hex = false;
+  bool base64 = false;
+  std::optional<std::string> file;
+};
+
+// Encodes pieces of any length as one text.
+class ByteWriter {
+ public:
+  enum class Form : std::uint8_t { kRaw, kHex, kBase64, kJson };
+
+  ByteWriter(Output& output, Form form) : output_{output}, form_{form} {}
+
+  Status write(ByteView bytes) {
+    if (form_ == Form::kRaw) return output_.write(bytes);
+    if (form_ != Form::kBase64) return write_text(opening() + to_hex(bytes));
+    partial_.append(bytes);
+    const std::size_t whole = partial_.size() / 3 * 3;
+    QEEP_TRY(write_text(to_base64(ByteView{partial_}.first(whole))));
+    partial_.drop_front(whole);
+    return Ok{};
+  }
+
+  Status finish() {
+    if (form_ == Form::kJson) QEEP_TRY(write_text(opening() + "\"}"));
+    if (form_ != Form::kRaw) QEEP_TRY(write_text(to_base64(partial_) + '\n'));
+    return output_.finish();
+  }
+
+ private:
+  std::string opening() {
+    return form_ == Form::kJson && !std::exchange(opened_, true) ? R"({"bytes":")" : "";
+  }
+  Status write_text(std::string text) {
+    Status written = output_.write(bytes_of(text));
+    wipe(text.data(), text.size());
+    return written;
+  }
+
+  Output& output_;
+  Form form_;
+  SecretBytes partial_;
+  bool opened_ = false;
+};
+
+ByteWriter::Form form_for(const RandomOptions& options, bool json, const Output& output) {
+  if (json) return ByteWriter::Form::kJson;
+  if (options.base64) return ByteWriter::Form::kBase64;
+  return options.hex || output.is_terminal() ? ByteWriter::Form::kHex : ByteWriter::Form::kRaw;
+}
+
+Result<std::chrono::milliseconds> wait_for(const RandomOptions& options) {
+  if (!options.timeout) return kDefaultWait;
+  const std::chrono::duration<double> seconds{*options.timeout};
+  if (seconds.count() < 0 || seconds > kLongestWait) {
+    return bad_input("--timeout is 0 to 86400 seconds");
+  }
+  return std::chrono::ceil<std::chrono::milliseconds>(seconds);
+}
+
+// The stream gives only a code, so the words come from the status.
+Error explain_shortage(const Globals& globals, std::uint64_t size) {
+  const Result<Json> status = call_daemon(globals, "io.qeep.Entropy.GetStatus", {});
+  if (!status) return status.error();
+  const Json& pool = status->at("pool");
+  if (pool.at("serving") == false) {
+    return unavailable("no bytes are served: {}", pool.at("reason").get<std::string>());
+  }
+  std::string states;
+  for (const Json& source : status->at("sources")) {
+    if (source.at("credit") == false) continue;
+    states += fmt::format("'{}' is {}; ", source.at("name").get<std::string>(),
+                          source.at("state").get<std::string>());
+  }
+  const Json& left = pool.at("full_entropy_left");
+  const bool slow = left.is_null() || left >= size;
+  return unavailable("not enough entropy for {} full-entropy bytes: {}; {}{}", format_count(size),
+                     slow ? "the sources did not deliver in time"
+                          : fmt::format("at most {} are left", format_count(left)),
+                     states.empty() ? "no source has credit = true; " : states,
+                     slow ? "raise --timeout" : "add a source, or drop --full-entropy");
+}
+
+Error explain_refusal(const Globals& globals, StreamStatus status, std::uint64_t size) {
+  if (status == StreamStatus::kNotEnoughEntropy) return explain_shortage(globals, size);
+  if (status == StreamStatus::kNotPermitted) {
+    return unavailable(
+        "not permitted: full-entropy bytes are for the daemon's full_entropy_group "
+        "(qeep by default); join it, or drop --full-entropy");
+  }
+  return unavailable("this user's other connections hold too many unread replies; try again");
+}
+
+// A draw of several requests should not spend credit on the first ones if the last cannot be met.
+Status check_supply(const Globals& globals, std::uint64_t size) {
+  const Json status = QEEP_TRY(call_daemon(globals, "io.qeep.Entropy.GetStatus", {}));
+  const Json& left = status.at("pool").at("full_entropy_left");
+  if (!left.is_null() && left < size) return explain_shortage(globals, size);
+  return Ok{};
+}
+
+Result<Verdict> run_random(const RandomOptions& options, const Globals& globals) {
+  const std::uint64_t size = QEEP_TRY(parse_size(options.size).at("SIZE"));
+  const auto wait = QEEP_TRY(wait_for(options));
+  if (globals.json && options.base64) return bad_input("--json prints hex; drop --base64");
+  Output output = QEEP_TRY(Output::open(options.file, 0600));
+  ByteWriter writer{output, form_for(options, globals.json, output)};
+  auto stream = QEEP_TRY(client::ByteStream::open(client::find_socket(globals.socket), wait));
+  if (options.full_entropy && size > kMaxStreamRequest) QEEP_TRY(check_supply(globals, size));
+
+  // Mixed requests go ahead of their replies, to keep the daemon busy. Full-entropy ones do not,
+  // since they would spend credit after a failure.
+  const std::uint64_t step = options.full_entropy ? kMaxStreamRequest : 128 * kKiB;
+  const std::uint64_t window = options.full_entropy ? step : 4 * step;
+  SecretBytes buffer{std::min(size, step)};
+  for (std::uint64_t asked = 0, received = 0; received < size;) {
+    for (; asked < size && asked - received < window; asked += std::min(step, size - asked)) {
+      QEEP_TRY(stream.request(std::min(step, size - asked), options.full_entropy));
+    }
+    const MutableBytes piece = MutableBytes{buffer}.first(std::min(step, size - received));
+    const StreamStatus status = QEEP_TRY(stream.receive(piece));
+    if (status != StreamStatus::kOk) return explain_refusal(globals, status, size - received);
+    QEEP_TRY(writer.write(piece));
+    received += piece.size();
+  }
+  QEEP_TRY(writer.finish());
+  return Verdict::kDone;
+}
+
+}  // namespace
+
+void add_random(Command root) {
+  const auto options = std::make_shared<RandomOptions>();
+  const Command command = root.subcommand("random", "Print random bytes");
+  command.add("size", "SIZE", options->size, "How many bytes: 32, 4K, 1G").required();
+  command.flag("--full-entropy", options->full_entropy, "Back every bit with source entropy");
+  command.add("--timeout", "SECONDS", options->timeout, "How long to wait for each MiB of it (10)");
+  const Argument hex = command.flag("--hex", options->hex, "Print hex, as on a terminal");
+  command.flag("--base64", options->base64, "Print base64").excludes(hex);
+  command.add("-o,--output", "FILE", options->file, "Write to FILE, with mode 0600");
+  command.run([options](const Globals& globals) { return run_random(*options, globals); });
+}
+
+}  // namespace qeep::cli

@@ -1,0 +1,1 @@
+qeep_module(client qeep_base)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/protocol.h"
+#include "client/socket.h"
+
+namespace qeep::client {
+
+// The fast lane for bytes. An Error means that the connection is lost; a refusal is a status.
+class ByteStream {
+ public:
+  // Full-entropy requests wait in the daemon for up to `wait`.
+  static Result<ByteStream> open(const std::string& path, std::chrono::milliseconds wait);
+
+  // Requests may be sent ahead of their replies. Each is for at most kMaxStreamRequest bytes.
+  Status request(std::size_t size, bool full_entropy) const;
+  // `into` has the size of the oldest unanswered request.
+  Result<StreamStatus> receive(MutableBytes into);
+
+ private:
+  explicit ByteStream(Socket socket) : socket_{std::move(socket)} {}
+
+  Socket socket_;
+};
+
+}  // namespace qeep::client

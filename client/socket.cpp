@@ -1,0 +1,82 @@
+#include "client/socket.h"
+
+#include <algorithm>
+
+#include "base/protocol.h"
+#include "base/unix_address.h"
+
+namespace qeep::client {
+
+std::string find_socket(const std::optional<std::string>& given) {
+  if (given) return *given;
+  if (const char* named = secure_getenv("QEEP_SOCKET"); named != nullptr && *named != '\0') {
+    return named;
+  }
+  if (auto own = user_socket(); own && access(own->c_str(), F_OK) == 0) return *own;
+  return kSystemSocket;
+}
+
+Result<Socket> Socket::connect(const std::string& path, Duration patience) {
+  const UnixAddress address = QEEP_TRY(UnixAddress::of(path).at(path));
+  Fd fd{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  const timeval limit{std::chrono::ceil<std::chrono::seconds>(patience).count(), 0};
+  if (!fd || setsockopt(fd.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) != 0 ||
+      setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) != 0 ||
+      TEMP_FAILURE_RETRY(address.connect(fd.get())) != 0) {
+    return unavailable(
+        "{}: cannot reach qeepd: {}; start it (systemctl start qeep), or name its socket with "
+        "--socket or QEEP_SOCKET",
+        path, errno_text());
+  }
+  return Socket{std::move(fd), path};
+}
+
+Error Socket::lost(int code) const {
+  if (code == EAGAIN) return unavailable("{}: qeepd does not answer; see its log", path_);
+  return unavailable("{}: the connection to qeepd was lost: {}; see its log", path_,
+                     errno_text(code));
+}
+
+Status Socket::send(ByteView bytes) const {
+  while (!bytes.empty()) {
+    const auto count = TEMP_FAILURE_RETRY(::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    if (count < 0) return lost(errno);
+    bytes = bytes.subspan(count);
+  }
+  return Ok{};
+}
+
+Result<std::size_t> Socket::receive_some(MutableBytes into) const {
+  const auto count = TEMP_FAILURE_RETRY(recv(fd(), into.data(), into.size(), 0));
+  if (count <= 0) return lost(count == 0 ? ECONNRESET : errno);
+  return static_cast<std::size_t>(count);
+}
+
+Status Socket::receive(MutableBytes into) {
+  const std::size_t ready = std::min(into.size(), unread_.size());
+  std::copy_n(unread_.data(), ready, into.data());
+  unread_.drop_front(ready);
+  for (into = into.subspan(ready); !into.empty();) {
+    into = into.subspan(QEEP_TRY(receive_some(into)));
+  }
+  return Ok{};
+}
+
+Result<SecretBytes> Socket::receive_message() {
+  constexpr std::size_t kStep = 16 * kKiB;
+  constexpr std::size_t kLongestReply = 64 * kMiB;
+  std::size_t end = text_of(unread_).find('\0');
+  while (end == std::string_view::npos) {
+    const std::size_t searched = unread_.size();
+    if (searched > kLongestReply) return lost(EMSGSIZE);
+    const Result<std::size_t> count = receive_some(unread_.extend(kStep));
+    unread_.drop_back(kStep - (count ? *count : 0));
+    if (!count) return count.error();
+    end = text_of(unread_).find('\0', searched);
+  }
+  SecretBytes message{ByteView{unread_}.first(end)};
+  unread_.drop_front(end + 1);
+  return message;
+}
+
+}  // namespace qeep::client

@@ -1,0 +1,154 @@
+#include "daemon/config/config.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/cpu.h"
+#include "base/files.h"
+#include "base/protocol.h"
+#include "base/text.h"
+#include "base/unix_address.h"
+#include "daemon/config/source_config.h"
+
+namespace qeep {
+namespace {
+
+constexpr std::size_t kMostSources = 64;
+
+bool has_source(const Config& config, const std::string& name) {
+  return std::ranges::count(config.sources, name, &SourceConfig::name) > 0;
+}
+
+Status read_sources(const TableReader& top, Config& config) {
+  const toml::node* node = top.find("source");
+  if (node == nullptr) return Ok{};
+  if (!node->is_array_of_tables() || node->as_array()->size() > kMostSources) {
+    return bad_input("{}: start each source with [[source]], in double brackets; at most {}",
+                     top.place("source"), kMostSources);
+  }
+  for (const toml::node& entry : *node->as_array()) {
+    const TableReader table{*entry.as_table(), top.file()};
+    SourceConfig source = QEEP_TRY(read_source_config(table));
+    if (has_source(config, source.name)) {
+      return bad_input("{}: two sources are called '{}'; give each its own name",
+                       table.place("name"), source.name);
+    }
+    config.sources.push_back(std::move(source));
+  }
+  return Ok{};
+}
+
+Result<Config> read_top(const TableReader& top) {
+  constexpr std::array<std::string_view, 4> kKeys{"socket", "state_dir", "full_entropy_group",
+                                                  "source"};
+  QEEP_TRY(top.allow_only(kKeys));
+  Config config;
+  config.socket = QEEP_TRY(top.path("socket")).value_or("");
+  config.state_dir = QEEP_TRY(top.path("state_dir")).value_or("");
+  config.full_entropy_group = QEEP_TRY(top.text("full_entropy_group"));
+  QEEP_TRY(read_sources(top, config));
+  return config;
+}
+
+// Each is named after its file.
+void add_file_sources(const std::vector<std::string>& files, Config& config) {
+  for (const std::string& file : files) {
+    std::filesystem::path path = std::filesystem::absolute(file.empty() ? "." : file);
+    if (!path.has_filename()) path = path.parent_path();
+    const std::string stem = printable(path.filename().string());
+    std::string name = stem;
+    for (int number = 2; has_source(config, name); ++number) {
+      name = fmt::format("{}-{}", stem, number);
+    }
+    config.sources.push_back({.name = name, .path = path});
+  }
+}
+
+// The node exists even when no driver stands behind it.
+bool hardware_generator_works(const char* path) {
+  const Fd device{open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+  std::uint8_t byte = 0;
+  return device && (read(device.get(), &byte, 1) == 1 || errno == EAGAIN);
+}
+
+void add_default_sources(Config& config) {
+  constexpr const char* kDevice = "/dev/hwrng";
+  if (cpu_features().rdseed) config.sources.push_back({.name = "cpu", .kind = SourceKind::kCpu});
+  if (hardware_generator_works(kDevice)) {
+    config.sources.push_back({.name = "hwrng", .kind = SourceKind::kDevice, .path = kDevice});
+  }
+}
+
+std::string from_environment(const char* name) {
+  const char* value = secure_getenv(name);
+  return value ? value : "";
+}
+
+// systemd names the service's state folder, which tells the service from a user's own daemon.
+Status add_default_places(Config& config) {
+  const std::string service_state = from_environment("STATE_DIRECTORY");
+  const bool system = geteuid() == 0 || service_state == "/var/lib/qeep";
+  if (config.socket.empty()) config.socket = system ? kSystemSocket : user_socket().value_or("");
+  if (config.socket.empty()) return bad_input("XDG_RUNTIME_DIR is not set; give --socket");
+  QEEP_TRY(UnixAddress::of(config.socket).at(config.socket));
+  if (!config.state_dir.empty()) return Ok{};
+
+  if (system) {
+    config.state_dir = "/var/lib/qeep";
+  } else if (const auto state = from_environment("XDG_STATE_HOME"); !state.empty()) {
+    config.state_dir = state + "/qeep";
+  } else if (const auto home = from_environment("HOME"); !home.empty()) {
+    config.state_dir = home + "/.local/state/qeep";
+  } else {
+    return bad_input("neither XDG_STATE_HOME nor HOME is set; give --state-dir");
+  }
+  return Ok{};
+}
+
+void warn_of_open_keys(Config& config) {
+  for (const SourceConfig& source : config.sources) {
+    struct stat info{};
+    const std::string& file = source.web.key_file;
+    if (stat(file.c_str(), &info) != 0 || (info.st_mode & S_IROTH) == 0) continue;
+    config.warnings.push_back(
+        fmt::format("{}: every user can read this key (mode {:04o}); run "
+                    "chmod 600 on it",
+                    file, info.st_mode & ALLPERMS));
+  }
+}
+
+}  // namespace
+
+Result<Config> parse_config(std::string_view text, const std::string& path) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    return bad_input("{}: this is UTF-16; save it as UTF-8", path);
+  }
+  try {
+    const toml::table table = toml::parse(text, path);
+    return read_top({table, path});
+  } catch (const toml::parse_error& error) {
+    return bad_input("{}:{}:{}: {}; correct the TOML here", path, error.source().begin.line,
+                     error.source().begin.column, error.description());
+  }
+}
+
+Result<Config> load_config(const ConfigOptions& options) {
+  Config config;
+  if (options.config) {
+    const SecretBytes text = QEEP_TRY(read_file(*options.config, kMiB));
+    config = QEEP_TRY(parse_config(text_of(text), *options.config));
+  }
+  config.socket = options.socket.value_or(config.socket);
+  config.state_dir = options.state_dir.value_or(config.state_dir);
+  add_file_sources(options.files, config);
+  if (config.sources.empty()) add_default_sources(config);
+  QEEP_TRY(add_default_places(config));
+  warn_of_open_keys(config);
+  return config;
+}
+
+}  // namespace qeep

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "sources/formats/decoder.h"
+#include "sources/web/web_source.h"
+
+namespace qeep {
+
+enum class SourceKind : std::uint8_t { kFile, kDevice, kCpu, kAnu, kAnuLegacy };
+
+std::string_view name_of(SourceKind kind);
+
+struct SourceConfig {
+  std::string name;
+  SourceKind kind = SourceKind::kFile;
+  std::string path;
+  Encoding encoding;
+  std::optional<std::uint32_t> baud;
+  WebSettings web;
+  std::uint32_t entropy_millibits = 4000;
+  bool credit = true;
+  bool required = false;
+
+  // The path or the url.
+  const std::string& place() const { return path.empty() ? web.url : path; }
+  // Differs when the source is read or judged differently, which makes old verdicts void.
+  std::string signature() const;
+};
+
+struct Config {
+  std::string socket;
+  std::string state_dir;
+  std::optional<std::string> full_entropy_group;
+  std::vector<SourceConfig> sources;
+  std::vector<std::string> warnings;
+};
+
+// qeepd's command line, which wins over the file.
+struct ConfigOptions {
+  std::optional<std::string> config;
+  std::optional<std::string> socket;
+  std::optional<std::string> state_dir;
+  std::vector<std::string> files;
+};
+
+inline constexpr const char* kSystemConfig = "/etc/qeep/qeep.toml";
+
+// What `text` says, and no more. Relative paths start at the folder of `path`.
+Result<Config> parse_config(std::string_view text, const std::string& path);
+// The file, the command line and the defaults together.
+Result<Config> load_config(const ConfigOptions& options);
+
+}  // namespace qeep

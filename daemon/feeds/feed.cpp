@@ -1,0 +1,251 @@
+#include "daemon/feeds/feed.h"
+
+#include <array>
+
+#include "daemon/log.h"
+
+namespace qeep {
+namespace {
+
+using std::chrono::seconds;
+
+// Enough to get past the start-up test and the samples that the gate holds back.
+constexpr std::size_t kSmallestPull = 8 * kKiB;
+// Longer than the repeat test can overlook, so that the tail of a fault is not let in.
+constexpr std::size_t kRetestSamples = 8 * kKiB;
+// A device that pauses this long has ended its batch.
+constexpr auto kPause = seconds{1};
+constexpr auto kLongSilence = seconds{10};
+constexpr auto kTestPatience = seconds{10};
+
+}  // namespace
+
+std::string_view name_of(SourceState state) {
+  constexpr std::array kNames{"starting", "healthy",     "quarantined",
+                              "failed",   "unreachable", "exhausted"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
+Feed::Feed(const SourceConfig& config, SourceMaker make_source, Pool& pool, Pool::Inlet& inlet,
+           Database& database)
+    : name_{config.name},
+      required_{config.required},
+      make_source_{std::move(make_source)},
+      source_{make_source_()},
+      gate_{config.encoding.bits, config.entropy_millibits},
+      pool_{pool},
+      inlet_{inlet},
+      record_{database, config.name, config.signature()} {
+  // Without the database, sources that spend nothing still run, and the status warns of it.
+  if (const auto alarms = record_.alarms()) status_.alarms = alarms->size();
+  if (const auto failure = record_.failure(); failure && *failure) fail(**failure);
+}
+
+NextStep Feed::step(Moment now) {
+  NextStep next = advance(now);
+  publish();
+  finish_tests(now);
+  if (!tests_.empty()) next.at = std::min(next.at.value_or(Instant::max()), test_deadline_);
+  return next;
+}
+
+NextStep Feed::advance(Moment now) {
+  if (state_ == SourceState::kFailed) return {};
+  if (state_ == SourceState::kQuarantined && now.steady < retest_at_) return {retest_at_};
+
+  const std::size_t wanted = pool_.samples_wanted(inlet_, now.steady);
+  if (wanted == 0 && state_ == SourceState::kHealthy && gate_.started()) {
+    silent_since_.reset();
+    source_->look_around();
+    // With nothing left to spend, a pull costs nothing and tells why.
+    if (source_->facts().bytes_left != 0) return idle(now);
+  }
+  const bool urgent = !tests_.empty() || (required_ && pool_.counts(inlet_).seeds == 0);
+  Pulled pulled = source_->pull({std::max(wanted, kSmallestPull), urgent}, now);
+  if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
+  return on_delivery(std::get<Delivery>(std::move(pulled)), now);
+}
+
+NextStep Feed::idle(Moment now) {
+  may_deliver_ = true;
+  return watching(true, now);
+}
+
+NextStep Feed::watching(bool idle, Moment now, std::optional<Duration> retry_after) const {
+  const Watch watch = source_->watch(idle);
+  if (!retry_after || (watch.interval && *watch.interval < *retry_after)) {
+    retry_after = watch.interval;
+  }
+  return {retry_after ? std::optional{now.steady + *retry_after} : std::nullopt, watch.fd};
+}
+
+NextStep Feed::on_delivery(Delivery delivery, Moment now) {
+  const std::size_t count = delivery.samples.size();
+  silent_since_.reset();
+  if (delivery.start_up > 0) {
+    const bool retest = state_ == SourceState::kQuarantined;
+    gate_.start_up(retest ? std::max(delivery.start_up, kRetestSamples) : delivery.start_up);
+  }
+  if (count > 0) {
+    status_.samples_read += count;
+    ++status_.reads;
+    reopening_.reset();
+    auto verdict = gate_.admit(std::move(delivery.samples));
+    if (const auto* alarm = std::get_if<Alarm>(&verdict)) return on_alarm(*alarm, now);
+    pool_.absorb(inlet_, std::get<TestedBlock>(std::move(verdict)), now.steady);
+    passed_since_alarm_ += count;
+    if (gate_.started()) {
+      test_passed_ = true;
+      enter(SourceState::kHealthy, "");
+    } else if (state_ == SourceState::kUnreachable || state_ == SourceState::kExhausted) {
+      enter(SourceState::kStarting, "");
+    }
+  }
+  if (delivery.ends_batch) pool_.absorb(inlet_, gate_.flush(), now.steady);
+  return {now.steady};
+}
+
+NextStep Feed::on_stall(const Stall& stall, Moment now) {
+  using enum Stall::Kind;
+  if (stall.kind == kWaiting) return on_silence(stall, now);
+  if (stall.kind == kRefused) {
+    fail(stall.reason);
+    return {};
+  }
+  const bool soon = stall.kind == kResting && stall.retry_after <= seconds{61};
+  if (!soon || stall.retry_after > kTestPatience) test_passed_ = false;
+  // Only a passed test ends a quarantine.
+  if (state_ == SourceState::kQuarantined) {
+    reason_ = reason_.substr(0, reason_.find("; no retest")) + "; no retest yet: " + stall.reason;
+  } else if (stall.kind == kResting) {
+    enter(SourceState::kHealthy, stall.reason);
+    may_deliver_ = soon;
+  } else {
+    enter(stall.kind == kExhausted ? SourceState::kExhausted : SourceState::kUnreachable,
+          stall.reason);
+    ran_dry_ = stall.kind == kExhausted;
+  }
+  return watching(false, now, stall.retry_after ? stall.retry_after : reopening_.next());
+}
+
+NextStep Feed::on_silence(const Stall& stall, Moment now) {
+  if (!silent_since_) silent_since_ = now.steady;
+  const Duration silence = now.steady - *silent_since_;
+  if (silence < kPause) {
+    if (state_ == SourceState::kUnreachable) enter(SourceState::kStarting, "");
+    return watching(false, now, kPause - silence);
+  }
+  pool_.absorb(inlet_, gate_.flush(), now.steady);
+  if (state_ == SourceState::kStarting) reason_ = stall.reason;
+  if (silence >= kLongSilence && state_ != SourceState::kQuarantined) {
+    enter(SourceState::kUnreachable, stall.reason);
+    ran_dry_ = may_deliver_ = true;  // It can speak again at any moment.
+  }
+  return watching(false, now);
+}
+
+NextStep Feed::on_alarm(const Alarm& alarm, Moment now) {
+  pool_.withdraw(inlet_);
+  gate_.start_up(kRetestSamples);
+  test_passed_ = false;
+  ++status_.alarms;
+  if (std::exchange(passed_since_alarm_, 0) >= kSamplesToForgive) {
+    alarms_in_a_row_ = 0;
+    retesting_.reset();
+  }
+  const bool hopeless = ++alarms_in_a_row_ > kRetestsAllowed;
+  const std::string reason =
+      hopeless && !alarm.permanent
+          ? fmt::format("{} alarms in a row, the last: {}", alarms_in_a_row_, alarm.description)
+          : alarm.description;
+  Status stored =
+      record_.add_alarm({now.unix_seconds, std::string{name_of(alarm.test)}, alarm.description});
+  if (stored && (alarm.permanent || hopeless)) stored = record_.set_failure(reason);
+  if (!stored) log(Severity::kError, "{}: {}", name_, stored.error().message);
+
+  if (alarm.permanent || hopeless) {
+    fail(reason);
+    return {};
+  }
+  enter(SourceState::kQuarantined, reason);
+  retest_at_ = now.steady + retesting_.next();
+  return {retest_at_};
+}
+
+void Feed::fail(const std::string& reason) {
+  pool_.withdraw(inlet_);
+  gate_.start_up(kRetestSamples);
+  test_passed_ = false;
+  enter(SourceState::kFailed, fmt::format("{}; then run qeep source reset", reason));
+}
+
+void Feed::enter(SourceState state, std::string reason) {
+  state_ = state;
+  reason_ = std::move(reason);
+  ran_dry_ = false;
+  may_deliver_ = state == SourceState::kStarting || state == SourceState::kHealthy;
+}
+
+// A source that has run dry still counts as healthy while the pool can serve from its stock.
+void Feed::publish() {
+  const InletCounts counts = pool_.counts(inlet_);
+  const bool has_stock = ran_dry_ && counts.stock > 0 && !counts.starved;
+  const SourceState shown = has_stock ? SourceState::kHealthy : state_;
+  status_.facts = source_->facts();
+  status_.reason = has_stock ? "the pool holds the last of its samples" : reason_;
+  if (status_.reason.empty()) status_.reason = status_.facts.note;
+  if (shown == SourceState::kExhausted) status_.facts.bytes_left = status_.facts.samples_left = 0;
+
+  const auto left = status_.facts.samples_left;
+  const std::uint64_t to_come = left ? *left + gate_.held() : Supply::kEndless;
+  pool_.set_supply(inlet_, {shown == SourceState::kHealthy, may_deliver_ ? to_come : 0,
+                            std::string{name_of(shown)}});
+
+  if (std::exchange(status_.state, shown) == shown) return;
+  const bool well = shown == SourceState::kHealthy || shown == SourceState::kStarting;
+  const Severity bad = shown == SourceState::kFailed ? Severity::kError : Severity::kWarning;
+  log(well ? Severity::kInfo : bad, "source '{}' is {}{}{}", name_, name_of(shown),
+      status_.reason.empty() ? "" : ": ", status_.reason);
+}
+
+void Feed::test(TestDone done, Moment now) {
+  tests_.push_back(std::move(done));
+  if (tests_.size() > 1) return;
+  test_deadline_ = now.steady + kTestPatience;
+  test_passed_ = state_ == SourceState::kFailed ? std::optional{false} : std::nullopt;
+  retest_at_ = now.steady;
+  // A start-up that is under way, such as a retest, is the test.
+  if (gate_.started()) gate_.start_up(HealthGate::kStartUpSamples);
+}
+
+void Feed::finish_tests(Moment now) {
+  if (tests_.empty() || (!test_passed_ && now.steady < test_deadline_)) return;
+  for (const TestDone& done : std::exchange(tests_, {})) {
+    done(test_passed_.value_or(false), status_);
+  }
+}
+
+void Feed::reset(TestDone done, Moment now) {
+  stop();
+  source_.reset();  // Two readers of one device must not overlap.
+  source_ = make_source_();
+  if (const Status cleared = record_.set_failure({}); !cleared) {
+    log(Severity::kError, "{}: {}", name_, cleared.error().message);
+  }
+  alarms_in_a_row_ = 0;
+  retesting_.reset();
+  reopening_.reset();
+  silent_since_.reset();
+  enter(SourceState::kStarting, "");
+  test(std::move(done), now);
+}
+
+void Feed::stop() {
+  const std::size_t unused = pool_.withdraw(inlet_) + gate_.held();
+  source_->give_back(unused);
+  gate_.start_up(HealthGate::kStartUpSamples);
+  // What was handed back will come again, and is no repeat.
+  if (unused > 0 && source_->facts().bytes_left) gate_.forget_history();
+}
+
+}  // namespace qeep

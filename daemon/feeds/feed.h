@@ -1,0 +1,108 @@
+// A feed carries one source's samples through its health gate into the pool, and owns the
+// source's state. It keeps no clock and starts no thread: FeedThread, or a test, calls step().
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/back_off.h"
+#include "daemon/config/config.h"
+#include "daemon/feeds/health_record.h"
+#include "health/gate.h"
+#include "pool/pool.h"
+#include "sources/source.h"
+
+namespace qeep {
+
+enum class SourceState : std::uint8_t {
+  kStarting,
+  kHealthy,
+  kQuarantined,
+  kFailed,
+  kUnreachable,
+  kExhausted,
+};
+
+std::string_view name_of(SourceState state);
+
+struct FeedStatus {
+  SourceState state = SourceState::kStarting;
+  std::string reason;
+  std::uint64_t samples_read = 0;
+  std::uint64_t reads = 0;
+  std::uint64_t alarms = 0;
+  SourceFacts facts;
+};
+
+// When to call step() next, unless the pool wakes the feed or `fd` becomes readable first.
+struct NextStep {
+  std::optional<Instant> at;
+  int fd = -1;
+};
+
+class Feed {
+ public:
+  using SourceMaker = std::function<std::unique_ptr<Source>()>;
+  // Told, from within a later step(), whether the start-up test passed.
+  using TestDone = std::function<void(bool passed, const FeedStatus& status)>;
+
+  static constexpr int kRetestsAllowed = 5;
+  // Alarms count as one fault until this many samples have passed between two.
+  static constexpr std::uint64_t kSamplesToForgive = 16 * kMiB;
+
+  Feed(const SourceConfig& config, SourceMaker make_source, Pool& pool, Pool::Inlet& inlet,
+       Database& database);
+  Feed(const Feed&) = delete;
+  Feed& operator=(const Feed&) = delete;
+
+  NextStep step(Moment now);
+  // SP 800-90B section 4.3: the start-up test, on demand.
+  void test(TestDone done, Moment now);
+  // Clears a failure or a quarantine, opens the source anew, and tests it.
+  void reset(TestDone done, Moment now);
+  // Hands back to the source what was read and not used. The last call.
+  void stop();
+
+  const FeedStatus& status() const { return status_; }
+
+ private:
+  NextStep advance(Moment now);
+  NextStep idle(Moment now);
+  NextStep on_delivery(Delivery delivery, Moment now);
+  NextStep on_stall(const Stall& stall, Moment now);
+  NextStep on_silence(const Stall& stall, Moment now);
+  NextStep on_alarm(const Alarm& alarm, Moment now);
+  NextStep watching(bool idle, Moment now, std::optional<Duration> retry_after = {}) const;
+  void fail(const std::string& reason);
+  void enter(SourceState state, std::string reason);
+  void publish();
+  void finish_tests(Moment now);
+
+  std::string name_;
+  bool required_;
+  SourceMaker make_source_;
+  std::unique_ptr<Source> source_;
+  HealthGate gate_;
+  Pool& pool_;
+  Pool::Inlet& inlet_;
+  HealthRecord record_;
+
+  SourceState state_ = SourceState::kStarting;
+  std::string reason_;
+  bool ran_dry_ = false;  // The source has nothing more for now, through no fault.
+  bool may_deliver_ = true;
+  std::optional<Instant> silent_since_;
+  BackOff reopening_{std::chrono::seconds{30}};
+
+  Instant retest_at_;
+  BackOff retesting_{std::chrono::minutes{5}};
+  int alarms_in_a_row_ = 0;
+  std::uint64_t passed_since_alarm_ = 0;
+
+  std::vector<TestDone> tests_;
+  Instant test_deadline_;
+  std::optional<bool> test_passed_;
+  FeedStatus status_;
+};
+
+}  // namespace qeep

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "base/wakeup.h"
+#include "daemon/feeds/feed.h"
+
+namespace qeep {
+
+// Runs one Feed on its own thread. No call here waits for the source, except the destructor.
+class FeedThread {
+ public:
+  FeedThread(SourceConfig config, Pool& pool, Database& database);
+  FeedThread(const FeedThread&) = delete;
+  FeedThread& operator=(const FeedThread&) = delete;
+  ~FeedThread();
+
+  const SourceConfig& config() const { return config_; }
+  FeedStatus status() const;
+  InletCounts counts() const { return pool_.counts(inlet_); }
+
+  // `command` runs on the feed's thread, between two steps.
+  void post(std::function<void(Feed&)> command);
+  // Waits until the feed has first had nothing to do.
+  void wait_until_settled(Instant deadline) const;
+  void request_stop() { thread_.request_stop(); }
+  // False if the source is still stuck in a system call at `deadline`.
+  bool wait_until_stopped(Instant deadline) const;
+
+ private:
+  enum class Phase : std::uint8_t { kStarting, kSettled, kStopped };
+
+  void run(const std::stop_token& stop, Database& database);
+  void wait_for(NextStep next) const;
+  void reach(Phase phase);
+  bool wait_until(Phase phase, Instant deadline) const;
+
+  SourceConfig config_;
+  Pool& pool_;
+  Wakeup wakeup_;
+  Pool::Inlet& inlet_;
+
+  mutable std::mutex mutex_;
+  mutable std::condition_variable phase_changed_;
+  Phase phase_ = Phase::kStarting;
+  FeedStatus status_;
+  std::vector<std::function<void(Feed&)>> commands_;
+  std::jthread thread_;
+};
+
+}  // namespace qeep

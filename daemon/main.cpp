@@ -1,0 +1,81 @@
+#include <malloc.h>
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+
+// Libraries copy secrets into strings and vectors of their own, as the JSON parser does with an
+// imported key. So in the daemon every C++ allocation is wiped when it is freed. The sanitizers
+// need their own operators.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+void* operator new(std::size_t size) {
+  if (void* block = std::malloc(size)) return block;
+  throw std::bad_alloc{};
+}
+[[gnu::noinline]] void operator delete(void* block, std::size_t size) noexcept {
+  if (block) qeep::wipe(block, size);
+  std::free(block);
+}
+void operator delete(void* block) noexcept { operator delete(block, malloc_usable_size(block)); }
+#endif
+
+namespace qeep {
+namespace {
+
+Status check_config(const ConfigOptions& options) {
+  const Config config = QEEP_TRY(load_config(options));
+  for (const std::string& warning : config.warnings) log_line(Severity::kWarning, warning);
+  fmt::print("The configuration is valid.\nsocket     {}\nstate_dir  {}\n",
+             printable(config.socket), printable(config.state_dir));
+  for (const SourceConfig& source : config.sources) {
+    fmt::print("source     {}: {}{}{}, {} of {} bits a sample, {}{}\n", source.name,
+               name_of(source.kind), source.place().empty() ? "" : " ", printable(source.place()),
+               source.entropy_millibits / 1000.0, source.encoding.bits,
+               source.credit ? "credited" : "not credited", source.required ? ", required" : "");
+  }
+  return Ok{};
+}
+
+// A private daemon has its own ledger, so it must not pick up the system's captures.
+bool uses_system_config(const ConfigOptions& options, bool checking) {
+  return !options.config && !options.state_dir && options.files.empty() &&
+         (checking || geteuid() == 0) && access(kSystemConfig, F_OK) == 0;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app{"Serves tested random bytes and VRF proofs on a Unix socket.", "qeepd"};
+  ConfigOptions options;
+  bool checking = false;
+  app.add_option("--config", options.config, "The TOML configuration")->type_name("FILE");
+  app.add_option("--socket", options.socket, "Where to listen")->type_name("PATH");
+  app.add_option("--state-dir", options.state_dir, "Where the ledger and the keys are kept")
+      ->type_name("DIR");
+  app.add_option("--file", options.files, "A raw capture or a folder of them; may be repeated")
+      ->type_name("PATH");
+  app.add_flag("--check-config", checking, "Check the configuration and exit");
+  app.set_version_flag("--version", fmt::format("qeepd {}", version()));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (uses_system_config(options, checking)) options.config = kSystemConfig;
+
+  const Status outcome = checking ? check_config(options) : run_daemon(options);
+  if (outcome) return 0;
+  log_line(Severity::kError, outcome.error().message);
+  return outcome.error().kind == ErrorKind::kBadInput ? 2 : 3;
+}
+
+}  // namespace
+}  // namespace qeep
+
+int main(int argc, char** argv) try {
+  return qeep::run(argc, argv);
+} catch (const std::exception& error) {
+  (void)std::fprintf(stderr, "qeepd: error: %s\n", error.what());
+  return 3;
+}

@@ -1,0 +1,99 @@
+#include "daemon/process.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace qeep {
+namespace {
+
+rlim_t raise_to_hard_limit(int resource) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(resource, &limit);
+  return limit.rlim_cur;
+}
+
+// CAP_IPC_LOCK lifts the limit, and trying it is the one way to know that holds in a container.
+bool may_lock_more_than(rlim_t limit) {
+  const std::size_t size = limit + kMiB;
+  void* probe = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (probe == MAP_FAILED) return false;
+  const bool locked = mlock2(probe, size, MLOCK_ONFAULT) == 0;
+  munmap(probe, size);
+  return locked;
+}
+
+}  // namespace
+
+void forbid_dumps() {
+  const rlimit none{0, 0};
+  QEEP_CHECK(setrlimit(RLIMIT_CORE, &none) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0);
+}
+
+Status lock_memory() {
+  // The limit counts address space, not pages in use. Past it, allocations would fail.
+  constexpr rlim_t kEnough = rlim_t{4096} * kMiB;
+  const rlim_t limit = raise_to_hard_limit(RLIMIT_MEMLOCK);
+  if (limit < kEnough && !may_lock_more_than(limit)) {
+    return unavailable(
+        "memory is not locked, so secrets could reach swap: the limit is {}; raise it with "
+        "ulimit -l unlimited or LimitMEMLOCK=infinity",
+        format_size(limit));
+  }
+  if (mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0) return Ok{};
+  return unavailable("memory is not locked, so secrets could reach swap: {}; allow mlockall",
+                     errno_text());
+}
+
+std::size_t raise_descriptor_limit() {
+  constexpr rlim_t kMostConnections = 16384;
+  constexpr rlim_t kForOurselves = 256;
+  const rlim_t limit = raise_to_hard_limit(RLIMIT_NOFILE);
+  return std::min(limit - std::min(kForOurselves, limit / 2), kMostConnections);
+}
+
+Fd capture_signals() {
+  (void)signal(SIGPIPE, SIG_IGN);
+  (void)signal(SIGXFSZ, SIG_IGN);  // The write then fails, like one to a full disk.
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return Fd{signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)};
+}
+
+Result<Fd> lock_state_folder(const std::string& path) {
+  std::error_code problem;
+  if (std::filesystem::create_directories(path, problem)) QEEP_TRY(sync_folder_of(path));
+  Fd folder{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  struct stat info{};
+  if (!folder || fstat(folder.get(), &info) != 0) {
+    return unavailable("{}: cannot use this as the state folder: {}; choose another state_dir",
+                       path, problem ? problem.message() : errno_text());
+  }
+  if (info.st_uid != geteuid() || fchmod(folder.get(), 0700) != 0) {
+    return unavailable(
+        "{}: the state folder must be writable and owned by user {}, who runs "
+        "qeepd; its owner is user {}",
+        path, geteuid(), info.st_uid);
+  }
+  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
+    return unavailable("{}: another qeepd uses this state folder; stop it, or choose another",
+                       path);
+  }
+  return folder;
+}
+
+}  // namespace qeep

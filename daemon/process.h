@@ -1,0 +1,24 @@
+// What the daemon asks of the kernel for itself.
+#pragma once
+
+#include <string>
+
+#include "base/fd.h"
+#include "base/result.h"
+
+namespace qeep {
+
+// No core dump, and no debugger without privilege.
+void forbid_dumps();
+// Keeps every page out of swap, from its first use. Only this covers stacks and OpenSSL's key
+// schedules.
+Status lock_memory();
+// Raises the limit on descriptors, and returns how many of them clients may take.
+std::size_t raise_descriptor_limit();
+// Blocks the signals that the daemon acts on and returns a descriptor that delivers them. Call it
+// before starting a thread.
+Fd capture_signals();
+// Makes the state folder if need be and locks it for as long as the descriptor is open.
+Result<Fd> lock_state_folder(const std::string& path);
+
+}  // namespace qeep

@@ -1,0 +1,90 @@
+#include "daemon/server/event_loop.h"
+
+#include <sys/epoll.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace qeep {
+
+EventLoop::EventLoop() : epoll_{epoll_create1(EPOLL_CLOEXEC)} {
+  QEEP_CHECK(watch(wakeup_.fd(), EPOLLIN, [this](std::uint32_t) { run_posted(); }));
+}
+
+bool EventLoop::watch(int fd, std::uint32_t events, Handler handler) {
+  epoll_event event{events, {.fd = fd}};
+  if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event) != 0) return false;
+  handlers_[fd] = std::move(handler);
+  return true;
+}
+
+void EventLoop::change(int fd, std::uint32_t events) {
+  epoll_event event{events, {.fd = fd}};
+  QEEP_CHECK(epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, fd, &event) == 0);
+}
+
+void EventLoop::unwatch(int fd) {
+  epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
+  handlers_.erase(fd);
+}
+
+EventLoop::Timer EventLoop::call_at(Instant when, Task task) {
+  const Timer timer{when, ++timers_made_};
+  timers_.emplace(timer, std::move(task));
+  return timer;
+}
+
+void EventLoop::post(Task task) {
+  std::unique_lock lock{posted_mutex_};
+  posted_.push_back(std::move(task));
+  const bool first = posted_.size() == 1;
+  lock.unlock();
+  if (first) wakeup_.ring();
+}
+
+void EventLoop::run_posted() {
+  wakeup_.clear();
+  std::vector<Task> tasks;
+  {
+    const std::scoped_lock lock{posted_mutex_};
+    tasks.swap(posted_);
+  }
+  for (const Task& task : tasks) task();
+}
+
+void EventLoop::run_timers() {
+  while (!timers_.empty() && timers_.begin()->first.first <= now_) {
+    timers_.extract(timers_.begin()).mapped()();
+  }
+}
+
+int EventLoop::milliseconds_to_wait() const {
+  if (!end_of_turn_.empty()) return 0;
+  if (timers_.empty()) return -1;
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(timers_.begin()->first.first - Clock::now());
+  return static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT32_MAX));
+}
+
+void EventLoop::run() {
+  std::array<epoll_event, 256> events{};
+  std::vector<Task> tasks;
+  while (running_) {
+    const int count =
+        epoll_wait(epoll_.get(), events.data(), events.size(), milliseconds_to_wait());
+    now_ = Clock::now();
+    for (const epoll_event& event : std::span{events}.first(std::max(count, 0))) {
+      const auto found = handlers_.find(event.data.fd);
+      if (found == handlers_.end()) continue;
+      const Handler handler = found->second;  // A copy, since it may unwatch itself.
+      handler(event.events);
+    }
+    run_timers();
+    tasks.swap(end_of_turn_);
+    for (const Task& task : tasks) task();
+    tasks.clear();
+  }
+}
+
+}  // namespace qeep

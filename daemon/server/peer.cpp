@@ -1,0 +1,58 @@
+#include "daemon/server/peer.h"
+
+#include <grp.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/bytes.h"
+#include "base/text.h"
+
+namespace qeep {
+
+std::optional<Peer> Peer::of(int socket) {
+  ucred credentials{};
+  socklen_t size = sizeof credentials;
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0) return std::nullopt;
+
+  Peer peer{credentials.uid};
+  size = 0;  // The first call then reports the size of the list.
+  while (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, peer.groups.data(), &size) != 0) {
+    if (errno != ERANGE) return std::nullopt;
+    peer.groups.resize(size / sizeof(gid_t));
+  }
+  peer.groups.push_back(credentials.gid);
+  return peer;
+}
+
+bool Peer::is_admin() const {
+  static const uid_t own = geteuid();
+  return uid == 0 || uid == own;
+}
+
+bool Peer::may_act_as(std::optional<gid_t> group) const {
+  return is_admin() || (group && std::ranges::count(groups, *group) > 0);
+}
+
+Result<gid_t> find_group(const std::string& name) {
+  gid_t number = 0;
+  const char* end = name.data() + name.size();
+  const auto parsed = std::from_chars(name.data(), end, number);
+  if (parsed.ec == std::errc{} && parsed.ptr == end) return number;
+
+  std::vector<char> members(kMiB);
+  group entry{};
+  group* found = nullptr;
+  if (name.find('\0') == std::string::npos) {
+    getgrnam_r(name.c_str(), &entry, members.data(), members.size(), &found);
+  }
+  if (found == nullptr) {
+    return bad_input("there is no group '{}'; create it with groupadd, or name another",
+                     printable(name));
+  }
+  return entry.gr_gid;
+}
+
+}  // namespace qeep

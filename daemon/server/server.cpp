@@ -1,0 +1,58 @@
+#include "daemon/server/server.h"
+
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+namespace qeep {
+
+void Server::serve(Listener listener, ProtocolMaker make_protocol) {
+  const Door& door = doors_.emplace_back(Door{std::move(listener), std::move(make_protocol)});
+  QEEP_CHECK(loop_.watch(door.listener.fd(), EPOLLIN,
+                         [this, &door](std::uint32_t) { accept_clients(door); }));
+}
+
+void Server::accept_clients(const Door& door) {
+  constexpr int kPerTurn = 64;
+  const int listener = door.listener.fd();
+  for (int i = 0; i < kPerTurn; ++i) {
+    Fd socket{accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+    if (socket) {
+      welcome(std::move(socket), door.make_protocol());
+    } else if (errno == EAGAIN) {
+      return;
+    } else if (errno != ECONNABORTED && errno != EINTR) {
+      // Out of descriptors or memory. The listener stays readable, so waiting on it would spin.
+      loop_.change(listener, 0);
+      loop_.call_at(loop_.now() + std::chrono::milliseconds{100},
+                    [this, listener] { loop_.change(listener, EPOLLIN); });
+      return;
+    }
+  }
+}
+
+void Server::welcome(Fd socket, std::unique_ptr<Protocol> protocol) {
+  const int fd = socket.get();
+  std::optional<Peer> peer = Peer::of(fd);
+  if (!peer) return;
+  Shares::Account* account = shares_.admit(peer->uid);
+  if (account == nullptr) {
+    const auto words = protocol->farewell(Limit::kConnections, shares_.connections_per_user());
+    (void)send(fd, words.data(), words.size(), MSG_NOSIGNAL);
+    return;
+  }
+  auto connection = std::make_shared<Connection>(*this, std::move(socket), *std::move(peer),
+                                                 *account, std::move(protocol));
+  const auto handler = [raw = connection.get()](std::uint32_t events) { raw->on_events(events); };
+  if (loop_.watch(fd, EPOLLIN, handler)) connections_.emplace(fd, std::move(connection));
+}
+
+void Server::borrow_buffer(SecretBytes& buffer) {
+  if (spare_.capacity() > buffer.capacity()) spare_.swap(buffer);
+}
+
+void Server::return_buffer(SecretBytes& buffer) {
+  if (buffer.capacity() > spare_.capacity()) spare_.swap(buffer);
+  buffer = SecretBytes{};
+}
+
+}  // namespace qeep

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "daemon/randomness.h"
+#include "daemon/server/connection.h"
+
+namespace qeep {
+
+// The binary protocol that follows OpenStream. Full-entropy requests wait for up to `patience`.
+std::unique_ptr<Protocol> make_byte_stream(Randomness& randomness, Duration patience);
+
+}  // namespace qeep

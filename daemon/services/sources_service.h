@@ -1,0 +1,13 @@
+#pragma once
+
+#include "daemon/feeds/feeds.h"
+#include "daemon/services/status_board.h"
+#include "daemon/varlink/registry.h"
+
+namespace qeep {
+
+// Serves io.qeep.Sources, and puts the sources' figures on the board.
+void add_sources_service(varlink::Registry& registry, EventLoop& loop, Feeds& feeds,
+                         StatusBoard& board);
+
+}  // namespace qeep

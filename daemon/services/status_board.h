@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "daemon/varlink/answer.h"
+
+namespace qeep {
+
+// Gathers GetStatus's reply from the parts of the daemon. A part never waits on a source or the
+// disk, and may append to the list "warnings". Its fields are described in entropy_service.cpp.
+class StatusBoard {
+ public:
+  using Part = std::function<void(varlink::Json& status)>;
+
+  void add(Part part) { parts_.push_back(std::move(part)); }
+  // Logs a lasting problem and keeps it in the status.
+  void warn(const std::string& warning);
+  varlink::Json read() const;
+
+ private:
+  std::vector<Part> parts_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace qeep

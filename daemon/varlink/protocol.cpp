@@ -1,0 +1,59 @@
+#include "daemon/varlink/protocol.h"
+
+#include "base/protocol.h"
+
+namespace qeep::varlink {
+namespace {
+
+class MessageProtocol final : public Protocol {
+ public:
+  explicit MessageProtocol(const Registry& registry) : registry_{registry} {}
+
+  std::size_t handle(Connection& connection, ByteView input) override {
+    const std::size_t end = text_of(input).find('\0', searched_);
+    const std::size_t length = std::min(end, input.size());
+    if (length > kMaxMessage) {
+      return drop(connection, input,
+                  Answer::limit_exceeded("message_size", kMaxMessage,
+                                         "a message holds at most 4 MiB; send less at once"));
+    }
+    searched_ = end == std::string_view::npos ? length : 0;
+    if (end == std::string_view::npos) return 0;
+
+    const auto parsed = parse_request(text_of(input.first(length)));
+    if (const auto* request = std::get_if<Request>(&parsed)) {
+      registry_.dispatch(connection, *request);
+      return length + 1;
+    }
+    if (std::get<Malformed>(parsed) == Malformed::kSyntax) return drop(connection, input, {});
+    return drop(connection, input,
+                Answer::limit_exceeded("message_depth", kMaxDepth,
+                                       "a message nests at most 32 levels deep"));
+  }
+
+  std::string farewell(Limit limit, std::size_t maximum) const override {
+    if (limit == Limit::kBufferedBytes) return Answer::over_share().text();
+    return Answer::limit_exceeded("connections", maximum,
+                                  "this user holds their share of the connections; close some")
+        .text();
+  }
+
+ private:
+  static std::size_t drop(Connection& connection, ByteView input,
+                          const std::optional<Answer>& last_words) {
+    if (last_words) connection.reply().append(bytes_of(last_words->text()));
+    connection.hang_up();
+    return input.size();
+  }
+
+  const Registry& registry_;
+  std::size_t searched_ = 0;  // Known to hold no NUL, so a slow message is scanned once.
+};
+
+}  // namespace
+
+std::unique_ptr<Protocol> make_protocol(const Registry& registry) {
+  return std::make_unique<MessageProtocol>(registry);
+}
+
+}  // namespace qeep::varlink

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace qeep::varlink {
+
+inline constexpr std::size_t kMaxDepth = 32;
+
+// No method takes an array, an object or a fraction, so such a value is only noted, never built.
+struct OtherValue {};
+using Value = std::variant<std::nullptr_t, bool, std::int64_t, std::string, OtherValue>;
+
+struct Parameter {
+  std::string name;
+  Value value;
+};
+
+struct Request {
+  std::string method;
+  std::vector<Parameter> parameters;
+  bool oneway = false;
+  bool more = false;
+  bool upgrade = false;
+
+  // Null when the parameter is absent or null.
+  const Value* find(std::string_view name) const;
+};
+
+enum class Malformed : std::uint8_t { kSyntax, kTooDeep };
+
+// `message` comes without its NUL.
+std::variant<Request, Malformed> parse_request(std::string_view message);
+
+}  // namespace qeep::varlink

@@ -1,0 +1,53 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import DATA, Daemon, simulated
+
+
+@pytest.fixture
+def folder():
+    """A scratch folder that other users can enter, with a path short enough for a socket."""
+    path = Path(tempfile.mkdtemp(prefix="qeep-test-"))
+    path.chmod(0o755)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture
+def data():
+    """The folder of outside vectors and captures."""
+    if not DATA.is_dir():
+        pytest.skip("QEEP_TEST_DATA names no folder")
+    return DATA
+
+
+@pytest.fixture
+def root():
+    if os.geteuid() != 0:
+        pytest.skip("acting as another user needs root")
+
+
+@pytest.fixture
+def idle_daemon(folder):
+    """A daemon to configure and start. It must stop cleanly at the end of the test."""
+    daemon = Daemon(folder)
+    yield daemon
+    if daemon.process:
+        daemon.stop()
+
+
+@pytest.fixture
+def capture(folder):
+    """The settings of a file source named lab, with 1,000,000 simulated bytes."""
+    (folder / "capture.bin").write_bytes(simulated(1_000_000))
+    return {"name": "lab", "kind": "file", "path": folder / "capture.bin"}
+
+
+@pytest.fixture
+def daemon(idle_daemon, capture):
+    """A running daemon whose one source is healthy."""
+    idle_daemon.configure([capture]).start().wait_for("healthy")
+    return idle_daemon
