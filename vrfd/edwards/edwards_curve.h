@@ -1,0 +1,133 @@
+// The group's side of the edwards25519 suites, on any field.
+#pragma once
+
+#include "vrfd/edwards/comb.h"
+#include "vrfd/edwards/steps.h"
+#include "vrfd/edwards/vartime.h"
+
+namespace qeep::edwards {
+
+template <typename F>
+class EdwardsCurve final : public Curve {
+ public:
+  explicit EdwardsCurve(std::string_view name) : name_{name} {}
+
+  std::string_view name() const override { return name_; }
+  std::size_t lanes() const override { return F::kLanes; }
+
+  Result<EncodedPoint> expand(ByteView seed, Secret<64>& secret) const override {
+    expand_seed(seed, secret);
+    Lanes<F, CombDigits> digits;
+    digits.fill(comb_digits(first32(secret.expose())));
+    return EncodedPoint{encode_all(std::array{base_times<F>(digits)})[0][0]};
+  }
+
+  void evaluate(Suite suite, Batch batch) const override {
+    const Point<F> gamma = Comb<F>{hash_to_curve(suite, batch)}.times(secret_digits(batch));
+    put(batch, &Transcript::cleared, encode_all(std::array{cleared(gamma)})[0]);
+  }
+
+  void commit(Suite suite, Batch batch) const override {
+    const Point<F> h = hash_to_curve(suite, batch);
+    put(batch, &Transcript::h, encode_all(std::array{h})[0]);
+    for (Transcript& t : batch) derive_nonce(t);
+    const auto nonce = each(batch, [](auto& t) { return comb_digits(first32(t.nonce.expose())); });
+
+    const Comb<F> comb{h};
+    const Point<F> gamma = comb.times(secret_digits(batch));
+    const auto encoded =
+        encode_all(std::array{gamma, base_times<F>(nonce), comb.times(nonce), cleared(gamma)});
+    put(batch, &Transcript::gamma, encoded[0]);
+    put(batch, &Transcript::u, encoded[1]);
+    put(batch, &Transcript::v, encoded[2]);
+    put(batch, &Transcript::cleared, encoded[3]);
+  }
+
+  Response respond(const Transcript& transcript) const override { return response_of(transcript); }
+
+  void recommit_vartime(Suite suite, Batch batch) const override {
+    const auto key = decode<F>(each(batch, [](auto& t) { return first32(t.public_key); }));
+    const auto gamma = decode<F>(each(batch, [](auto& t) { return first32(t.gamma); }));
+    // RFC 9381 section 5.4.5: a key of small order would let its owner choose the output.
+    const Mask<F> valid = key.valid & gamma.valid & ~is_zero(cleared(key.point).x);
+    Lanes<F, Words> s{};
+    Lanes<F, Words> factor{};
+    for (std::size_t lane = 0; lane < batch.size(); ++lane) {
+      const VerifierScalars scalars = verifier_scalars(suite, batch[lane]);
+      s[lane] = scalars.s;
+      factor[lane] = scalars.factor;
+      batch[lane].well_formed = scalars.acceptable && lane_of<F>(valid, lane) != 0;
+    }
+
+    const auto multiples = [suite](const Point<F>& p) {
+      return Multiples<F>{negates_points(suite) ? finish<F>({F{} - p.x, p.z, p.z, p.y}) : p};
+    };
+    const Point<F> h = hash_to_curve(suite, batch);
+    const Point<F> u =
+        sum_vartime(base_term<F>(s, 0), base_term<F>(s, 1), multiples(key.point).times(factor));
+    const Point<F> v = sum_vartime(Multiples<F>{h}.times(s), multiples(gamma.point).times(factor));
+    const auto encoded = encode_all(std::array{h, u, v, cleared(gamma.point)});
+    put(batch, &Transcript::h, encoded[0]);
+    put(batch, &Transcript::u, encoded[1]);
+    put(batch, &Transcript::v, encoded[2]);
+    put(batch, &Transcript::cleared, encoded[3]);
+  }
+
+ private:
+  // value_of(transcript) for each lane. Spare lanes repeat the first.
+  template <typename Function>
+  static auto each(Batch batch, const Function& value_of) {
+    Lanes<F, decltype(value_of(batch[0]))> values;
+    for (std::size_t lane = 0; lane < F::kLanes; ++lane) {
+      values[lane] = lane < batch.size() ? value_of(batch[lane]) : values[0];
+    }
+    return values;
+  }
+
+  static void put(Batch batch, EncodedPoint Transcript::* field, const Lanes<F, Encoding>& points) {
+    for (std::size_t lane = 0; lane < batch.size(); ++lane) {
+      batch[lane].*field = EncodedPoint{points[lane]};
+    }
+  }
+
+  static Lanes<F, CombDigits> secret_digits(Batch batch) {
+    return each(batch, [](auto& t) { return comb_digits(first32(t.secret)); });
+  }
+
+  // Times the cofactor, 8. Of the results, only the neutral point has x = 0.
+  static Point<F> cleared(const Point<F>& p) { return doubled(p, 3); }
+
+  static Point<F> hash_to_curve(Suite suite, Batch batch) {
+    if (suite == Suite::kTai) return try_and_increment_vartime(batch);
+    const F r = load<F>(each(batch, [suite](auto& t) { return field_element(suite, t); }));
+    return cleared(elligator2(r, is_draft03(suite)));
+  }
+
+  // RFC 9381 section 5.4.1.1. Half of all tries succeed.
+  static Point<F> try_and_increment_vartime(Batch batch) {
+    const auto started = each(batch, [](auto& t) {
+      return std::optional{suite_hash(Suite::kTai, 1).add(t.public_key).add(t.input)};
+    });
+    Point<F> found{};
+    Mask<F> done{};
+    for (int counter = 0;; ++counter) {
+      QEEP_CHECK(counter < 256);
+      Lanes<F, Encoding> tries;
+      for (std::size_t lane = 0; lane < F::kLanes; ++lane) {
+        Hash hash = *started[lane];
+        tries[lane] =
+            first32(hash.add_byte(static_cast<std::uint8_t>(counter)).add_byte(0).finish());
+      }
+      const Point<F> point = cleared(decode<F>(tries).point);
+      found = select(done, found, point);
+      done |= ~is_zero(point.x);
+      std::uint64_t all_done = 1;
+      for (std::size_t lane = 0; lane < F::kLanes; ++lane) all_done &= lane_of<F>(done, lane);
+      if (all_done != 0) return found;
+    }
+  }
+
+  std::string_view name_;
+};
+
+}  // namespace qeep::edwards

@@ -1,0 +1,11 @@
+#include "vrfd/edwards/edwards_curve.h"
+#include "vrfd/edwards/field51.h"
+
+namespace qeep {
+
+const Curve& portable_curve() {
+  static const edwards::EdwardsCurve<edwards::Field51> curve{"portable"};
+  return curve;
+}
+
+}  // namespace qeep
