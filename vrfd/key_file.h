@@ -1,0 +1,32 @@
+// Keys in the files that people and other programs keep them in.
+#pragma once
+
+#include <string>
+
+#include "base/secret_bytes.h"
+#include "vrfd/key_type.h"
+
+namespace qeep {
+
+enum class KeyFormat : std::uint8_t {
+  kHex,      // The seed or the public key. A seed may be followed by its public key.
+  kPem,      // PKCS#8 or SubjectPublicKeyInfo, of an Ed25519 or a P-256 key.
+  kCardano,  // vrf.skey or vrf.vkey.
+};
+
+struct SeedOfType {
+  const KeyType* type;
+  SecretBytes seed;
+};
+
+// The content tells the format. With a null `type`, a vrf.skey is cardano, a P-256 key is
+// p256-tai, and any other is of the default type. A public half must match the seed.
+Result<SeedOfType> parse_secret_key(ByteView content, const KeyType* type);
+Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type);
+Result<Bytes> parse_public_key(ByteView content);
+Result<Bytes> read_public_key(const std::string& path);
+
+Result<SecretBytes> format_secret_key(const KeyType& type, ByteView seed, KeyFormat format);
+Result<SecretBytes> format_public_key(const KeyType& type, ByteView public_key, KeyFormat format);
+
+}  // namespace qeep
