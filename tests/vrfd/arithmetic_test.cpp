@@ -1,0 +1,194 @@
+// The fields against OpenSSL's numbers and the group against libsodium, on boundary values and
+// seeded random ones.
+#include "arithmetic.h"
+
+#include <openssl/bn.h>
+#include <sodium.h>
+
+#include "tests/support/support.h"
+#include "vectors.h"
+#include "vrfd/edwards/steps.h"
+#include "vrfd/openssl.h"
+
+namespace qeep::edwards {
+namespace {
+
+constexpr std::uint64_t kOnes = ~std::uint64_t{0};
+constexpr Words kP{kOnes - 18, kOnes, kOnes, kLow63};
+
+Encoding random32(std::uint64_t seed) { return first32(test::simulated(32, seed)); }
+
+// All below 2^255, and a multiple of four of them.
+std::vector<Words> field_values() {
+  std::vector<Words> values{{0}, {1}, {2}, {19}, {38}, kI, {0, 0, 0, std::uint64_t{1} << 62}};
+  for (const std::uint64_t less : {0, 1, 17, 18, 19, 20, 37}) {
+    values.push_back({kOnes - less, kOnes, kOnes, kLow63});
+  }
+  for (int pattern = 1; pattern < 15; ++pattern) {
+    const auto word = [pattern](int i) { return (pattern >> i & 1) != 0 ? kOnes : 0; };
+    values.push_back({word(0), word(1), word(2), word(3) & kLow63});
+  }
+  while (values.size() < 100) {
+    values.push_back(std::bit_cast<Words>(random32(values.size())));
+    values.back()[3] &= kLow63;
+  }
+  return values;
+}
+
+template <typename T>
+Four<T> four_at(const std::vector<T>& values, std::size_t at) {
+  Four<T> out;
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = values[(at + i) % values.size()];
+  return out;
+}
+
+Words modulo_p(decltype(BN_mod_add) operation, const Words& a, const Words& b) {
+  const auto number = [](const Words& w) {
+    return owned<BN_free>(BN_lebin2bn(std::bit_cast<Encoding>(w).data(), 32, nullptr));
+  };
+  const auto out = number({});
+  operation(out.get(), number(a).get(), number(b).get(), number(kP).get(),
+            owned<BN_CTX_free>(BN_CTX_new()).get());
+  Encoding bytes;
+  BN_bn2lebinpad(out.get(), bytes.data(), bytes.size());
+  return std::bit_cast<Words>(bytes);
+}
+
+Words product(const Words& a, const Words& b) { return modulo_p(BN_mod_mul, a, b); }
+
+constexpr Encoding kNeutral{1};
+
+Encoding sodium_sum(const Encoding& p, const Encoding& q, bool subtract = false) {
+  Encoding out;
+  const auto operation = subtract ? crypto_core_ed25519_sub : crypto_core_ed25519_add;
+  EXPECT_EQ(operation(out.data(), p.data(), q.data()), 0);
+  return out;
+}
+
+// libsodium refuses to give the neutral point.
+Encoding sodium_times(const Scalar& k, const Encoding& p) {
+  Encoding out;
+  return crypto_scalarmult_ed25519_noclamp(out.data(), k.data(), p.data()) == 0 ? out : kNeutral;
+}
+
+Encoding sodium_map(const Words& r) {
+  Encoding out;
+  crypto_core_ed25519_from_uniform(out.data(), std::bit_cast<Encoding>(r).data());
+  return out;
+}
+
+std::vector<Scalar> scalar_values() {
+  std::vector<Scalar> values{{0}, {1}, {2}, {8}, {128}, negate_scalar({1}), negate_scalar({2})};
+  for (const std::uint8_t byte : Bytes{0xff, 0x88, 0x80, 0x77, 0x7f, 0x55, 0xaa}) {
+    for (const std::size_t size : {16, 31}) values.push_back(reduce_scalar(Bytes(size, byte)));
+  }
+  while (values.size() < 100) values.push_back(reduce_scalar(random32(values.size())));
+  return values;
+}
+
+class EveryField : public testing::TestWithParam<Arithmetic> {};
+INSTANTIATE_TEST_SUITE_P(, EveryField, testing::ValuesIn(all_arithmetic()),
+                         [](const auto& tested) { return tested.param.name; });
+
+TEST_P(EveryField, AgreesWithBigNumbers) {
+  const std::vector<Words> values = field_values();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    for (std::size_t j = 0; j < values.size(); j += 4) {
+      const auto got = GetParam().field(four_at(values, i), four_at(values, j));
+      for (std::size_t lane = 0; lane < 4; ++lane) {
+        const Words a = four_at(values, i)[lane];
+        const Words b = four_at(values, j)[lane];
+        const std::array expected{
+            modulo_p(BN_mod_add, a, b),
+            modulo_p(BN_mod_sub, a, b),
+            product(a, b),
+            product(a, a),
+            product(product(a, b), {24}),
+            product(product(a, a), {9}),
+            product(modulo_p(BN_mod_sub, product(b, {2}), product(a, {3})), b)};
+        for (std::size_t k = 0; k < expected.size(); ++k) {
+          ASSERT_EQ(got[k][lane], expected[k]) << "values " << i << ", " << j << "; formula " << k;
+        }
+      }
+    }
+  }
+}
+
+TEST(Words, ReduceAndInvertEvery256BitValue) {
+  for (Words value : field_values()) {
+    for (int top = 0; top < 2; ++top, value[3] |= ~kLow63) {
+      const Words reduced = product(value, {1});
+      EXPECT_EQ(canonical(value), reduced);
+      EXPECT_EQ(product(invert(value), value), reduced == Words{} ? Words{} : Words{1});
+    }
+  }
+}
+
+TEST_P(EveryField, DecodesWhatLibsodiumDoesIfItIsCanonical) {
+  std::vector<Encoding> values;
+  for (const Words& y : field_values()) {
+    values.push_back(std::bit_cast<Encoding>(y));
+    values.push_back(std::bit_cast<Encoding>(Words{y[0], y[1], y[2], y[3] | ~kLow63}));
+  }
+  for (std::size_t at = 0; at < values.size(); at += 4) {
+    const Four<Encoding> got = GetParam().recode(four_at(values, at));
+    for (std::size_t lane = 0; lane < 4; ++lane) {
+      const Encoding& given = values[at + lane];
+      Encoding again{};
+      const bool valid =
+          crypto_core_ed25519_add(again.data(), given.data(), kNeutral.data()) == 0 &&
+          again == given;
+      EXPECT_EQ(got[lane], valid ? given : Encoding{}) << to_hex(given);
+    }
+  }
+}
+
+TEST_P(EveryField, GroupAgreesWithLibsodium) {
+  const std::vector<Scalar> scalars = scalar_values();
+  const Encoding base = std::bit_cast<Encoding>(kBaseY);
+  for (std::size_t at = 0; at < scalars.size(); at += 2) {
+    const Four<Scalar> k = four_at(scalars, at);
+    Four<Encoding> p;
+    for (std::size_t lane = 0; lane < 4; ++lane) p[lane] = sodium_map({4 * at + lane + 1});
+    const Four<Encoding> q{p[0], kNeutral, Encoding{}, p[0]};  // The third has order 4.
+    const auto got = GetParam().group(p, q, k);
+    for (std::size_t lane = 0; lane < 4; ++lane) {
+      const Encoding kp = sodium_times(k[lane], p[lane]);
+      const Encoding kb = sodium_times(k[lane], base);
+      const std::array expected{sodium_sum(p[lane], q[lane]),
+                                sodium_sum(p[lane], q[lane], true),
+                                sodium_sum(p[lane], p[lane]),
+                                kp,
+                                kb,
+                                sodium_sum(kp, kb)};
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        ASSERT_EQ(got[i][lane], expected[i]) << "k " << to_hex(k[lane]) << "; formula " << i;
+      }
+    }
+  }
+}
+
+TEST_P(EveryField, Draft03MapAgreesWithLibsodium) {
+  const std::vector<Words> values = field_values();
+  for (std::size_t at = 0; at < values.size(); at += 4) {
+    const Four<Encoding> got = GetParam().map(four_at(values, at), true);
+    for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(got[i], sodium_map(values[at + i])) << at + i;
+  }
+}
+
+TEST_P(EveryField, HashesToTheCurveAsRfc9380Does) {
+  QEEP_NEED_DATA("vrf/rfc9380_edwards25519_ell2_nu.json");
+  const test::Vectors file{"rfc9380_edwards25519_ell2_nu.json"};
+  for (const test::Vectors& vector : file.list("/vectors")) {
+    const Words u = hash_to_field(file.text("/dst"), {}, bytes_of(vector.text("/msg_ascii")));
+    Bytes expected = vector.bytes("/u");
+    std::ranges::reverse(expected);
+    EXPECT_EQ(std::bit_cast<Encoding>(u), first32(expected));
+    const Encoding point = first32(vector.bytes("/P_encoded"));
+    EXPECT_EQ(GetParam().map({u, Words{}, u, u}, false),
+              (Four<Encoding>{point, kNeutral, point, point}));
+  }
+}
+
+}  // namespace
+}  // namespace qeep::edwards
