@@ -9,3 +9,4 @@ function(qeep_benchmark name)
 endfunction()
 
 qeep_benchmark(gate qeep_health)
+qeep_benchmark(vrf qeep_vrfd)
