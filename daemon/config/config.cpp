@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "base/cpu.h"
@@ -43,9 +42,7 @@ Status read_sources(const TableReader& top, Config& config) {
 }
 
 Result<Config> read_top(const TableReader& top) {
-  constexpr std::array<std::string_view, 4> kKeys{"socket", "state_dir", "full_entropy_group",
-                                                  "source"};
-  QEEP_TRY(top.allow_only(kKeys));
+  QEEP_TRY(top.allow_only(kTopKeys));
   Config config;
   config.socket = QEEP_TRY(top.path("socket")).value_or("");
   config.state_dir = QEEP_TRY(top.path("state_dir")).value_or("");

@@ -141,6 +141,10 @@ std::string SourceConfig::signature() const {
 
 Result<SourceConfig> read_source_config(const TableReader& table) {
   constexpr std::size_t kLongestName = 64;
+  for (const std::string_view key : kTopKeys) {
+    if (table.find(key) == nullptr) continue;
+    return bad_input("{}: {} belongs above the first [[source]]; move it", table.place(key), key);
+  }
   QEEP_TRY(table.allow_only(all_source_keys()));
   SourceConfig source;
   source.kind = QEEP_TRY(read_kind(table));

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <array>
+
 #include "daemon/config/config.h"
 #include "daemon/config/table_reader.h"
 
 namespace qeep {
+
+inline constexpr auto kTopKeys =
+    std::to_array<std::string_view>({"socket", "state_dir", "full_entropy_group", "source"});
 
 // One [[source]] table.
 Result<SourceConfig> read_source_config(const TableReader& table);

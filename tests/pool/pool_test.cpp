@@ -1,0 +1,210 @@
+#include <sodium.h>
+
+#include <set>
+
+#include "pool/wait_list.h"
+#include "tests/support/support.h"
+
+#include <rapidcheck/gtest.h>
+
+namespace qeep {
+
+struct TestedBlockAccess {
+  static TestedBlock make(ByteView samples) { return TestedBlock{SecretBytes{samples}}; }
+};
+
+namespace {
+
+using namespace std::chrono_literals;
+using test::simulated;
+using testing::HasSubstr;
+
+// At 4 bits a sample, a block takes 576 / 4 samples.
+constexpr std::size_t kPerBlock = 144;
+
+Bytes sha512_of_each(ByteView samples, std::size_t group) {
+  Bytes digests(samples.size() / group * 64);
+  for (std::size_t i = 0; i < samples.size() / group; ++i) {
+    crypto_hash_sha512(&digests[64 * i], &samples[group * i], group);
+  }
+  return digests;
+}
+
+TEST(SelfTests, Pass) {
+  test::must(Conditioner::self_test());
+  test::must(Drbg::self_test());
+}
+
+RC_GTEST_PROP(Conditioner, HashesJustEnoughSamplesHoweverTheyAreCut, ()) {
+  const auto millibits = *rc::gen::inRange<std::uint32_t>(500, 8001);
+  const Bytes samples = simulated(*rc::gen::inRange(0, 5000), millibits);
+  Conditioner conditioner{millibits};
+  const std::size_t group = conditioner.samples_per_block();
+  RC_ASSERT(group * millibits >= 576'000U && (group - 1) * millibits < 576'000U);
+
+  SecretBytes out;
+  for (ByteView rest = samples; !rest.empty();) {
+    const std::size_t count = std::min(rest.size(), *rc::gen::inRange<std::size_t>(1, 900));
+    conditioner.condition(rest.first(count), out);
+    rest = rest.subspan(count);
+  }
+  RC_ASSERT(std::ranges::equal(out, sha512_of_each(samples, group)));
+  RC_ASSERT(conditioner.remainder() == samples.size() % group);
+}
+
+static_assert(
+    !std::is_invocable_v<decltype(&Pool::absorb), Pool&, Pool::Inlet&, SecretBytes, Instant>,
+    "untested samples must not reach the pool");
+
+struct PoolTest : testing::Test {
+  Pool::Inlet& add(const std::string& name, bool credit = true, bool required = false) {
+    Pool::Inlet& inlet = pool.add_inlet({name, 4000, credit, required, [this] { ++wakes; }});
+    pool.set_supply(inlet, {true, Supply::kEndless, "healthy"});
+    return inlet;
+  }
+  void fill(Pool::Inlet& inlet, std::size_t blocks) {
+    pool.absorb(inlet, TestedBlockAccess::make(simulated(blocks * kPerBlock, ++fills)), now);
+  }
+  Bytes mixed(Generator& from, std::size_t size) const {
+    Bytes bytes(size);
+    from.mixed(bytes, now);
+    return bytes;
+  }
+  // The outcome appears in `outcomes`: the size, or the error.
+  void ask(std::size_t size, Duration patience = 10s, bool abandoned = false) {
+    const auto done = [this](Result<Draw> draw) {
+      outcomes.push_back(draw ? std::to_string(draw->bytes.size()) : draw.error().message);
+    };
+    waiting.add({size, now + patience, [abandoned] { return abandoned; }, done}, now);
+  }
+
+  Instant now = Instant{} + 1000h;
+  int wakes = 0;
+  std::uint64_t fills = 0;
+  Pool pool;
+  Generator generator{pool};
+  WaitList waiting{pool, generator};
+  std::vector<std::string> outcomes;
+};
+
+TEST_F(PoolTest, TheFirstBlockSeedsAndTheRestIsServedOnce) {
+  fill(add("a"), 4);
+  EXPECT_EQ(pool.generation(), 1U);
+  Bytes first(100);
+  Bytes second(92);
+  EXPECT_EQ(pool.take(first, now), SourceNames{"a"});
+  EXPECT_FALSE(pool.take(first, now));
+  ASSERT_TRUE(pool.take(second, now));
+  first.insert(first.end(), second.begin(), second.end());
+  const Bytes expected = sha512_of_each(simulated(4 * kPerBlock, 1), kPerBlock);
+  EXPECT_EQ(first, Bytes(expected.begin() + 64, expected.end()));
+  EXPECT_EQ(pool.stock(), 0U);
+}
+
+TEST_F(PoolTest, AKnownSourceDoesNotMakeEitherGradeKnown) {
+  std::set<Bytes> outputs{
+      sha512_of_each(ByteView{simulated(2 * kPerBlock, 1)}.subspan(kPerBlock), kPerBlock)};
+  for (int twin = 0; twin < 2; ++twin) {
+    Pool same;
+    Generator from{same};
+    same.absorb(same.add_inlet({"known", 4000}),
+                TestedBlockAccess::make(simulated(2 * kPerBlock, 1)), now);
+    Bytes full(64);
+    ASSERT_TRUE(from.full_entropy(full, now));
+    outputs.insert({full, mixed(from, 64)});
+  }
+  EXPECT_EQ(outputs.size(), 5U);
+}
+
+TEST_F(PoolTest, SmallRequestsShareBlocksAndNeverBytes) {
+  std::set<Bytes> seen;
+  for (int i = 0; i < 5120; ++i) seen.insert(mixed(generator, 16));
+  EXPECT_EQ(seen.size(), 5120U);
+  EXPECT_EQ(generator.blocks_generated(), 5120 * 16 / Generator::kCacheSize);
+}
+
+TEST_F(PoolTest, ASourceSeedsAtMostOnceAMinuteAndNeverWhileIdle) {
+  Pool::Inlet& inlet = add("a");
+  fill(inlet, 100);
+  for (int second = 0; second < 180; ++second, now += 1s) mixed(generator, kMiB / 8);
+  EXPECT_EQ(pool.counts(inlet).seeds, 3U);
+  now += 24h;
+  EXPECT_EQ(pool.samples_wanted(inlet, now), 0U);
+  mixed(generator, 1);
+  EXPECT_EQ(pool.counts(inlet).seeds, 4U);
+  EXPECT_EQ(pool.stock(), 96U * 64);
+}
+
+TEST_F(PoolTest, AnUncreditedSourceSeedsButBacksNothing) {
+  Pool::Inlet& inlet = add("web", false);
+  fill(inlet, 10);
+  EXPECT_EQ(pool.seeders(), SourceNames{"web"});
+  EXPECT_EQ(pool.counts(inlet).bits_credited, 0U);
+  ask(1);
+  EXPECT_THAT(outcomes, testing::ElementsAre(HasSubstr("no source has credit")));
+}
+
+TEST_F(PoolTest, ARequiredSourceMustHaveSeededAndBeHealthy) {
+  fill(add("other"), 10);
+  Pool::Inlet& inlet = add("lab", true, true);
+  EXPECT_THAT(test::error_of(pool.check_serving()), HasSubstr("'lab' has not seeded"));
+  fill(inlet, 1);
+  EXPECT_TRUE(pool.check_serving());
+  pool.set_supply(inlet, {false, 0, "quarantined"});
+  ask(1);
+  EXPECT_THAT(outcomes, testing::ElementsAre(HasSubstr("'lab' is quarantined")));
+}
+
+TEST_F(PoolTest, WaitingRequestsBecomeOneRead) {
+  Pool::Inlet& inlet = add("a");
+  fill(inlet, 17);
+  ASSERT_EQ(pool.samples_wanted(inlet, now), 0U);
+  for (int i = 0; i < 10; ++i) ask(6400);
+  EXPECT_EQ(wakes, 1);
+  EXPECT_EQ(pool.samples_wanted(inlet, now), (1000 - 16) * kPerBlock);
+  fill(inlet, 1000 - 16);
+  waiting.serve(now);
+  EXPECT_EQ(outcomes, std::vector<std::string>(10, "6400"));
+}
+
+TEST_F(PoolTest, ARequestThatFailsOrIsAbandonedUsesNoCredit) {
+  Pool::Inlet& inlet = add("a");
+  fill(inlet, 3);
+  ask(129, 5s);
+  ask(192, 60s, true);
+  ask(28);
+  EXPECT_EQ(outcomes, std::vector<std::string>{"28"});
+  now += 5s;
+  waiting.serve(now);
+  EXPECT_THAT(outcomes.back(), HasSubstr("in time"));
+  fill(inlet, 2);
+  waiting.serve(now);
+  EXPECT_EQ(outcomes.size(), 2U);
+  EXPECT_EQ(pool.stock(), 228U);
+
+  pool.set_supply(inlet, {true, 10 * kPerBlock, "healthy"});
+  ask(2000);
+  EXPECT_THAT(outcomes.back(), HasSubstr("at most"));
+  EXPECT_EQ(pool.stock(), 228U);
+}
+
+TEST_F(PoolTest, OnlyWhollyUnusedSamplesAreHandedBack) {
+  Pool::Inlet& inlet = add("a");
+  pool.absorb(inlet, TestedBlockAccess::make(simulated(5 * kPerBlock + 7, 1)), now);
+  ask(1);
+  EXPECT_EQ(pool.withdraw(inlet), 3 * kPerBlock + 7);
+  EXPECT_EQ(pool.stock(), 0U);
+}
+
+TEST_F(PoolTest, LoweringTheCreditVoidsWhatWasCountedHigher) {
+  Pool::Inlet& inlet = add("a");
+  fill(inlet, 5);
+  pool.set_entropy(inlet, 2000);
+  EXPECT_EQ(pool.stock(), 0U);
+  fill(inlet, 4);
+  EXPECT_EQ(pool.stock(), 2U * 64);
+  EXPECT_EQ(pool.counts(inlet).bits_credited, (5 * 4 + 4 * 2) * kPerBlock);
+}
+
+}  // namespace
+}  // namespace qeep

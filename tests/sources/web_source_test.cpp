@@ -1,0 +1,141 @@
+#include "sources/web/web_source.h"
+
+#include "tests/support/support.h"
+
+namespace qeep {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::int64_t kFirstOfApril = 1'775'001'600;  // 2026, which starts a month of 30 days.
+constexpr std::int64_t kSecondsADay = 86'400;
+constexpr const char* kGoodReply =
+    R"({"success":true,"type":"hex16","length":"2","data":["00ff","1234"]})";
+
+struct WebSourceTest : testing::Test {
+  WebSourceTest() { test::write_bytes(scratch / "key", bytes_of("\xEF\xBB\xBFs3cret\r\n")); }
+
+  WebSource source(std::int64_t budget, std::unique_ptr<WebApi> api = make_anu_api()) {
+    const auto send = [this](const HttpRequest& request) -> Result<HttpReply> {
+      requests.push_back(request);
+      times.push_back(clock);
+      return reply;
+    };
+    return {{"https://qrng.test/", scratch / "key", budget}, std::move(api), send, database};
+  }
+  Pulled pull(Source& from, bool urgent = false) const {
+    return from.pull({1, urgent}, {Instant{std::chrono::seconds{clock}}, clock});
+  }
+  // Pulls all the time, from a daemon that restarts every hour.
+  void run_until(std::int64_t end, std::int64_t budget) {
+    for (; clock < end; clock += 3600) {
+      WebSource restarted = source(budget);
+      pull(restarted);
+    }
+  }
+
+  test::Scratch scratch;
+  Database database{scratch.path()};
+  std::int64_t clock = kFirstOfApril;
+  HttpReply reply{200, kGoodReply};
+  std::vector<HttpRequest> requests;
+  std::vector<std::int64_t> times;
+};
+
+TEST_F(WebSourceTest, AsksForTheLargestReplyWithItsKey) {
+  WebSource anu = source(100);
+  EXPECT_EQ(to_hex(std::get<Delivery>(pull(anu)).samples), "00ff1234");
+  EXPECT_EQ(requests.at(0).url, "https://qrng.test/?length=1024&type=hex16&size=10");
+  EXPECT_THAT(requests[0].headers, testing::ElementsAre("x-api-key: s3cret"));
+  EXPECT_EQ(std::get<Stall>(pull(anu)).kind, Stall::Kind::kResting);
+  EXPECT_EQ(anu.facts().requests_left, 99U);
+}
+
+TEST_F(WebSourceTest, TheBudgetIsSpreadOverTheMonthAndSurvivesRestarts) {
+  test::must(database.run("PRAGMA synchronous = OFF"));
+  run_until(kFirstOfApril + 31 * kSecondsADay, 10);
+  ASSERT_EQ(times.size(), 11U);
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    EXPECT_EQ(times[i], kFirstOfApril + static_cast<std::int64_t>(i) * 3 * kSecondsADay);
+  }
+}
+
+TEST_F(WebSourceTest, FailuresAreChargedAndRunOnlyALittleAhead) {
+  test::must(database.run("PRAGMA synchronous = OFF"));
+  reply = {500, "oops"};
+  run_until(kFirstOfApril + kSecondsADay, 10);
+  EXPECT_EQ(times.size(), 1U + Budget::kTurnsAhead);
+  run_until(kFirstOfApril + 30 * kSecondsADay, 10);
+  EXPECT_EQ(times.size(), 10U);
+}
+
+TEST_F(WebSourceTest, AClockThatStepsBackEarnsNoRequests) {
+  WebSource anu = source(1);
+  for (const std::int64_t step : {0, -3600, 7200, -7200, 7200}) {
+    clock += step;
+    pull(anu, true);
+  }
+  EXPECT_EQ(requests.size(), 1U);
+}
+
+TEST_F(WebSourceTest, AClockThatWasFarAheadDoesNotFreezeTheBudget) {
+  WebSource anu = source(100);
+  for (const std::int64_t days : {3650, 0, 1}) {
+    clock = kFirstOfApril + days * kSecondsADay;
+    pull(anu);
+  }
+  EXPECT_EQ(times.back(), clock);
+}
+
+TEST_F(WebSourceTest, WaitsAsLongAsTheServiceAsks) {
+  WebSource anu = source(1'000'000);
+  reply = {429, R"({"message":"Too Many Requests"})", 500};
+  EXPECT_THAT(std::get<Stall>(pull(anu)).reason, HasSubstr("Too Many Requests"));
+  clock += 499;
+  pull(anu);
+  EXPECT_EQ(requests.size(), 1U);
+  clock += 1;
+  pull(anu);
+  EXPECT_EQ(requests.size(), 2U);
+}
+
+TEST_F(WebSourceTest, ARefusedKeyIsNotRetriedOrShown) {
+  WebSource anu = source(100);
+  reply = {403, R"({"message":"Forbidden: s3cret"})"};
+  const auto stall = std::get<Stall>(pull(anu));
+  EXPECT_EQ(stall.kind, Stall::Kind::kRefused);
+  EXPECT_THAT(stall.reason, HasSubstr("Forbidden: [key]"));
+}
+
+TEST_F(WebSourceTest, AKeyCannotAddHeaders) {
+  test::write_bytes(scratch / "key", bytes_of("a\r\nHost: elsewhere"));
+  WebSource anu = source(100);
+  EXPECT_THAT(std::get<Stall>(pull(anu)).reason, HasSubstr("one line"));
+  EXPECT_THAT(requests, testing::IsEmpty());
+}
+
+TEST_F(WebSourceTest, TheLegacyServiceIsAskedOnceAMinuteAndForLessIfItRefuses) {
+  WebSource legacy = source(1'000'000, make_legacy_anu_api());
+  for (const char* body :
+       {"The QRNG API is limited to 1 requests per minute.", R"({"success":false})", kGoodReply}) {
+    reply.body = body;
+    for (int second = 0; second < 61; second += 10, clock += 10) pull(legacy);
+  }
+  ASSERT_EQ(requests.size(), 3U);
+  EXPECT_THAT(requests[1].url, testing::EndsWith("size=1024"));
+  EXPECT_THAT(requests[2].url, testing::EndsWith("size=128"));
+}
+
+TEST(Url, PlainHttpIsForLoopbackOnly) {
+  for (const char* good :
+       {"https://a.test", "http://127.0.0.2:1/", "http://[::1]/", "http://localhost"}) {
+    EXPECT_TRUE(check_url(good)) << good;
+  }
+  for (const char* bad : {"http://a.test", "http://127.0.0.1.a.test", "http://127.0.0.1@a.test",
+                          "file:///x", "a.test", "https://me:pw@a.test", "https://a.test/\r\nx"}) {
+    EXPECT_FALSE(check_url(bad)) << bad;
+  }
+}
+
+}  // namespace
+}  // namespace qeep
