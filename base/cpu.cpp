@@ -1,8 +1,10 @@
 #include "base/cpu.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <cstdlib>
+#include <thread>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -36,6 +38,12 @@ bool disabled_by_environment(const char* name) {
   const char* list = secure_getenv("QEEP_DISABLE");
   return list != nullptr &&
          fmt::format(",{},", list).find(fmt::format(",{},", name)) != std::string::npos;
+}
+
+std::size_t usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1U, std::thread::hardware_concurrency());  // More than a cpu_set_t holds.
 }
 
 const CpuFeatures& cpu_features() {

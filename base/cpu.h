@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 namespace qeep {
 
 struct CpuFeatures {
@@ -11,6 +13,9 @@ struct CpuFeatures {
 // What this machine has, less the names in QEEP_DISABLE (such as "avx2,adx"), which lets the
 // plain paths run anywhere.
 const CpuFeatures& cpu_features();
+
+// The cores that this process may run on.
+std::size_t usable_cores();
 
 // Whether QEEP_DISABLE, a list split by commas, holds `name`.
 bool disabled_by_environment(const char* name);

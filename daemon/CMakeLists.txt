@@ -2,8 +2,8 @@ qeep_find(libsystemd)
 qeep_find(tomlplusplus)
 find_package(CLI11 REQUIRED GLOBAL)
 
-qeep_module(daemon qeep_base qeep_sources qeep_health qeep_pool PkgConfig::libsystemd
-            PkgConfig::tomlplusplus)
+qeep_module(daemon qeep_base qeep_sources qeep_health qeep_pool qeep_vrfd
+            PkgConfig::libsystemd PkgConfig::tomlplusplus)
 
 add_executable(qeepd main.cpp)
 target_link_libraries(qeepd PRIVATE qeep_daemon CLI11::CLI11)

@@ -10,12 +10,15 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "base/cpu.h"
 #include "base/version.h"
 #include "daemon/log.h"
 #include "daemon/process.h"
 #include "daemon/server/server.h"
 #include "daemon/services/entropy_service.h"
+#include "daemon/services/keys_service.h"
 #include "daemon/services/sources_service.h"
+#include "daemon/services/vrf_service.h"
 #include "daemon/varlink/protocol.h"
 
 namespace qeep {
@@ -23,7 +26,8 @@ namespace {
 
 Status run_self_tests() {
   QEEP_TRY(Conditioner::self_test());
-  return Drbg::self_test();
+  QEEP_TRY(Drbg::self_test());
+  return Vrf::best().self_test();
 }
 
 class Daemon {
@@ -39,6 +43,8 @@ class Daemon {
 
     add_entropy_service(registry_, randomness_, board_);
     add_sources_service(registry_, loop_, feeds_, board_);
+    add_keys_service(registry_, keyring_, randomness_);
+    add_vrf_service(registry_, workers_, keyring_, randomness_, board_);
     board_.add([this](varlink::Json& status) { report(status); });
   }
 
@@ -95,6 +101,8 @@ class Daemon {
   Randomness randomness_{loop_};
   Feeds feeds_{randomness_.pool(), database_};
   StatusBoard board_;
+  Keyring keyring_{loop_, config_.state_dir + "/keys", board_};
+  VrfWorkers workers_{loop_, Vrf::best(), usable_cores()};
   varlink::Registry registry_;
   Server server_{loop_, raise_descriptor_limit()};
 };

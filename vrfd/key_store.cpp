@@ -28,7 +28,7 @@ Status make_private_folder(const std::string& path) {
                      printable(path), errno_text());
 }
 
-Error no_such_key(std::string_view name) {
+Error missing_key(std::string_view name) {
   return bad_input("there is no key \"{}\"; qeep key list shows the keys",
                    printable(name.substr(0, kLongestName)));
 }
@@ -149,7 +149,7 @@ KeyStore::Entry KeyStore::add(const std::string& name, KeyRecord record) {
 
 Status KeyStore::remove(const std::string& name) {
   const std::scoped_lock writing{writing_};
-  if (!contains(name)) return no_such_key(name);
+  if (!contains(name)) return missing_key(name);
   const std::string path = path_of(name);
   if (unlink(path.c_str()) != 0 && errno != ENOENT) {
     return unavailable("{}: cannot delete it: {}", printable(path), errno_text());
@@ -161,6 +161,11 @@ Status KeyStore::remove(const std::string& name) {
   return sync_folder_of(path);
 }
 
+std::size_t KeyStore::size() const {
+  const std::scoped_lock lock{looking_};
+  return keys_.size();
+}
+
 bool KeyStore::contains(const std::string& name) const {
   const std::scoped_lock lock{looking_};
   return keys_.contains(name);
@@ -169,7 +174,7 @@ bool KeyStore::contains(const std::string& name) const {
 KeyStore::Entry KeyStore::find(const std::string& name) const {
   const std::scoped_lock lock{looking_};
   const auto found = keys_.find(name);
-  if (found == keys_.end()) return no_such_key(name);
+  if (found == keys_.end()) return missing_key(name);
   return found->second;
 }
 

@@ -40,6 +40,7 @@ class KeyStore {
   Entry add(const std::string& name, KeyRecord record);
   Status remove(const std::string& name);
 
+  std::size_t size() const;
   bool contains(const std::string& name) const;
   Entry find(const std::string& name) const;
   std::map<std::string, Entry> list() const;

@@ -1,7 +1,5 @@
 #include "vrfd/key_type.h"
 
-#include <strings.h>
-
 #include "base/text.h"
 
 namespace qeep {
@@ -25,17 +23,20 @@ constexpr std::array kKeyTypes{
 
 std::span<const KeyType> key_types() { return kKeyTypes; }
 
+std::string key_type_names() {
+  std::string names;
+  for (const KeyType& type : kKeyTypes) names.append(names.empty() ? "" : ", ").append(type.name);
+  return names;
+}
+
 Result<const KeyType*> find_key_type(std::string_view name) {
   for (const KeyType& type : kKeyTypes) {
-    if (name.size() == type.name.size() &&
-        strncasecmp(name.data(), type.name.data(), name.size()) == 0) {
+    if (lower_case(name) == type.name) {
       return &type;
     }
   }
-  std::string names;
-  for (const KeyType& type : kKeyTypes) names.append(names.empty() ? "" : ", ").append(type.name);
   return bad_input("there is no key type \"{}\"; use one of {}", printable(name.substr(0, 64)),
-                   names);
+                   key_type_names());
 }
 
 const KeyType& key_type_of(Suite suite) {

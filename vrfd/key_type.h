@@ -14,6 +14,7 @@ struct KeyType {
 
 // The first is the default.
 std::span<const KeyType> key_types();
+std::string key_type_names();  // "ell2, tai, ..."
 Result<const KeyType*> find_key_type(std::string_view name);
 const KeyType& key_type_of(Suite suite);
 // The suite of the type with this name.

@@ -27,7 +27,7 @@ Result<Lottery> Lottery::make(const LotteryRules& rules) {
   const Fraction f = QEEP_TRY(Fraction::parse(rules.f).at("f"));
   if (f.numerator == 0) return bad_input("f: at 0 no slot has a leader; mainnet has 0.05");
   lottery.d_ = QEEP_TRY(Fraction::parse(rules.d).at("d"));
-  if (lottery.d_.numerator != 0 && !rules.tpraos) {
+  if (lottery.reserves_slots() && !rules.tpraos) {
     return bad_input("d: it applies to TPraos only; choose tpraos, or leave d out");
   }
   lottery.tpraos_ = rules.tpraos;
@@ -41,7 +41,7 @@ Status Lottery::check_range(std::uint64_t first, std::uint64_t count) const {
   if (first >= kEnd || count > kEnd - first) {
     return bad_input("the slots pass the limit of 2^63; check the first slot and the count");
   }
-  if (d_.numerator != 0 && first < epoch_start_) {
+  if (reserves_slots() && first < epoch_start_) {
     return bad_input("slot {} comes before the epoch's start, {}; check both", first, epoch_start_);
   }
   return Ok{};

@@ -7,6 +7,9 @@
 
 namespace qeep {
 
+// A schedule is shared out among threads and calls in parts of this size: about 20 ms of work.
+inline constexpr std::uint64_t kSlotsAtOnce = 1024;
+
 // As people write them. Fractions are "N/D" or decimals.
 struct LotteryRules {
   std::string nonce;  // The epoch's, as 64 hex digits, or "neutral".
@@ -31,6 +34,7 @@ class Lottery {
   Status check_range(std::uint64_t first, std::uint64_t count) const;
 
   std::array<std::uint8_t, 32> input_for(std::uint64_t slot) const;
+  bool reserves_slots() const { return d_.numerator != 0; }
   bool reserved(std::uint64_t slot) const;
   bool wins(const VrfOutput& output) const;
   double expected_wins(std::uint64_t first, std::uint64_t count) const;

@@ -47,6 +47,10 @@ Hash suite_hash(Suite suite, std::uint8_t purpose) {
       .add_byte(purpose);
 }
 
+Error input_too_large() {
+  return bad_input("a VRF input holds at most 1 MiB; use a hash of the data as the input");
+}
+
 std::size_t public_key_size(Suite suite) { return on_p256(suite) ? 33 : 32; }
 
 std::size_t proof_size(Suite suite) {

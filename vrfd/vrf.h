@@ -35,6 +35,9 @@ struct Proven {
   bool operator==(const Proven&) const = default;
 };
 
+// For whoever takes inputs from users, and holds them to kMaxVrfInput.
+Error input_too_large();
+
 std::size_t public_key_size(Suite suite);
 std::size_t proof_size(Suite suite);
 

@@ -57,6 +57,19 @@ type Pool (
   full_entropy_waiting: int
 )
 
+type Vrf (
+  # portable or mulx, with +avx2 where there are lanes.
+  backend: string,
+  threads: int,
+  keys: int,
+  proofs: int,
+  verifications: int,
+  # The proofs and verifications were merged into this many batches.
+  batches: int,
+  # Of leader schedules.
+  slots: int
+)
+
 type Daemon (
   version: string,
   uptime_seconds: int,
@@ -67,7 +80,7 @@ type Daemon (
 # Up to 65,536 bytes, as hex. Full-entropy bytes wait for up to timeout_ms, 10,000 by default.
 method GetRandom(size: int, full_entropy: ?bool, timeout_ms: ?int) -> (bytes: string)
 
-method GetStatus() -> (sources: []Source, warnings: []string, pool: Pool, daemon: Daemon)
+method GetStatus() -> (sources: []Source, warnings: []string, pool: Pool, vrf: Vrf, daemon: Daemon)
 
 # With "upgrade": true. A request is then u32le size, u32le flags (bit 0: full entropy), and a
 # reply is u32le size, u32le status and the bytes.

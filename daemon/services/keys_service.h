@@ -1,0 +1,12 @@
+#pragma once
+
+#include "daemon/randomness.h"
+#include "daemon/varlink/registry.h"
+#include "daemon/vrf/keyring.h"
+
+namespace qeep {
+
+// Serves io.qeep.Keys.
+void add_keys_service(varlink::Registry& registry, Keyring& keyring, Randomness& randomness);
+
+}  // namespace qeep

@@ -1,0 +1,76 @@
+#include "daemon/vrf/workers.h"
+
+namespace qeep {
+
+VrfWorkers::VrfWorkers(EventLoop& loop, const Vrf& vrf, std::size_t threads)
+    : loop_{loop}, vrf_{vrf}, free_{threads} {
+  threads_.reserve(threads);
+  for (std::size_t i = 0; i < threads; ++i) {
+    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  }
+}
+
+void VrfWorkers::submit(varlink::Call& call, VrfJob job, std::size_t cost) {
+  if (!call.connection().has_room(cost)) {
+    call.answer(varlink::Answer::over_share());
+    return;
+  }
+  if (arrived_.empty()) loop_.at_end_of_turn([this] { hand_over(); });
+  arrived_.push_back({call.peer().uid, reinterpret_cast<std::uintptr_t>(&call.connection()),
+                      call.defer(Order::kOverlap, cost), std::move(job)});
+}
+
+VrfCounts VrfWorkers::counts() const {
+  const std::scoped_lock lock{mutex_};
+  return counts_;
+}
+
+void VrfWorkers::hand_over() {
+  {
+    const std::scoped_lock lock{mutex_};
+    waiting_ += arrived_.size();
+    for (Waiting& job : arrived_) queue_.push(job.user, job.connection, std::move(job));
+  }
+  arrived_.clear();
+  wake_.notify_one();
+}
+
+VrfWorkers::Share VrfWorkers::take_share() {
+  Share share;
+  const std::size_t size = share_of(waiting_, free_, vrf_.lanes());
+  const std::uint64_t merged_before = counts_.proofs + counts_.verifications;
+  while (share.jobs.size() < size && !queue_.empty()) {
+    Waiting next = queue_.pop();
+    --waiting_;
+    if (next.late.abandoned()) continue;
+    share.places.push_back(std::move(next.late));
+    const VrfJob& job = share.jobs.emplace_back(std::move(next.job));
+    if (const auto* schedule = std::get_if<ScheduleJob>(&job)) {
+      counts_.slots += schedule->slots;
+      break;  // It fills the lanes by itself, for a long time.
+    }
+    ++(std::holds_alternative<ProveJob>(job) ? counts_.proofs : counts_.verifications);
+  }
+  if (counts_.proofs + counts_.verifications != merged_before) ++counts_.batches;
+  return share;
+}
+
+void VrfWorkers::work(const std::stop_token& stop) {
+  pthread_setname_np(pthread_self(), "vrf");
+  std::unique_lock lock{mutex_};
+  while (wake_.wait(lock, stop, [this] { return waiting_ != 0; }) && !stop.stop_requested()) {
+    Share share = take_share();
+    --free_;
+    const bool more = waiting_ != 0;
+    lock.unlock();
+    if (more) wake_.notify_one();
+    loop_.post([places = std::move(share.places), answers = answer_jobs(vrf_, share.jobs)] {
+      for (std::size_t i = 0; i < places.size(); ++i) places[i].give(answers[i]);
+    });
+    share.jobs.clear();
+    lock.lock();
+    ++free_;
+  }
+}
+
+}  // namespace qeep
