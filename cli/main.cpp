@@ -11,6 +11,9 @@ namespace {
 void add_commands(Command root) {
   add_random(root);
   add_status(root);
+  add_key(root);
+  add_vrf(root);
+  add_schedule(root);
   add_source(root);
 }
 

@@ -58,6 +58,15 @@ std::string pool_lines(const Json& status) {
       left.is_null() ? "" : fmt::format(", at most {} left", format_size(left)));
 }
 
+std::string vrf_line(const Json& vrf) {
+  const std::uint64_t proofs = vrf.at("proofs");
+  const std::uint64_t checks = vrf.at("verifications");
+  return fmt::format("VRF            {}; keys: {}, threads: {}, back end: {}\n",
+                     merge_text(proofs + checks, vrf.at("batches"), "run"),
+                     format_count(vrf.at("keys")), format_count(vrf.at("threads")),
+                     vrf.at("backend").get<std::string>());
+}
+
 std::string daemon_lines(const Json& status) {
   const Json& daemon = status.at("daemon");
   const auto seconds = daemon.at("uptime_seconds").get<std::uint64_t>();
@@ -75,7 +84,8 @@ std::string daemon_lines(const Json& status) {
 }
 
 std::string status_text(const Json& status) {
-  return sources_table(status.at("sources")) + '\n' + pool_lines(status) + daemon_lines(status);
+  return sources_table(status.at("sources")) + '\n' + pool_lines(status) +
+         vrf_line(status.at("vrf")) + daemon_lines(status);
 }
 
 Verdict verdict_on(const Json& status) {

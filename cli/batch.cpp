@@ -1,0 +1,175 @@
+#include "cli/batch.h"
+
+#include <poll.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/protocol.h"
+#include "base/text.h"
+#include "base/wakeup.h"
+#include "cli/in_order.h"
+#include "cli/output.h"
+#include "cli/vrf_options.h"
+
+namespace qeep::cli {
+namespace {
+
+// A part's requests fit a socket's buffer, so they can all be sent before any reply is read. A
+// longer line is a part by itself.
+constexpr std::size_t kLinesInPart = 128;
+constexpr std::size_t kBytesInPart = 64 * kKiB;
+
+struct NumberedLine {
+  std::uint64_t number;
+  std::string text;
+};
+using Lines = std::vector<NumberedLine>;
+
+// Hands over the lines that have arrived without waiting for more, so a program can also write a
+// line and wait for its result.
+class LineReader {
+ public:
+  LineReader(Fd file, std::string name) : file_{std::move(file)}, name_{std::move(name)} {}
+
+  Result<std::optional<Lines>> next() {
+    while (true) {
+      Lines lines = take_lines();
+      if (!lines.empty()) return std::optional{std::move(lines)};
+      if (ended_) return std::nullopt;
+      QEEP_TRY(read_more());
+    }
+  }
+
+  void interrupt() { stop_.ring(); }
+
+ private:
+  Lines take_lines() {
+    Lines lines;
+    std::size_t bytes = 0;
+    while (lines.size() < kLinesInPart && !unread_.empty()) {
+      const std::string_view text = text_of(unread_);
+      const auto end = std::find_if(text.begin() + searched_, text.end(),
+                                    [](char c) { return c == '\n' || c == '\r'; });
+      searched_ = end - text.begin();
+      if (end == text.end() && !ended_) break;
+      if (!lines.empty() && bytes + searched_ > kBytesInPart) break;
+      std::string_view line = text.substr(0, std::exchange(searched_, 0));
+      const std::size_t length = std::min(line.size() + 1, text.size());
+      if (!(after_cr_ && text[0] == '\n')) ++number_;  // CRLF ends one line.
+      after_cr_ = text[length - 1] == '\r';
+      if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+      if (line.find_first_not_of(" \t") != std::string_view::npos) {
+        lines.push_back({number_, std::string{line}});
+        bytes += line.size();
+      }
+      unread_.drop_front(length);
+    }
+    return lines;
+  }
+
+  Status read_more() {
+    if (unread_.size() > kMaxMessage) {
+      return bad_input("{}:{}: the line is over the limit of 4 MiB; write one JSON object a line",
+                       name_, number_ + 1);
+    }
+    std::array watched{pollfd{file_.get(), POLLIN}, pollfd{stop_.fd(), POLLIN}};
+    TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), -1));
+    if (watched[1].revents != 0) return unavailable("interrupted");
+    const auto count = QEEP_TRY(read_some(file_.get(), unread_.extend(kBytesInPart)).at(name_));
+    unread_.drop_back(kBytesInPart - count);
+    ended_ = count == 0;
+    return Ok{};
+  }
+
+  Fd file_;
+  std::string name_;
+  Wakeup stop_;
+  SecretBytes unread_;
+  std::size_t searched_ = 0;  // Known to hold no line end.
+  std::uint64_t number_ = 0;
+  bool after_cr_ = false;
+  bool ended_ = false;
+};
+
+Result<Bytes> hex_field(const nlohmann::json& object, const char* name) {
+  auto field = object.find(name);
+  for (auto other = object.begin(); field == object.end() && other != object.end(); ++other) {
+    if (lower_case(other.key()) == name) field = other;
+  }
+  if (field == object.end() || !field->is_string()) {
+    return bad_input("there is no string \"{}\"; give it as hex in quotes", name);
+  }
+  return hex_value(field->get_ref<const std::string&>()).at(name);
+}
+
+Result<BatchLine> parse_line(const std::string& text, const BatchTask& task) {
+  if (text.find('\0') != std::string::npos) {
+    return bad_input("this is binary or UTF-16; save the file as UTF-8");
+  }
+  const auto object = nlohmann::json::parse(text, nullptr, false);
+  if (!object.is_object()) {
+    return bad_input(R"(not a JSON object; write one a line, such as {{"input": "00ff"}})");
+  }
+  BatchLine line{QEEP_TRY(hex_field(object, "input"))};
+  if (line.input.size() > kMaxVrfInput) return input_too_large();
+  if (task.needs_public_key) line.public_key = QEEP_TRY(hex_field(object, "public_key"));
+  if (task.needs_proof) line.proof = QEEP_TRY(hex_field(object, "proof"));
+  return line;
+}
+
+struct Results {
+  std::string text;
+  std::vector<Error> unread;
+};
+
+Result<Results> answer_lines(const std::string& name, const BatchTask& task, std::size_t thread,
+                             const Lines& lines) {
+  Results results;
+  std::vector<BatchLine> parsed;
+  std::vector<bool> readable;
+  for (const auto& [number, text] : lines) {
+    Result<BatchLine> line = parse_line(text, task);
+    readable.push_back(line.ok());
+    if (line) {
+      parsed.push_back(*std::move(line));
+    } else {
+      results.unread.push_back(line.error().at(fmt::format("{}:{}", name, number)));
+    }
+  }
+  const std::vector<std::string> answers = QEEP_TRY(task.answer(thread, parsed));
+  auto answer = answers.begin();
+  auto error = results.unread.begin();
+  for (const bool was_read : readable) {
+    results.text +=
+        was_read ? *answer++
+                 : fmt::format(R"({{{}"error":{}}})", task.needs_proof ? R"("valid":false,)" : "",
+                               nlohmann::json(printable(error++->message)).dump());
+    results.text += '\n';
+  }
+  return results;
+}
+
+}  // namespace
+
+Status run_batch(const std::string& path, const BatchTask& task) {
+  const std::string name = path == "-" ? "standard input" : printable(path);
+  LineReader reader{QEEP_TRY(open_input(path)), name};
+  std::optional<Error> first_unread;
+  std::uint64_t unread = 0;
+  const auto deliver = [&](Results& results) {
+    if (unread == 0 && !results.unread.empty()) first_unread = results.unread.front();
+    unread += results.unread.size();
+    return print(results.text);
+  };
+  QEEP_TRY(InOrder<Lines, Results>::run(task.threads, {[&] { return reader.next(); },
+                                                       [&](std::size_t thread, const Lines& lines) {
+                                                         return answer_lines(name, task, thread,
+                                                                             lines);
+                                                       },
+                                                       deliver, [&] { reader.interrupt(); }}));
+  if (unread == 0) return Ok{};
+  if (unread == 1) return *first_unread;
+  return bad_input("{} ({} lines could not be read)", first_unread->message, format_count(unread));
+}
+
+}  // namespace qeep::cli

@@ -1,0 +1,227 @@
+#include <nlohmann/json.hpp>
+
+#include "base/cpu.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/daemon_call.h"
+#include "cli/in_order.h"
+#include "cli/output.h"
+#include "cli/vrf_options.h"
+#include "vrfd/replies.h"
+
+namespace qeep::cli {
+namespace {
+
+// Both commands fill one of these, so a rule may stand before or after the word "verify".
+struct ScheduleOptions {
+  LotteryRules rules;
+  std::optional<std::uint64_t> epoch_start, first_slot, slots, slot;
+  SecretKeyOptions key;
+  bool proofs = false;
+  PublicKeyOptions public_key;
+  std::optional<std::string> proof;
+
+  void declare_rules(Command command) {
+    command.add("--nonce", "HEX", rules.nonce, "The epoch nonce, or the word neutral");
+    command.add("--stake", "N/D", rules.stake, "The pool's stake over all active stake");
+    command.add("--f", "FRACTION", rules.f, "The active slot coefficient (default 0.05)");
+    command.flag("--tpraos", rules.tpraos, "The rules of Shelley to Alonzo, not Praos");
+    command.add("--d", "FRACTION", rules.d, "TPraos's decentralisation parameter (default 0)");
+    command.add("--epoch-start", "N", epoch_start,
+                "The slot that --d counts from (default --first-slot)");
+  }
+
+  Result<Lottery> make_lottery() {
+    if (rules.nonce.empty() || rules.stake.empty()) {
+      return bad_input("give both the epoch's --nonce HEX and the pool's --stake N/D");
+    }
+    if (rules.nonce.starts_with("0x")) rules.nonce.erase(0, 2);
+    rules.epoch_start = epoch_start.value_or(first_slot.value_or(0));
+    Result<Lottery> lottery = Lottery::make(rules);
+    if (!lottery) return bad_input("--{}", lottery.error().message);
+    if (lottery->reserves_slots() && !epoch_start && !first_slot) {
+      return bad_input("--d counts slots from the epoch's first; give it as --epoch-start N");
+    }
+    return lottery;
+  }
+};
+
+// Drawn on standard error, if that is a terminal.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::uint64_t total) : total_{total} {}
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { draw("\033[K"); }
+
+  void advance(std::uint64_t slots, std::size_t won) {
+    constexpr int kWidth = 40;
+    done_ += slots;
+    const auto percent =
+        static_cast<int>(100 * static_cast<double>(done_) / static_cast<double>(total_));
+    if (std::exchange(percent_, percent) == percent) return;
+    draw(fmt::format("[{:<{}}] {:3}%  {} won", std::string(percent * kWidth / 100, '#'), kWidth,
+                     percent, format_count(won)));
+  }
+
+ private:
+  void draw(const std::string& text) const {
+    if (shown_) (void)write_all(STDERR_FILENO, bytes_of('\r' + text));
+  }
+
+  bool shown_ = isatty(STDERR_FILENO) == 1;
+  std::uint64_t total_;
+  std::uint64_t done_ = 0;
+  int percent_ = -1;
+};
+
+struct SlotRange {
+  std::uint64_t first, count;
+};
+
+struct Winners {
+  std::uint64_t slots_tried;
+  Bytes public_key;
+  std::vector<WonSlot> won;
+};
+
+using FindWinners = std::function<Result<Winners>(std::size_t thread, const SlotRange&)>;
+
+Result<Winners> ask_daemon(client::Socket& socket, const ScheduleOptions& options,
+                           SlotRange range) {
+  const LotteryRules& rules = options.rules;
+  const Json call{{"key", *options.key.name},
+                  {"nonce", rules.nonce},
+                  {"stake", rules.stake},
+                  {"first_slot", range.first},
+                  {"slots", range.count},
+                  {"f", rules.f},
+                  {"tpraos", rules.tpraos},
+                  {"d", rules.d},
+                  {"epoch_start", rules.epoch_start},
+                  {"proofs", true}};
+  const Json reply = QEEP_TRY(client::call(socket, "io.qeep.Vrf.Schedule", call));
+  Winners winners{range.count, QEEP_TRY(from_hex(reply.at("public_key").get<std::string>()))};
+  for (const Json& won : reply.at("proofs")) {
+    const Bytes proof = QEEP_TRY(from_hex(won.at("proof").get<std::string>()));
+    const Bytes output = QEEP_TRY(from_hex(won.at("output").get<std::string>()));
+    winners.won.push_back({won.at("slot"), {ShortBytes<81>{proof}, VrfOutput{output}}});
+  }
+  return winners;
+}
+
+Result<Winners> find_all(SlotRange rest, std::size_t threads, const FindWinners& find) {
+  Winners all{rest.count};
+  ProgressBar bar{rest.count};
+  const auto next = [&]() -> Result<std::optional<SlotRange>> {
+    if (rest.count == 0) return std::nullopt;
+    const SlotRange part{rest.first, std::min(rest.count, kSlotsAtOnce)};
+    rest = {rest.first + part.count, rest.count - part.count};
+    return part;
+  };
+  const auto deliver = [&](Winners& part) -> Status {
+    // The daemon's key could be deleted and made again meanwhile.
+    if (!all.public_key.empty() && all.public_key != part.public_key) {
+      return unavailable("the key was replaced during the schedule; run it again");
+    }
+    all.public_key = part.public_key;
+    all.won.insert(all.won.end(), part.won.begin(), part.won.end());
+    bar.advance(part.slots_tried, all.won.size());
+    return Ok{};
+  };
+  QEEP_TRY(InOrder<SlotRange, Winners>::run(threads, {next, find, deliver}));
+  return all;
+}
+
+Result<Winners> find_winners(const Globals& globals, const ScheduleOptions& options,
+                             const Lottery& lottery, SlotRange range) {
+  if (options.key.name) {
+    auto sockets = QEEP_TRY(connect_several(globals, 64));
+    return find_all(range, sockets.size(), [&](std::size_t thread, const SlotRange& part) {
+      return ask_daemon(sockets[thread], options, part);
+    });
+  }
+  const VrfKey key = QEEP_TRY(options.key.load("cardano"));
+  return find_all(range, usable_cores(),
+                  [&](std::size_t, const SlotRange& part) -> Result<Winners> {
+                    return Winners{part.count,
+                                   {key.public_key().begin(), key.public_key().end()},
+                                   lottery.run(Vrf::best(), key, part.first, part.count)};
+                  });
+}
+
+std::string schedule_text(const Winners& all, double expected, bool proofs) {
+  std::string text;
+  for (const auto& [slot, proven] : all.won) {
+    text += fmt::format("{}{}\n", slot, proofs ? "  " + to_hex(proven.proof) : "");
+  }
+  return fmt::format("{}Leads {} of {} slots; {:.2f} expected", text, format_count(all.won.size()),
+                     format_count(all.slots_tried), expected);
+}
+
+Result<Verdict> run_schedule(const Globals& globals, ScheduleOptions& options) {
+  QEEP_TRY(options.key.check());
+  if (!options.first_slot || options.slots.value_or(0) == 0) {
+    return bad_input("give --first-slot N and --slots N, which is 432000 for a mainnet epoch");
+  }
+  const Lottery lottery = QEEP_TRY(options.make_lottery());
+  const SlotRange range{*options.first_slot, *options.slots};
+  QEEP_TRY(lottery.check_range(range.first, range.count));
+  const Winners all = QEEP_TRY(find_winners(globals, options, lottery, range));
+  const double expected = lottery.expected_wins(range.first, range.count);
+  QEEP_TRY(print((globals.json ? schedule_json(all.public_key, all.won, expected, options.proofs)
+                               : schedule_text(all, expected, options.proofs)) +
+                 '\n'));
+  return Verdict::kDone;
+}
+
+Result<Verdict> verify_claim(const Globals& globals, ScheduleOptions& options) {
+  if (!options.slot || !options.proof) return bad_input("give the --slot N and its --proof HEX");
+  const Lottery lottery = QEEP_TRY(options.make_lottery());
+  QEEP_TRY(lottery.check_range(*options.slot, 1));
+  const Bytes key = QEEP_TRY(options.public_key.load());
+  const Bytes proof = QEEP_TRY(hex_value(*options.proof).at("--proof"));
+  const auto input = lottery.input_for(*options.slot);
+  const VerifyRequest request{Suite::kCardano, key, input, proof};
+  const std::optional<VrfOutput> output = Vrf::best().verify(request);
+
+  std::string reason;
+  if (!output) {
+    reason = why_invalid(request) + "; check the slot, the nonce and --tpraos";
+  } else if (lottery.reserved(*options.slot)) {
+    reason = "the proof is sound, but --d reserves the slot";
+  } else if (!lottery.wins(*output)) {
+    reason = "the proof is sound, but its output does not win with this stake";
+  }
+  Json reply{{"valid", reason.empty()}, {"proof_valid", output.has_value()}};
+  if (output) reply["output"] = to_hex(*output);
+  if (!reason.empty()) reply["reason"] = reason;
+  const std::string text = reason.empty()
+                               ? fmt::format("valid: the pool leads slot {}\n", *options.slot)
+                               : fmt::format("invalid: {}\n", reason);
+  QEEP_TRY(globals.json ? print_json(reply) : print(text));
+  return reason.empty() ? Verdict::kDone : Verdict::kNegative;
+}
+
+}  // namespace
+
+void add_schedule(Command root) {
+  const auto options = std::make_shared<ScheduleOptions>();
+  const Command schedule = root.subcommand("schedule", "List the slots that a Cardano pool leads");
+  options->key.declare(schedule);
+  schedule.add("--first-slot", "N", options->first_slot, "The first slot to try");
+  schedule.add("--slots", "N", options->slots, "How many to try: 432000 for a mainnet epoch");
+  options->declare_rules(schedule);
+  schedule.flag("--proofs", options->proofs, "Print each winning slot's proof");
+  schedule.run([options](const Globals& globals) { return run_schedule(globals, *options); });
+
+  const Command verify =
+      schedule.subcommand("verify", "Check a pool's claim to a slot; exit 1 if it fails");
+  options->public_key.declare(verify);
+  verify.add("--slot", "N", options->slot, "The slot");
+  verify.add("--proof", "HEX", options->proof, "The block's leader proof");
+  options->declare_rules(verify);
+  verify.run([options](const Globals& globals) { return verify_claim(globals, *options); });
+}
+
+}  // namespace qeep::cli

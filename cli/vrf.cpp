@@ -1,0 +1,209 @@
+#include <sodium.h>
+
+#include <atomic>
+#include <nlohmann/json.hpp>
+
+#include "base/cpu.h"
+#include "base/text.h"
+#include "cli/batch.h"
+#include "cli/commands.h"
+#include "cli/daemon_call.h"
+#include "cli/output.h"
+#include "cli/vrf_options.h"
+#include "vrfd/key_type.h"
+#include "vrfd/replies.h"
+
+namespace qeep::cli {
+namespace {
+
+using Answers = std::vector<std::string>;
+
+struct InputOptions {
+  std::optional<std::string> text, hex, file, batch;
+
+  void declare(Command command, const std::string& batch_fields) {
+    command.add("--input", "TEXT", text, "The input, as text");
+    command.add("--input-hex", "HEX", hex, "The input, as hex");
+    command.add("--input-file", "FILE", file, "The input, as a file of up to 1 MiB");
+    command.add("--batch", "FILE", batch,
+                "JSON Lines with " + batch_fields + " as hex; prints one result a line");
+  }
+
+  // `key_file` may want standard input too.
+  Status check(const std::optional<std::string>& key_file) const {
+    if (std::ranges::count(
+            std::array{text.has_value(), hex.has_value(), file.has_value(), batch.has_value()},
+            true) != 1) {
+      return bad_input("give exactly one of --input, --input-hex, --input-file and --batch");
+    }
+    if (key_file == "-" && (file == "-" || batch == "-")) {
+      return bad_input("standard input cannot hold both the key and the input; put one in a file");
+    }
+    return Ok{};
+  }
+
+  Result<Bytes> load() const {
+    if (hex) return hex_value(*hex).at("--input-hex");
+    if (text) return Bytes{text->begin(), text->end()};
+    const SecretBytes content = QEEP_TRY(read_file(*file, kMaxVrfInput));
+    return Bytes{content.begin(), content.end()};
+  }
+};
+
+struct ProveOptions {
+  SecretKeyOptions key;
+  InputOptions input;
+  std::optional<std::string> type;
+  std::string nonce = "deterministic";
+};
+
+struct VerifyOptions {
+  PublicKeyOptions key;
+  InputOptions input;
+  std::string type{key_types()[0].name};
+  std::optional<std::string> proof;
+};
+
+// With no daemon, the fresh bytes of a pool nonce come from the kernel.
+Answers prove_here(const VrfKey& key, bool pool_nonce, std::span<const BatchLine> lines) {
+  const std::size_t each = pool_nonce ? kPoolNonceSize : 0;
+  SecretBytes fresh{each * lines.size()};
+  if (!fresh.empty()) randombytes_buf(fresh.data(), fresh.size());
+  std::vector<ProveRequest> requests(lines.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    requests[i] = {&key, lines[i].input, ByteView{fresh}.subspan(i * each, each)};
+  }
+  const std::vector<Proven> proofs = Vrf::best().prove_all(requests);
+  Answers answers(lines.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    answers[i] = proof_json(key.public_key(), lines[i].input, proofs[i]);
+  }
+  return answers;
+}
+
+Result<Answers> prove_in_daemon(client::Socket& socket, const ProveOptions& options,
+                                std::span<const BatchLine> lines) {
+  std::string calls;
+  for (const BatchLine& line : lines) {
+    calls += QEEP_TRY(client::encode_call(
+        "io.qeep.Vrf.Prove",
+        {{"key", *options.key.name}, {"input", to_hex(line.input)}, {"nonce", options.nonce}}));
+  }
+  QEEP_TRY(socket.send(bytes_of(calls)));
+  Answers answers(lines.size());
+  for (std::string& answer : answers) answer = QEEP_TRY(client::receive_reply(socket)).dump();
+  return answers;
+}
+
+// Also fails for a missing key before a batch has read its first line.
+Status check_daemon_key(client::Socket& socket, const ProveOptions& options) {
+  const Json key =
+      QEEP_TRY(client::call(socket, "io.qeep.Keys.Show", {{"name", *options.key.name}}));
+  const auto type = key.at("type").get<std::string>();
+  if (!options.type || lower_case(*options.type) == type) return Ok{};
+  return bad_input("the key {} is of type {}; leave out --type", *options.key.name, type);
+}
+
+Result<Verdict> run_proofs(const Globals& globals, const InputOptions& input,
+                           const BatchTask& task) {
+  if (input.batch) {
+    QEEP_TRY(run_batch(*input.batch, task));
+    return Verdict::kDone;
+  }
+  const BatchLine line{QEEP_TRY(input.load())};
+  const Json reply = Json::parse(QEEP_TRY(task.answer(0, {&line, 1})).front());
+  const auto field = [&](const char* name) { return reply.at(name).get<std::string>(); };
+  QEEP_TRY(globals.json ? print_json(reply)
+                        : print(fmt::format("Public key  {}\nProof       {}\nOutput      {}\n",
+                                            field("public_key"), field("proof"), field("output"))));
+  return Verdict::kDone;
+}
+
+Result<Verdict> run_prove(const Globals& globals, const ProveOptions& options) {
+  QEEP_TRY(options.key.check());
+  QEEP_TRY(options.input.check(options.key.file));
+  if (options.nonce != "pool" && options.nonce != "deterministic") {
+    return bad_input("--nonce is deterministic or pool, not '{}'", options.nonce);
+  }
+  BatchTask task;
+  if (options.key.file) {
+    const VrfKey key = QEEP_TRY(options.key.load(options.type));
+    task.threads = usable_cores();
+    task.answer = [&](std::size_t, auto lines) -> Result<Answers> {
+      return prove_here(key, options.nonce == "pool", lines);
+    };
+    return run_proofs(globals, options.input, task);
+  }
+  auto sockets = QEEP_TRY(connect_several(globals, options.input.batch ? 8 : 1));
+  QEEP_TRY(check_daemon_key(sockets[0], options));
+  task.threads = sockets.size();
+  task.answer = [&](std::size_t thread, auto lines) {
+    return prove_in_daemon(sockets[thread], options, lines);
+  };
+  return run_proofs(globals, options.input, task);
+}
+
+// A key on the command line holds for every line, whatever key the line names.
+Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
+  if (options.proof) return bad_input("each line of a batch has its proof; leave out --proof");
+  const Bytes fixed_key = options.key.given() ? QEEP_TRY(options.key.load()) : Bytes{};
+  std::atomic<bool> all_valid = true;
+  BatchTask task{!options.key.given(), true, usable_cores()};
+  task.answer = [&](std::size_t, std::span<const BatchLine> lines) -> Result<Answers> {
+    std::vector<VerifyRequest> requests;
+    for (const BatchLine& line : lines) {
+      requests.push_back(
+          {suite, options.key.given() ? fixed_key : line.public_key, line.input, line.proof});
+    }
+    Answers answers;
+    for (const std::optional<VrfOutput>& output : Vrf::best().verify_all(requests)) {
+      if (!output) all_valid = false;
+      answers.push_back(verdict_json(output));
+    }
+    return answers;
+  };
+  QEEP_TRY(run_batch(*options.input.batch, task));
+  return all_valid ? Verdict::kDone : Verdict::kNegative;
+}
+
+Result<Verdict> run_verify(const Globals& globals, const VerifyOptions& options) {
+  const Suite suite = QEEP_TRY(find_suite(options.type));
+  QEEP_TRY(options.input.check(options.key.file));
+  if (options.input.batch) return verify_batch(suite, options);
+  if (!options.proof) return bad_input("there is no proof; give --proof HEX");
+  const Bytes key = QEEP_TRY(options.key.load());
+  const Bytes proof = QEEP_TRY(hex_value(*options.proof).at("--proof"));
+  const Bytes input = QEEP_TRY(options.input.load());
+  const VerifyRequest request{suite, key, input, proof};
+  const std::optional<VrfOutput> output = Vrf::best().verify(request);
+  const std::string text =
+      output ? "valid\nOutput      " + to_hex(*output) : "invalid: " + why_invalid(request);
+  QEEP_TRY(print((globals.json ? verdict_json(output) : text) + '\n'));
+  return output ? Verdict::kDone : Verdict::kNegative;
+}
+
+}  // namespace
+
+void add_vrf(Command root) {
+  const Command vrf = root.subcommand("vrf", "Make and check VRF proofs");
+
+  const auto proving = std::make_shared<ProveOptions>();
+  const Command prove = vrf.subcommand("prove", "Give the output for an input, with its proof");
+  proving->key.declare(prove);
+  prove.add("--type", "TYPE", proving->type, "The key file's type: " + key_type_names());
+  proving->input.declare(prove, "input");
+  prove.add("--nonce", "KIND", proving->nonce,
+            "deterministic (default), or pool to mix in fresh bytes");
+  prove.run([proving](const Globals& globals) { return run_prove(globals, *proving); });
+
+  const auto verifying = std::make_shared<VerifyOptions>();
+  const Command verify =
+      vrf.subcommand("verify", "Check a proof, with no daemon; exit 1 if invalid");
+  verify.add("--type", "TYPE", verifying->type, key_type_names() + " (the first by default)");
+  verifying->key.declare(verify);
+  verify.add("--proof", "HEX", verifying->proof, "The proof");
+  verifying->input.declare(verify, "public_key, input and proof");
+  verify.run([verifying](const Globals& globals) { return run_verify(globals, *verifying); });
+}
+
+}  // namespace qeep::cli

@@ -1,0 +1,64 @@
+#include "cli/vrf_options.h"
+
+#include "base/cpu.h"
+#include "cli/daemon_call.h"
+#include "vrfd/key_file.h"
+
+namespace qeep::cli {
+
+Result<Bytes> hex_value(std::string_view hex) {
+  return from_hex(hex.substr(hex.starts_with("0x") || hex.starts_with("0X") ? 2 : 0));
+}
+
+void SecretKeyOptions::declare(Command command) {
+  command.add("--key", "NAME", name, "A key that the daemon holds")
+      .excludes(command.add("--key-file", "FILE", file,
+                            "A hex seed, a Cardano vrf.skey or PKCS#8 PEM; needs no daemon"));
+}
+
+Status SecretKeyOptions::check() const {
+  if (name || file) return Ok{};
+  return bad_input("there is no key; give --key NAME or --key-file FILE");
+}
+
+Result<VrfKey> SecretKeyOptions::load(const std::optional<std::string>& type) const {
+  const KeyType* wanted = type ? QEEP_TRY(find_key_type(*type)) : nullptr;
+  const SeedOfType key = QEEP_TRY(read_secret_key(*file, wanted));
+  return Vrf::best().make_key(QEEP_TRY(find_suite(key.type->name)), key.seed);
+}
+
+void PublicKeyOptions::declare(Command command) {
+  command.add("--public-key", "HEX", hex, "The prover's public key")
+      .excludes(command.add("--public-key-file", "FILE", file,
+                            "The same, as hex, a Cardano vrf.vkey or PEM"));
+}
+
+Result<Bytes> PublicKeyOptions::load() const {
+  if (file) return read_public_key(*file);
+  if (hex) return hex_value(*hex).at("--public-key");
+  return bad_input("there is no public key; give --public-key HEX or --public-key-file FILE");
+}
+
+std::string why_invalid(const VerifyRequest& request) {
+  const auto wrong_size = [&](std::string_view what, std::size_t found, std::size_t wanted) {
+    return fmt::format("the {} has {} bytes, where type {} has {}", what, found,
+                       key_type_of(request.suite).name, wanted);
+  };
+  if (request.public_key.size() != public_key_size(request.suite)) {
+    return wrong_size("public key", request.public_key.size(), public_key_size(request.suite));
+  }
+  if (request.proof.size() != proof_size(request.suite)) {
+    return wrong_size("proof", request.proof.size(), proof_size(request.suite));
+  }
+  return fmt::format("it is no {} proof by this key for this input",
+                     key_type_of(request.suite).name);
+}
+
+Result<std::vector<client::Socket>> connect_several(const Globals& globals, std::size_t most) {
+  std::vector<client::Socket> sockets;
+  while (sockets.size() < std::min(usable_cores() + 1, most))
+    sockets.push_back(QEEP_TRY(connect_to_daemon(globals)));
+  return sockets;
+}
+
+}  // namespace qeep::cli

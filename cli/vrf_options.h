@@ -1,0 +1,39 @@
+// What the commands that use a VRF key have in common.
+#pragma once
+
+#include "cli/command.h"
+#include "client/socket.h"
+#include "vrfd/vrf.h"
+
+namespace qeep::cli {
+
+// Hex as people paste it: in either case, and perhaps led by 0x.
+Result<Bytes> hex_value(std::string_view hex);
+
+struct SecretKeyOptions {
+  std::optional<std::string> name;
+  std::optional<std::string> file;
+
+  void declare(Command command);
+  Status check() const;
+  // The key of `file`. Without a type, the file's content decides.
+  Result<VrfKey> load(const std::optional<std::string>& type) const;
+};
+
+struct PublicKeyOptions {
+  std::optional<std::string> hex;
+  std::optional<std::string> file;
+
+  void declare(Command command);
+  bool given() const { return hex || file; }
+  Result<Bytes> load() const;
+};
+
+// Why this proof is invalid, as far as can be told.
+std::string why_invalid(const VerifyRequest& request);
+
+// Enough connections to keep every core of the daemon busy, but at most `most`, so that their
+// requests stay within one user's share of its buffers.
+Result<std::vector<client::Socket>> connect_several(const Globals& globals, std::size_t most);
+
+}  // namespace qeep::cli
