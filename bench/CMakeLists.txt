@@ -10,3 +10,5 @@ endfunction()
 
 qeep_benchmark(gate qeep_health)
 qeep_benchmark(vrf qeep_vrfd)
+qeep_benchmark(vrf_programs qeep_client)
+add_dependencies(bench_vrf_programs qeep qeepd)

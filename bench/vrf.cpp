@@ -40,7 +40,7 @@ void measure(benchmark::State& state, const Vrf& vrf, Suite suite, Operation ope
       }
     }
   };
-  report_in_x(state, [&] { return cpu_seconds_of(work) / kRequests; });
+  report_in_x(state, [&] { return seconds_of(work) / kRequests; });
 }
 
 void register_suite(const Vrf& vrf, Suite suite, std::size_t together) {

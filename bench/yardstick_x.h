@@ -14,7 +14,7 @@
 namespace qeep::bench {
 
 template <typename Work>
-double cpu_seconds_of(const Work& work, clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
+double seconds_of(const Work& work, clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
   timespec start{};
   timespec end{};
   clock_gettime(clock, &start);
@@ -35,7 +35,7 @@ inline double round_of_x() {
       QEEP_CHECK(crypto_scalarmult_curve25519(point.data(), scalar.data(), point.data()) == 0);
     }
   };
-  return cpu_seconds_of(calls) / kCalls;
+  return seconds_of(calls) / kCalls;
 }
 
 // Takes turns between X and round(), which returns its seconds for one item, and reports the best
