@@ -25,7 +25,7 @@ namespace qeep {
 namespace {
 
 Status run_self_tests() {
-  QEEP_TRY(Conditioner::self_test());
+  QEEP_TRY(Whitener::self_test());
   QEEP_TRY(Drbg::self_test());
   return Vrf::best().self_test();
 }

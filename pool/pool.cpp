@@ -8,7 +8,7 @@
 namespace qeep {
 namespace {
 
-constexpr std::size_t kBlock = Conditioner::kBlock;
+constexpr std::size_t kBlock = Whitener::kBlock;
 // What a credited source keeps ready when nobody is asking: 32 keys' worth.
 constexpr std::size_t kIdleStock = kKiB;
 constexpr std::size_t kMaxReadAhead = 4 * kMiB;
@@ -32,7 +32,7 @@ void Pool::remove_inlet(Inlet& inlet) {
 void Pool::absorb(Inlet& inlet, TestedBlock block, Instant now) {
   if (block.size() == 0) return;
   SecretBytes conditioned;
-  inlet.conditioner_.condition(block.samples_, conditioned);
+  inlet.whitener_.condition(block.samples_, conditioned);
 
   const std::scoped_lock lock{mutex_};
   inlet.stock_.append(conditioned);
@@ -54,7 +54,7 @@ void Pool::set_entropy(Inlet& inlet, std::uint32_t millibits) {
   const std::scoped_lock lock{mutex_};
   if (millibits < inlet.settings_.entropy_millibits) inlet.stock_.clear();
   inlet.settings_.entropy_millibits = millibits;
-  inlet.conditioner_.set_entropy(millibits);
+  inlet.whitener_.set_entropy(millibits);
   changed();
 }
 
@@ -62,10 +62,10 @@ std::size_t Pool::withdraw(Inlet& inlet) {
   const std::scoped_lock lock{mutex_};
   // A block that is partly served is used. Blocks made before a rise in credit took more samples
   // than this counts, which errs on the safe side.
-  const std::size_t unused = inlet.stock_.size() / kBlock * inlet.conditioner_.samples_per_block() +
-                             inlet.conditioner_.remainder();
+  const std::size_t unused = inlet.stock_.size() / kBlock * inlet.whitener_.samples_per_block() +
+                             inlet.whitener_.remainder();
   inlet.stock_ = SecretBytes{};
-  inlet.conditioner_.drop_remainder();
+  inlet.whitener_.drop_remainder();
   changed();
   return unused;
 }
@@ -91,7 +91,7 @@ std::size_t Pool::samples_wanted(Inlet& inlet, Instant now) {
   const std::scoped_lock lock{mutex_};
   const std::size_t blocks = (bytes_wanted(inlet, now) + kBlock - 1) / kBlock;
   inlet.asleep_ = blocks == 0;
-  return blocks * inlet.conditioner_.samples_per_block();
+  return blocks * inlet.whitener_.samples_per_block();
 }
 
 void Pool::wake_sources(Instant now) {
@@ -128,7 +128,7 @@ void Pool::seed_from(Inlet& inlet, Instant now) {
   SecretBytes input{seed_.expose()};
   input.append(ByteView{inlet.stock_}.first(kBlock));
   inlet.stock_.drop_front(kBlock);
-  Conditioner::hash(input, seed_.expose());
+  Whitener::hash(input, seed_.expose());
   inlet.last_seed_ = now;
   ++inlet.seeds_;
   generation_.fetch_add(1, std::memory_order_release);
@@ -148,9 +148,9 @@ Pool::Seed Pool::next_seed() {
   std::uint8_t& purpose = input.extend(1)[0];
   Seed out;
   purpose = 0;
-  Conditioner::hash(input, out.expose());
+  Whitener::hash(input, out.expose());
   purpose = 1;
-  Conditioner::hash(input, seed_.expose());
+  Whitener::hash(input, seed_.expose());
   return out;
 }
 
@@ -218,7 +218,7 @@ std::uint64_t Pool::reachable_locked() const {
     if (!inlet.settings_.credit || samples == 0) continue;
     if (samples == Supply::kEndless) return Supply::kEndless;
     // Rounding up allows for the conditioner's remainder.
-    bytes += (samples / inlet.conditioner_.samples_per_block() + 1) * kBlock;
+    bytes += (samples / inlet.whitener_.samples_per_block() + 1) * kBlock;
   }
   return bytes;
 }

@@ -19,7 +19,7 @@
 #include "base/secret.h"
 #include "base/time.h"
 #include "health/tested_block.h"
-#include "pool/conditioner.h"
+#include "pool/whitener.h"
 
 namespace qeep {
 
@@ -53,7 +53,7 @@ using SourceNames = std::vector<std::string>;
 class Pool {
  public:
   class Inlet;
-  using Seed = Secret<Conditioner::kBlock>;
+  using Seed = Secret<Whitener::kBlock>;
   static constexpr auto kSeedInterval = std::chrono::minutes{1};
 
   // `on_change` is called, under the lock, when waiting requests should look again.
@@ -117,7 +117,7 @@ class Pool {
 class Pool::Inlet {
  public:
   explicit Inlet(InletSettings settings)
-      : settings_{std::move(settings)}, conditioner_{settings_.entropy_millibits} {}
+      : settings_{std::move(settings)}, whitener_{settings_.entropy_millibits} {}
 
  private:
   friend class Pool;
@@ -125,7 +125,7 @@ class Pool::Inlet {
   bool blocks_service() const { return settings_.required && (seeds_ == 0 || !supply_.healthy); }
 
   InletSettings settings_;
-  Conditioner conditioner_;  // Only the source's thread touches its samples.
+  Whitener whitener_;  // Only the source's thread touches its samples.
   SecretBytes stock_;
   Supply supply_;
   std::uint64_t millibits_credited_ = 0;

@@ -31,25 +31,25 @@ Bytes sha512_of_each(ByteView samples, std::size_t group) {
 }
 
 TEST(SelfTests, Pass) {
-  test::must(Conditioner::self_test());
+  test::must(Whitener::self_test());
   test::must(Drbg::self_test());
 }
 
-RC_GTEST_PROP(Conditioner, HashesJustEnoughSamplesHoweverTheyAreCut, ()) {
+RC_GTEST_PROP(Whitener, HashesJustEnoughSamplesHoweverTheyAreCut, ()) {
   const auto millibits = *rc::gen::inRange<std::uint32_t>(500, 8001);
   const Bytes samples = simulated(*rc::gen::inRange(0, 5000), millibits);
-  Conditioner conditioner{millibits};
-  const std::size_t group = conditioner.samples_per_block();
+  Whitener whitener{millibits};
+  const std::size_t group = whitener.samples_per_block();
   RC_ASSERT(group * millibits >= 576'000U && (group - 1) * millibits < 576'000U);
 
   SecretBytes out;
   for (ByteView rest = samples; !rest.empty();) {
     const std::size_t count = std::min(rest.size(), *rc::gen::inRange<std::size_t>(1, 900));
-    conditioner.condition(rest.first(count), out);
+    whitener.condition(rest.first(count), out);
     rest = rest.subspan(count);
   }
   RC_ASSERT(std::ranges::equal(out, sha512_of_each(samples, group)));
-  RC_ASSERT(conditioner.remainder() == samples.size() % group);
+  RC_ASSERT(whitener.remainder() == samples.size() % group);
 }
 
 static_assert(

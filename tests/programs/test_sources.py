@@ -90,7 +90,7 @@ def test_kills_renames_and_copies_never_spend_a_sample_twice(idle_daemon, folder
 
 def turns_biased(good):
     chance = random.Random(2)
-    return good + bytes(7 if chance.random() < 0.2 else chance.randrange(256) for _ in range(100_000))
+    return good + bytes(chance.choices(range(256), [64] + [1] * 255, k=100_000))
 
 
 @pytest.mark.parametrize("make, words", [

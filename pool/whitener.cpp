@@ -1,4 +1,4 @@
-#include "pool/conditioner.h"
+#include "pool/whitener.h"
 
 // The direct SHA-512 calls are deprecated, but EVP allocates for every digest, which here is one
 // compression.
@@ -9,12 +9,12 @@
 
 namespace qeep {
 
-void Conditioner::set_entropy(std::uint32_t millibits) {
+void Whitener::set_entropy(std::uint32_t millibits) {
   QEEP_CHECK(millibits > 0);
   samples_per_block_ = (kMillibitsPerBlock + millibits - 1) / millibits;
 }
 
-void Conditioner::hash(ByteView input, std::span<std::uint8_t, kBlock> digest) noexcept {
+void Whitener::hash(ByteView input, std::span<std::uint8_t, kBlock> digest) noexcept {
   SHA512_CTX state;
   SHA512_Init(&state);
   SHA512_Update(&state, input.data(), input.size());
@@ -22,7 +22,7 @@ void Conditioner::hash(ByteView input, std::span<std::uint8_t, kBlock> digest) n
   wipe(&state, sizeof state);
 }
 
-void Conditioner::condition(ByteView samples, SecretBytes& out) {
+void Whitener::condition(ByteView samples, SecretBytes& out) {
   if (!remainder_.empty()) {
     // After a rise in credit the remainder can be more than a block's worth.
     const std::size_t missing = samples_per_block_ - std::min(samples_per_block_, remainder());
@@ -42,7 +42,7 @@ void Conditioner::condition(ByteView samples, SecretBytes& out) {
 }
 
 // FIPS 180-4's one-block example.
-Status Conditioner::self_test() {
+Status Whitener::self_test() {
   std::array<std::uint8_t, kBlock> digest{};
   hash(bytes_of("abc"), digest);
   constexpr std::string_view kExpected =

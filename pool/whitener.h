@@ -9,13 +9,13 @@
 namespace qeep {
 
 // Turns samples into full-entropy blocks with SHA-512, a vetted conditioner (SP 800-90B 3.1.5.1.1).
-class Conditioner {
+class Whitener {
  public:
   static constexpr std::size_t kBlock = 64;
   // SP 800-90C: full entropy takes the output's length plus 64 bits.
   static constexpr std::uint64_t kMillibitsPerBlock = (8 * kBlock + 64) * 1000;
 
-  explicit Conditioner(std::uint32_t entropy_millibits) { set_entropy(entropy_millibits); }
+  explicit Whitener(std::uint32_t entropy_millibits) { set_entropy(entropy_millibits); }
   void set_entropy(std::uint32_t millibits);
   std::size_t samples_per_block() const { return samples_per_block_; }
 
