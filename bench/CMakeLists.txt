@@ -8,6 +8,7 @@ function(qeep_benchmark name)
   target_link_libraries(bench_${name} PRIVATE benchmark::benchmark ${ARGN})
 endfunction()
 
+qeep_benchmark(assess qeep_health)
 qeep_benchmark(gate qeep_health)
 qeep_benchmark(vrf qeep_vrfd)
 qeep_benchmark(vrf_programs qeep_client)

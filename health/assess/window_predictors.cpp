@@ -1,0 +1,135 @@
+// The MultiMCW and lag predictors: sections 6.3.7 and 6.3.8.
+#include <bit>
+
+#include "health/assess/scoreboard.h"
+
+namespace qeep::estimators {
+namespace {
+
+constexpr std::array<std::size_t, 4> kMcwWindows{63, 255, 1023, 4095};
+constexpr std::size_t kLags = 128;
+
+// The most common symbol in a sliding window; of several, the most recent.
+class WindowMode {
+ public:
+  std::uint8_t mode() const { return mode_; }
+
+  void add(std::uint8_t symbol, std::size_t position) {
+    const std::uint64_t rank = (ranks_[symbol] & ~(kOnce - 1)) + kOnce + position;
+    ranks_[symbol] = rank;
+    if (symbol == mode_) return;
+    rival_ = std::max(rival_, std::min(rank, ranks_[mode_]));
+    if (rank > ranks_[mode_]) mode_ = symbol;
+  }
+
+  void remove(std::uint8_t symbol, int alphabet) {
+    ranks_[symbol] -= kOnce;
+    if (symbol != mode_ || ranks_[mode_] > rival_) return;
+    std::uint64_t best = 0;
+    rival_ = 0;
+    for (int other = 0; other < alphabet; ++other) {
+      const std::uint64_t rank = ranks_[other];
+      if (rank <= rival_) continue;
+      rival_ = std::min(rank, best);
+      if (rank > best) mode_ = static_cast<std::uint8_t>(other);
+      best = std::max(rank, best);
+    }
+  }
+
+ private:
+  static constexpr std::uint64_t kOnce = std::uint64_t{1} << 32;
+
+  std::array<std::uint64_t, 256> ranks_{};  // A symbol's count above its last position.
+  std::uint64_t rival_ = 0;                 // No symbol but the mode ranks higher.
+  std::uint8_t mode_ = 0;
+};
+
+// The same for bits. Every window is odd, so there are no ties.
+class WindowMajority {
+ public:
+  std::uint8_t mode() const { return excess_ > 0 ? 1 : 0; }
+  void add(std::uint8_t bit, std::size_t /*position*/) { excess_ += 2 * bit - 1; }
+  void remove(std::uint8_t bit, int /*alphabet*/) { excess_ -= 2 * bit - 1; }
+
+ private:
+  int excess_ = 0;  // Of ones over zeros.
+};
+
+template <typename Window>
+Tally play_windows(const Symbols& symbols, const std::stop_token& stop) {
+  const ByteView data = symbols.values;
+  std::array<Window, kMcwWindows.size()> windows;
+  std::array<Guesses, kMcwWindows.size()> guesses;
+  Scoreboard board{guesses.size()};
+  for (std::size_t first = 0; first < data.size() && !stop.stop_requested();
+       first += kStepsAtOnce) {
+    const std::size_t end = std::min(first + kStepsAtOnce, data.size());
+    for (std::size_t j = 0; j < windows.size(); ++j) {
+      Window& window = windows[j];
+      std::uint64_t hits = 0;
+      std::size_t i = first;
+      for (; i < std::min(end, kMcwWindows[j]); ++i) window.add(data[i], i);
+      for (; i < end; ++i) {
+        hits |= static_cast<std::uint64_t>(window.mode() == data[i]) << (i - first);
+        window.add(data[i], i);
+        window.remove(data[i - kMcwWindows[j]], symbols.alphabet);
+      }
+      guesses[j].hits = hits;
+    }
+    board.play(guesses);
+  }
+  return board.tally();
+}
+
+// One bit of each of the last 192 symbols, with the newest 64 in the last word.
+using BitPlane = std::array<std::uint64_t, 3>;
+
+void advance_plane(BitPlane& plane, ByteView symbols, std::size_t bit) {
+  std::uint64_t newest = 0;
+  for (std::size_t i = 0; i < symbols.size(); ++i)
+    newest |= (std::uint64_t{symbols[i]} >> bit & 1) << i;
+  plane = {plane[1], plane[2], newest};
+}
+
+// Clears the hits where the plane differs from itself at each lag.
+void compare_lags(const BitPlane& plane, std::span<Guesses, kLags> guesses) {
+  for (std::size_t back = 1; back <= 64; ++back) {
+    const auto shifted = [back](std::uint64_t older, std::uint64_t newer) {
+      return older >> (64 - back) | newer << 1 << (back - 1);
+    };
+    guesses[back - 1].hits &= ~(plane[2] ^ shifted(plane[1], plane[2]));
+    guesses[back + 63].hits &= ~(plane[2] ^ shifted(plane[0], plane[1]));
+  }
+}
+
+}  // namespace
+
+Estimate multi_mcw(const Symbols& symbols, const std::stop_token& stop) {
+  if (symbols.values.size() <= kMcwWindows.back()) return std::nullopt;
+  const Tally tally = symbols.alphabet == 2 ? play_windows<WindowMajority>(symbols, stop)
+                                            : play_windows<WindowMode>(symbols, stop);
+  return tally.estimate(symbols.values.size() - kMcwWindows.front(), symbols.alphabet);
+}
+
+Estimate lag(const Symbols& symbols, const std::stop_token& stop) {
+  const ByteView data = symbols.values;
+  Buffer<BitPlane> planes(std::bit_width(symbols.alphabet - 1U));
+  std::array<Guesses, kLags> guesses;
+  Scoreboard board{kLags};
+  for (std::size_t first = 0; first < data.size() && !stop.stop_requested();
+       first += kStepsAtOnce) {
+    const ByteView next = data.subspan(first, std::min(kStepsAtOnce, data.size() - first));
+    guesses.fill({.hits = ~std::uint64_t{0} >> (kStepsAtOnce - next.size())});
+    for (std::size_t j = first; j < kLags; ++j) {  // These reach back past the start.
+      guesses[j].hits &= j - first < 63 ? ~std::uint64_t{1} << (j - first) : 0;
+    }
+    for (std::size_t bit = 0; bit < planes.size(); ++bit) {
+      advance_plane(planes[bit], next, bit);
+      compare_lags(planes[bit], guesses);
+    }
+    board.play(guesses);
+  }
+  return board.tally().estimate(data.size() - 1, symbols.alphabet);
+}
+
+}  // namespace qeep::estimators
