@@ -15,6 +15,9 @@ class PairMap {
   std::uint32_t get(std::uint32_t number, std::uint8_t symbol) const {
     return slots_[find(key_of(number, symbol))].value;
   }
+  void prefetch(std::uint32_t number, std::uint8_t symbol) const {
+    __builtin_prefetch(&slots_[home_of(key_of(number, symbol))]);
+  }
   // The caller must leave the value above 0. With `may_add` false, one that is 0 gives null.
   std::uint32_t* edit(std::uint32_t number, std::uint8_t symbol, bool may_add) {
     const std::uint32_t key = key_of(number, symbol);
@@ -39,8 +42,10 @@ class PairMap {
     return number << 8 | symbol;
   }
 
+  std::size_t home_of(std::uint32_t key) const { return key * 0x9e3779b97f4a7c15 >> shift_; }
+
   std::size_t find(std::uint32_t key) const {
-    std::size_t i = key * 0x9e3779b97f4a7c15 >> shift_;
+    std::size_t i = home_of(key);
     while (slots_[i].value != 0 && slots_[i].key != key) i = (i + 1) & (slots_.size() - 1);
     return i;
   }
@@ -74,6 +79,9 @@ class Contexts {
 
   std::uint32_t find(std::uint32_t shorter, std::uint8_t older) const {
     return numbers_.get(shorter, older);
+  }
+  void prefetch(std::uint32_t shorter, std::uint8_t older) const {
+    numbers_.prefetch(shorter, older);
   }
   std::uint32_t add(std::uint32_t shorter, std::uint8_t older) {
     followers_.emplace_back();

@@ -51,38 +51,39 @@ class BitDictionary {
 
   bool step(ByteView data, std::size_t i) {
     history_ = history_ << 1 | data[i];
-    return size_ == kLzDictionarySize ? step_when<true>() : step_when<false>();
+    if (settled_) {
+      const std::uint32_t entry = 4 | (history_ & 3);
+      return counts_[entry]++ + (history_ & 1) > counts_[entry ^ 1];
+    }
+    // Once both contexts of one bit and all four of two have had both followers, no longer context
+    // can ever reach the count of the shortest, which then predicts alone.
+    const bool hit = step_all();
+    settled_ = std::find(&counts_[4], &counts_[16], 0) == &counts_[16];
+    return hit;
   }
 
  private:
-  template <bool kFull>
-  bool step_when() {
-    const std::uint32_t history = history_;
-    std::uint32_t* counts = counts_.data();
+  bool step_all() {
     std::uint32_t best = 0;
-    std::uint32_t same_at_best = 0;
-    std::uint32_t other_at_best = 1;
-#pragma GCC unroll 16
+    bool hit = false;
     for (std::size_t length = kLongestLzContext; length > 0; --length) {
       const std::uint32_t size = 2U << length;
-      const std::uint32_t entry = size | (history & (size - 1));
-      const std::uint32_t same = counts[entry];
-      const std::uint32_t other = counts[entry ^ 1];
-      const std::uint32_t count = std::max(same, other);
-      same_at_best = count > best ? same : same_at_best;
-      other_at_best = count > best ? other : other_at_best;
+      const std::uint32_t entry = size | (history_ & (size - 1));
+      const std::uint32_t count = std::max(counts_[entry], counts_[entry ^ 1]);
+      if (count > best) hit = counts_[entry] + (entry & 1) > counts_[entry ^ 1];  // A tie gives 1.
       best = std::max(best, count);
-      const bool enters = !kFull && count == 0 && size_ < kLzDictionarySize;
-      size_ += enters ? 1 : 0;
-      counts[entry] = same + static_cast<std::uint32_t>(enters || count != 0);
+      if (count == 0 && size_ == kLzDictionarySize) continue;
+      size_ += count == 0 ? 1 : 0;
+      ++counts_[entry];
     }
-    return same_at_best + (history & 1) > other_at_best;  // A tie predicts 1.
+    return hit;
   }
 
   // A context and its follower, under a 1 that marks their length, are their own index.
   Buffer<std::uint32_t> counts_ = Buffer<std::uint32_t>(4 << kLongestLzContext);
   std::size_t size_ = 0;
   std::uint32_t history_ = 0;
+  bool settled_ = false;
 };
 
 Tally play_dictionary(auto dictionary, ByteView data, const std::stop_token& stop) {

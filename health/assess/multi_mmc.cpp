@@ -21,6 +21,9 @@ class SymbolModels {
       Guesses guess{.silent = ~std::uint64_t{0}};
       if (any_known || model.entries < kMostMmcEntries) {
         for (std::size_t i = std::max(first, order); i < end; ++i) {
+          model.contexts.prefetch(contexts[i - first], data[i - order]);
+        }
+        for (std::size_t i = std::max(first, order); i < end; ++i) {
           model.step(contexts[i - first], data[i - order], data[i], i - first, guess);
         }
       }
@@ -59,44 +62,51 @@ class SymbolModels {
   std::array<Model, kMmcOrders> models_;
 };
 
-// For bits, a context and its follower are their own index.
+// For bits, a context under a 1 that marks its length is its own index. Its state is four times the
+// excess of ones after it over zeros, plus a flag for each of the two that has an entry.
 class BitModels {
  public:
   void guess(ByteView data, std::size_t first, std::size_t end, std::span<Guesses> guesses) {
-    std::array<std::uint32_t, kStepsAtOnce> recent{};  // At each step, with its own bit lowest.
-    for (std::size_t i = first; i < end; ++i) {
-      recent[i - first] = history_ = history_ << 1 | data[i];
-    }
+    std::uint64_t ones = 0;
+    for (std::size_t i = first; i < end; ++i) ones |= std::uint64_t{data[i]} << (i - first);
     for (std::size_t order = 1; order <= kMmcOrders; ++order) {
-      const std::size_t begin = std::max(first, order) - first;
-      guesses[order - 1] = guess_order(order, recent, begin, end - first);
+      const std::size_t begin = std::min(std::max(first, order), end) - first;
+      guesses[order - 1] = guess_order(order, ones, begin, end - first);
     }
+    for (std::size_t i = first; i < end; ++i) history_ = history_ << 1 | data[i];
   }
 
  private:
-  Guesses guess_order(std::size_t order, std::span<const std::uint32_t> recent, std::size_t begin,
-                      std::size_t end) {
-    if (begin >= end) return {.silent = ~std::uint64_t{0}};
-    const std::uint32_t size = 2U << order;
-    std::uint32_t* counts = &counts_[size];
-    std::uint64_t right = 0;
-    std::uint64_t silent = ~(~std::uint64_t{0} >> (64 - (end - begin)) << begin);
-    for (std::size_t step = begin; step < end; ++step) {
-      const std::uint32_t entry = recent[step] & (size - 1);
-      const std::uint32_t same = counts[entry];
-      const std::uint32_t other = counts[entry ^ 1];
-      right |= static_cast<std::uint64_t>(same + (entry & 1) > other) << step;  // A tie predicts 1.
-      if (same == 0) [[unlikely]] {
-        silent |= static_cast<std::uint64_t>(other == 0) << step;
+  // Addresses come from registers alone: where loads may not pass stores, as in many virtual
+  // machines, one that came from memory would make each step wait for the last.
+  Guesses guess_order(std::size_t order, std::uint64_t ones, std::size_t begin, std::size_t end) {
+    constexpr std::uint64_t kTop = std::uint64_t{1} << 63;
+    const std::uint32_t mask = (1U << order) - 1;
+    std::int32_t* states = &states_[mask + 1];
+    std::uint32_t history = history_;
+    std::uint64_t coming = ones;
+    std::uint64_t zeros = 0;  // The predictions of 0. A tie predicts 1.
+    std::uint64_t silent = ~(~std::uint64_t{0} >> (64 - end) >> begin << begin);
+    for (std::size_t step = 0; step < begin; ++step, coming >>= 1)
+      history = 2 * history + (coming & 1);
+#pragma GCC unroll 4
+    for (std::size_t step = begin; step < end; ++step, coming >>= 1) {
+      const auto bit = static_cast<std::int32_t>(coming & 1);
+      std::int32_t& state = states[history & mask];
+      history = 2 * history + bit;
+      zeros = zeros >> 1 | (std::int64_t{state} & kTop);
+      if ((state & (1 + bit)) == 0) [[unlikely]] {
+        silent |= static_cast<std::uint64_t>(state == 0) << step;
         if (entries_[order - 1] == kMostMmcEntries) continue;
         ++entries_[order - 1];
+        state |= 1 + bit;
       }
-      counts[entry] = same + 1;
+      state += 8 * bit - 4;
     }
-    return {right & ~silent, silent};
+    return {(zeros >> (64 - end) ^ ones) & ~silent, silent};
   }
 
-  Buffer<std::uint32_t> counts_ = Buffer<std::uint32_t>(4 << kMmcOrders);
+  Buffer<std::int32_t> states_ = Buffer<std::int32_t>(2 << kMmcOrders);
   std::array<std::size_t, kMmcOrders> entries_{};
   std::uint32_t history_ = 0;
 };

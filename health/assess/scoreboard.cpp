@@ -18,7 +18,28 @@ bool run_is_surprising(long double p, long double run, long double trials) {
 
 bool bit_at(std::uint64_t bits, std::size_t step) { return (bits >> step & 1) != 0; }
 
+// Without a -march flag, std::popcount is a call into a shared library.
+std::uint64_t count_ones(std::uint64_t bits) {
+  bits -= bits >> 1 & 0x5555555555555555;
+  bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+  return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
 }  // namespace
+
+void Tally::add_all(Guesses guesses) {
+  if (guesses.silent != 0 || ~guesses.hits == 0) {
+    for (std::size_t step = 0; step < kStepsAtOnce; ++step) {
+      add(bit_at(guesses.hits, step), bit_at(guesses.silent, step));
+    }
+    return;
+  }
+  std::uint64_t longest = 0;
+  for (std::uint64_t runs = guesses.hits; runs != 0; runs &= runs >> 1) ++longest;
+  longest_run_ = std::max({longest_run_, longest, run_ + std::countr_one(guesses.hits)});
+  run_ = std::countl_one(guesses.hits);
+  hits_ += count_ones(guesses.hits);
+}
 
 Estimate Tally::estimate(std::size_t predictions, int alphabet) const {
   if (predictions < 2) return std::nullopt;
@@ -40,10 +61,10 @@ void Scoreboard::play(std::span<const Guesses> guesses) {
   contenders_.clear();
   for (std::size_t j = 0; j < guesses.size(); ++j) {
     if (scores_[j] + kStepsAtOnce >= lead &&
-        scores_[j] + std::popcount(guesses[j].hits & ~winner.hits) >= lead) {
+        scores_[j] + count_ones(guesses[j].hits & ~winner.hits) >= lead) {
       contenders_.push_back(j);
     } else {
-      scores_[j] += std::popcount(guesses[j].hits);
+      scores_[j] += count_ones(guesses[j].hits);
     }
   }
   const auto agrees = [&](std::size_t j) {
@@ -54,12 +75,8 @@ void Scoreboard::play(std::span<const Guesses> guesses) {
     return;
   }
   // The contenders are level and stay so.
-  Tally tally = tally_;
-  for (std::size_t step = 0; step < kStepsAtOnce; ++step) {
-    tally.add(bit_at(winner.hits, step), bit_at(winner.silent, step));
-  }
-  tally_ = tally;
-  for (const std::size_t j : contenders_) scores_[j] += std::popcount(winner.hits);
+  tally_.add_all(winner);
+  for (const std::size_t j : contenders_) scores_[j] += count_ones(winner.hits);
   if (winner.hits != 0) winner_ = contenders_.back();
 }
 

@@ -12,6 +12,11 @@ namespace qeep::estimators {
 
 inline constexpr std::size_t kStepsAtOnce = 64;
 
+struct Guesses {
+  std::uint64_t hits = 0;
+  std::uint64_t silent = 0;
+};
+
 // The record of one predictor.
 class Tally {
  public:
@@ -22,6 +27,7 @@ class Tally {
     run_ = (run_ + gain) & -(gain | static_cast<std::uint64_t>(silent));
     longest_run_ = std::max(longest_run_, run_);
   }
+  void add_all(Guesses guesses);
   // From the hit rate, or from the longest run where that shows more.
   Estimate estimate(std::size_t predictions, int alphabet) const;
 
@@ -29,11 +35,6 @@ class Tally {
   std::uint64_t hits_ = 0;
   std::uint64_t run_ = 0;
   std::uint64_t longest_run_ = 0;
-};
-
-struct Guesses {
-  std::uint64_t hits = 0;
-  std::uint64_t silent = 0;
 };
 
 // Follows whichever subpredictor has the most hits so far. One that draws level takes over.

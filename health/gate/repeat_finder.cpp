@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace qeep::gate {
 namespace {
 
-constexpr std::size_t kHistorySlots = 1 << 16;
+constexpr std::size_t kHistorySlots = 1 << 17;
+constexpr std::size_t kMostErrands = 64;
 constexpr std::uint32_t kComparedMillibits = 128'000;
 constexpr std::size_t kSamplesAStep = 16 * kKiB;  // With their ranks, they stay in the cache.
 
@@ -28,6 +30,11 @@ void FingerprintHistory::add(std::uint64_t fingerprint) {
   }
   if (added_++ == 0) newer_.assign(kHistorySlots, 0);
   newer_[history_slot(newer_, fingerprint)] = fingerprint;
+}
+
+void FingerprintHistory::prefetch(std::uint64_t fingerprint) const {
+  if (!newer_.empty()) __builtin_prefetch(&newer_[fingerprint % kHistorySlots]);
+  if (!older_.empty()) __builtin_prefetch(&older_[fingerprint % kHistorySlots]);
 }
 
 bool FingerprintHistory::has(std::uint64_t fingerprint) const {
@@ -50,30 +57,39 @@ void RepeatFinder::set_entropy(std::uint32_t millibits) {
 }
 
 void RepeatFinder::break_stream() {
-  recent_.clear();
-  ranks_.clear();
+  recent_ = {};
+  ranks_ = {};
+  filled_ = 0;
+  ranked_ = 0;
   anchor_.reset();
   next_stored_ = 0;
 }
 
 bool RepeatFinder::feed(ByteView samples) {
-  while (!samples.empty()) {
-    const std::size_t count = std::min(samples.size(), kSamplesAStep);
-    std::copy_n(samples.data(), count, recent_.extend(count).data());
-    samples = samples.subspan(count);
-    if (recent_.size() + 1 >= window() + compared() && slide()) return true;
+  if (recent_.empty()) {
+    recent_ = SecretBytes{std::max(kSamplesAStep, window()) + window() + compared()};
+    ranks_ = SecretBytes{2 * recent_.size()};
   }
+  std::size_t most_filled = filled_;
+  while (!samples.empty()) {
+    const std::size_t count = std::min(samples.size(), recent_.size() - filled_);
+    std::copy_n(samples.data(), count, recent_.data() + filled_);
+    samples = samples.subspan(count);
+    filled_ += count;
+    most_filled = std::max(most_filled, filled_);
+    if (filled_ + 1 >= window() + compared() && slide()) return true;
+  }
+  wipe(recent_.data() + filled_, most_filled - filled_);
+  wipe(ranks_.data() + 2 * ranked_, 2 * (most_filled - ranked_));
   return false;
 }
 
 // Visits each window whose every position has a whole fingerprint, jumping from one where
 // something happens to the next.
 bool RepeatFinder::slide() {
-  const std::size_t positions = recent_.size() - compared() + 1;
-  const std::size_t ranked = ranks_.size() / 2;
-  ranks_.extend(2 * (positions - ranked));
+  const std::size_t positions = filled_ - compared() + 1;
   const std::span ranks{reinterpret_cast<std::int16_t*>(ranks_.data()), positions};
-  kernels_->rank(recent_.data() + ranked, ranks.subspan(ranked));
+  kernels_->rank(recent_.data() + ranked_, ranks.subspan(ranked_));
 
   const std::size_t windows = positions - window() + 1;
   for (std::size_t start = 0; start < windows;) {
@@ -83,22 +99,37 @@ bool RepeatFinder::slide() {
       anchor_ =
           last + 1 - rivals.size() + kernels_->first_over(rivals, kernels_->highest(rivals) - 1);
       fingerprint_ = fingerprint_at(*anchor_);
-      if (history_.has(fingerprint_)) return true;
+      history_.prefetch(fingerprint_);
+      errands_.push_back({fingerprint_, false});
     }
     if (start == next_stored_) {
-      history_.add(fingerprint_);
+      errands_.push_back({fingerprint_, true});
       next_stored_ += window();
     }
     const std::size_t quiet = std::min({*anchor_ + 1, next_stored_, windows}) - start - 1;
     start += 1 + kernels_->first_over(ranks.subspan(last + 1, quiet), ranks[*anchor_]);
     if (*anchor_ < start) anchor_.reset();
+    if (errands_.size() >= kMostErrands && run_errands()) return true;
   }
 
-  recent_.drop_front(windows);
-  ranks_.drop_front(2 * windows);
+  filled_ -= windows;
+  ranked_ = positions - windows;
+  std::memmove(recent_.data(), recent_.data() + windows, filled_);
+  std::memmove(ranks.data(), ranks.data() + windows, 2 * ranked_);
   next_stored_ -= windows;
   if (anchor_) *anchor_ -= windows;
-  return false;
+  return run_errands();
+}
+
+bool RepeatFinder::run_errands() {
+  bool found = false;
+  for (const auto [fingerprint, store] : errands_) {
+    if (store) history_.add(fingerprint);
+    found = !store && history_.has(fingerprint);
+    if (found) break;
+  }
+  errands_.clear();
+  return found;
 }
 
 // NH is fast but gives its input away to whoever has the key, so SipHash chains the pieces.

@@ -22,13 +22,14 @@
 
 namespace qeep::gate {
 
-// Remembers at least the last kKept fingerprints, in two tables of 512 KiB that are made when
+// Remembers at least the last kKept fingerprints, in two tables of 1 MiB that are made when
 // first needed.
 class FingerprintHistory {
  public:
   static constexpr std::size_t kKept = 44'000;
 
   void add(std::uint64_t fingerprint);
+  void prefetch(std::uint64_t fingerprint) const;
   bool has(std::uint64_t fingerprint) const;
 
  private:
@@ -58,19 +59,29 @@ class RepeatFinder {
   static constexpr std::size_t kWindow = 1536;
   static_assert(FingerprintHistory::kKept * kWindow > 64 * kMiB + 4 * kKiB);
 
+  // A lookup or a store. They wait, in order, while their slots are fetched.
+  struct Errand {
+    std::uint64_t fingerprint;
+    bool store;
+  };
+
   std::size_t window() const { return scale_ * kWindow; }
   bool slide();
+  bool run_errands();
   std::uint64_t fingerprint_at(std::size_t position) const;
 
   const Kernels* kernels_;
   Secret<kPieceKeyBytes> piece_key_;
   Secret<16> fingerprint_key_;
   FingerprintHistory history_;
+  std::vector<Errand> errands_;
   std::size_t scale_ = 1;
 
   // Positions count from the start of the next window.
   SecretBytes recent_;
-  SecretBytes ranks_;                  // Two bytes a position.
+  std::size_t filled_ = 0;  // Samples in recent_.
+  SecretBytes ranks_;       // Two bytes a position.
+  std::size_t ranked_ = 0;
   std::optional<std::size_t> anchor_;  // The last window's, while it is in the next.
   std::uint64_t fingerprint_ = 0;      // At the anchor.
   std::size_t next_stored_ = 0;        // The start of the next window whose anchor is stored.
