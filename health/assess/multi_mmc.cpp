@@ -77,8 +77,8 @@ class BitModels {
   }
 
  private:
-  // Addresses come from registers alone: where loads may not pass stores, as in many virtual
-  // machines, one that came from memory would make each step wait for the last.
+  // The history stays in a register: a step whose address came from memory would wait for the
+  // last step's store.
   Guesses guess_order(std::size_t order, std::uint64_t ones, std::size_t begin, std::size_t end) {
     constexpr std::uint64_t kTop = std::uint64_t{1} << 63;
     const std::uint32_t mask = (1U << order) - 1;
