@@ -1,4 +1,4 @@
-qeep_module(cli qeep_client qeep_sources qeep_health qeep_vrfd)
+qeep_module(cli qeep_client qeep_sources qeep_health PkgConfig::libcrypto qeep_vrfd)
 target_link_libraries(qeep_cli PRIVATE CLI11::CLI11)
 
 add_executable(qeep main.cpp)

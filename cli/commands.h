@@ -7,6 +7,7 @@ namespace qeep::cli {
 // Each is in the file of its name.
 void add_random(Command root);
 void add_status(Command root);
+void add_assess(Command root);
 void add_key(Command root);
 void add_vrf(Command root);
 void add_schedule(Command root);

@@ -15,6 +15,7 @@ void add_commands(Command root) {
   add_vrf(root);
   add_schedule(root);
   add_source(root);
+  add_assess(root);
 }
 
 }  // namespace
