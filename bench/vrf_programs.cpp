@@ -26,6 +26,9 @@ struct Folder {
   Folder() {
     QEEP_CHECK(mkdtemp(path.data()) != nullptr);
     std::ofstream{path + "/seed"} << kSeed;
+    std::string simulated(kMiB, '\0');
+    randombytes_buf(simulated.data(), simulated.size());
+    std::ofstream{path + "/capture"} << simulated;
     std::ofstream lines{path + "/inputs"};
     for (int i = 0; i < 4 * kProofs; ++i)
       lines << fmt::format(R"({{"input":"{:064x}"}})", i) << '\n';
@@ -52,6 +55,7 @@ pid_t start(std::vector<std::string> words, std::size_t cores) {
   if (child != 0) return child;
   sched_setaffinity(0, sizeof allowed, &allowed);
   dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+  dup2(STDOUT_FILENO, STDERR_FILENO);
   execv(argv[0], argv.data());
   _exit(EXIT_FAILURE);
 }
@@ -67,9 +71,9 @@ rusage finish(pid_t child) {
 class BusyDaemon {
  public:
   explicit BusyDaemon(std::size_t cores)
-      : pid_{start(
-            {"qeepd", "--socket", folder_.path + "/socket", "--state-dir", folder_.path + "/state"},
-            cores)},
+      : pid_{start({"qeepd", "--socket", folder_.path + "/socket", "--state-dir",
+                    folder_.path + "/state", "--file", folder_.path + "/capture"},
+                   cores)},
         socket_{connect()} {
     exchange(fmt::format(R"({{"method":"io.qeep.Keys.Import","parameters":)"
                          R"({{"name":"k","seed":"{}"}}}}{})",

@@ -138,8 +138,10 @@ void add_key(Command root) {
   const Command take = verb("import", "Take a key from a file", run_import);
   take.add("file", "FILE", options->file, "A hex seed, a Cardano vrf.skey or PKCS#8 PEM")
       .required();
+  create.add("--type", "TYPE", options->type, key_type_names() + " (the first by default)");
+  take.add("--type", "TYPE", options->type,
+           key_type_names() + " (by default, as the file suggests)");
   for (const Command& command : {create, take}) {
-    command.add("--type", "TYPE", options->type, key_type_names() + " (the first by default)");
     command.add("--group", "GROUP", options->group, "The group whose members may use the key");
   }
   create.flag("--full-entropy", options->full_entropy, "Fail rather than use mixed bytes");

@@ -148,8 +148,10 @@ Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
   if (options.proof) return bad_input("each line of a batch has its proof; leave out --proof");
   const Bytes fixed_key = options.key.given() ? QEEP_TRY(options.key.load()) : Bytes{};
   std::atomic<bool> all_valid = true;
+  std::atomic<bool> any = false;
   BatchTask task{!options.key.given(), true, usable_cores()};
   task.answer = [&](std::size_t, std::span<const BatchLine> lines) -> Result<Answers> {
+    any = true;
     std::vector<VerifyRequest> requests;
     for (const BatchLine& line : lines) {
       requests.push_back(
@@ -163,6 +165,8 @@ Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
     return answers;
   };
   QEEP_TRY(run_batch(*options.input.batch, task));
+  // Success here would let a failed export pass for a set of valid proofs.
+  if (!any) return bad_input("{}: there is no proof in it; check the file", *options.input.batch);
   return all_valid ? Verdict::kDone : Verdict::kNegative;
 }
 

@@ -15,7 +15,9 @@ using AnyKey = decltype(owned<EVP_PKEY_free>(EVP_PKEY_new()));
 int no_password(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
 
 AnyKey read_pem(std::string_view text, bool secret) {
-  const auto in = owned<BIO_free>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
+  SecretBytes lines{bytes_of(text)};
+  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
+  const auto in = owned<BIO_free>(BIO_new_mem_buf(lines.data(), static_cast<int>(lines.size())));
   const auto read = secret ? PEM_read_bio_PrivateKey : PEM_read_bio_PUBKEY;
   AnyKey key = owned_or_null<EVP_PKEY_free>(read(in.get(), nullptr, no_password, nullptr));
   ERR_clear_error();

@@ -55,6 +55,14 @@ VrfWorkers::Share VrfWorkers::take_share() {
   return share;
 }
 
+void VrfWorkers::answer(const Share& share, std::size_t first, std::size_t count) {
+  const auto own = std::span{share.places}.subspan(first, count);
+  loop_.post([places = std::vector(own.begin(), own.end()),
+              answers = answer_jobs(vrf_, std::span{share.jobs}.subspan(first, count))] {
+    for (std::size_t i = 0; i < places.size(); ++i) places[i].give(answers[i]);
+  });
+}
+
 void VrfWorkers::work(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "vrf");
   std::unique_lock lock{mutex_};
@@ -64,9 +72,11 @@ void VrfWorkers::work(const std::stop_token& stop) {
     const bool more = waiting_ != 0;
     lock.unlock();
     if (more) wake_.notify_one();
-    loop_.post([places = std::move(share.places), answers = answer_jobs(vrf_, share.jobs)] {
-      for (std::size_t i = 0; i < places.size(); ++i) places[i].give(answers[i]);
-    });
+    // Only the last job can be a schedule, and the others do not wait for it.
+    const bool slow = !share.jobs.empty() && std::holds_alternative<ScheduleJob>(share.jobs.back());
+    const std::size_t quick = share.jobs.size() - (slow ? 1 : 0);
+    if (quick != 0) answer(share, 0, quick);
+    if (slow) answer(share, quick, 1);
     share.jobs.clear();
     lock.lock();
     ++free_;

@@ -45,6 +45,7 @@ class VrfWorkers {
   void hand_over();
   void work(const std::stop_token& stop);
   Share take_share();
+  void answer(const Share& share, std::size_t first, std::size_t count);
 
   EventLoop& loop_;
   const Vrf& vrf_;

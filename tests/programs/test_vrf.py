@@ -1,10 +1,11 @@
 """io.qeep.Vrf and `qeep vrf`."""
 
 import json
+import os
 import subprocess
 
 import pytest
-from harness import QEEP, SANITIZED, run_qeep, simulated
+from harness import QEEP, ROOT, SANITIZED, run_qeep, simulated
 from vrf_samples import (EXAMPLE, INPUT, OUTPUT, PROOF, PUBLIC_KEY, import_key, json_lines, printed,
                          printed_lines, seed_file, vectors)
 
@@ -47,6 +48,7 @@ def test_verify_gives_verdicts_and_refuses_bad_usage():
     assert "has 79 bytes" in verify("--input", "r", proof=PROOF[2:], expect=1).stdout
     assert "--proof" in verify("--input", "r", proof="xy", expect=2).stderr
     assert "exactly one of" in verify(expect=2).stderr
+    assert "no proof" in run_qeep("vrf", "verify", "--batch", "-", stdin="\n", expect=2).stderr
     assert "exactly one of" in verify("--input", "r", "--input-hex", "72", expect=2).stderr
 
 
@@ -178,3 +180,11 @@ def test_edge_cases_get_each_chains_verdict(daemon, data, kind, suite):
     assert [each["valid"] for each in printed_lines(done)] == expected
     assert [daemon.call("io.qeep.Vrf.Verify", type=kind, **claim)["parameters"]["valid"]
             for claim in claims] == expected
+
+
+def test_the_manuals_draw_checks_out(folder):
+    page = (ROOT / "docs" / "vrf.md").read_text()
+    script = page.split("```sh\n")[1].split("```")[0]
+    done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], capture_output=True, text=True,
+                          cwd=folder, env={"PATH": f"{QEEP.parent}:{os.environ['PATH']}"})
+    assert done.returncode == 0 and f"This prints `{done.stdout.strip()}`" in page

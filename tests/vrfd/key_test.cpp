@@ -187,6 +187,9 @@ TEST(KeyFile, RefusalsNameTheCause) {
       must(format_secret_key(*type_named("p256-tai"), *from_hex(seed), KeyFormat::kPem));
   const std::string text{text_of(pem)};
   EXPECT_EQ(parsed(text), "p256-tai " + seed);
+  std::string old_mac = text;
+  std::ranges::replace(old_mac, '\n', '\r');
+  EXPECT_EQ(parsed(old_mac), "p256-tai " + seed);
   EXPECT_THAT(parsed(text, type_named("ell2")), HasSubstr("P-256 key cannot be of type ell2"));
   EXPECT_THAT(parsed(text.substr(0, 80)), HasSubstr("no readable"));
 }
