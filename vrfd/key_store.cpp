@@ -140,7 +140,7 @@ KeyStore::Entry KeyStore::add(const std::string& name, KeyRecord record) {
     return bad_input("{}: this file appeared after the start; restart to load it, or move it away",
                      printable(path_of(name)));
   }
-  const auto key = QEEP_TRY(admit(std::move(record)));
+  auto key = QEEP_TRY(admit(std::move(record)));
   QEEP_TRY(in_state(replace_file(path_of(name), encode_record(key->record), 0600)));
   const std::scoped_lock lock{looking_};
   keys_.emplace(name, key);

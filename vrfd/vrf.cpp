@@ -61,7 +61,7 @@ std::vector<Vrf> Vrf::available() {
   std::vector<Vrf> found{{portable_curve(), portable_curve()}};
 #if defined(__x86_64__)
   if (cpu_features().adx) found.emplace_back(mulx_curve(), mulx_curve());
-  if (cpu_features().avx2) found.push_back({*found.back().single_, avx2_curve()});
+  if (cpu_features().avx2) found.emplace_back(*found.back().single_, avx2_curve());
 #endif
   return found;
 }

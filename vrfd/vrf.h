@@ -61,7 +61,7 @@ struct ProveRequest {
   ByteView input;
   // Empty for the suite's deterministic nonce. Else kPoolNonceSize fresh bytes, which are hashed
   // with the secret key and the input, so that even known or repeated ones reveal nothing.
-  ByteView fresh = {};
+  ByteView fresh;
 };
 
 struct VerifyRequest {

@@ -59,8 +59,9 @@ struct ArithmeticOf {
                                 Comb<F>{p}.times(digits), base_times<F>(digits),
                                 sum_vartime(base_term<F>(words, 0), base_term<F>(words, 1),
                                             Multiples<F>{p}.times(words))});
-      for (std::size_t i = 0; i < out.size(); ++i)
+      for (std::size_t i = 0; i < out.size(); ++i) {
         std::ranges::copy(results[i], out[i].begin() + at);
+      }
     }
     return out;
   }

@@ -145,7 +145,7 @@ TEST_P(EveryField, DecodesWhatLibsodiumDoesIfItIsCanonical) {
 
 TEST_P(EveryField, GroupAgreesWithLibsodium) {
   const std::vector<Scalar> scalars = scalar_values();
-  const Encoding base = std::bit_cast<Encoding>(kBaseY);
+  const auto base = std::bit_cast<Encoding>(kBaseY);
   for (std::size_t at = 0; at < scalars.size(); at += 2) {
     const Four<Scalar> k = four_at(scalars, at);
     Four<Encoding> p;

@@ -128,7 +128,8 @@ struct alignas(32) Field25x4 {
         _mm256_mul_epu32(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b)));
   }
 
-  [[gnu::always_inline]] void gather(int column, const Word& a, const Word& b) {
+  [[gnu::always_inline, gnu::target("avx2")]] void gather(int column, const Word& a,
+                                                          const Word& b) {
     Word sum = limb[column % kLimbs] + times(a, b);
     // Left free, the compiler makes all the products first and spills them.
     asm volatile("" : "+x"(sum));
