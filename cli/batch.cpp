@@ -48,14 +48,14 @@ class LineReader {
     std::size_t bytes = 0;
     while (lines.size() < kLinesInPart && !unread_.empty()) {
       const std::string_view text = text_of(unread_);
-      const auto end = std::find_if(text.begin() + searched_, text.end(),
-                                    [](char c) { return c == '\n' || c == '\r'; });
+      const auto* const end = std::find_if(text.begin() + searched_, text.end(),
+                                           [](char c) { return c == '\n' || c == '\r'; });
       searched_ = end - text.begin();
       if (end == text.end() && !ended_) break;
       if (!lines.empty() && bytes + searched_ > kBytesInPart) break;
       std::string_view line = text.substr(0, std::exchange(searched_, 0));
       const std::size_t length = std::min(line.size() + 1, text.size());
-      if (!(after_cr_ && text[0] == '\n')) ++number_;  // CRLF ends one line.
+      if (!after_cr_ || text[0] != '\n') ++number_;  // CRLF ends one line.
       after_cr_ = text[length - 1] == '\r';
       if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
       if (line.find_first_not_of(" \t") != std::string_view::npos) {

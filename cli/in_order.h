@@ -28,8 +28,9 @@ class InOrder {
     InOrder state{steps, 4 * threads};
     {
       std::vector<std::jthread> others;
-      for (std::size_t i = 1; i < threads; ++i)
+      for (std::size_t i = 1; i < threads; ++i) {
         others.emplace_back([&state, i] { state.serve(i); });
+      }
       state.serve(0);
     }
     return state.status_;

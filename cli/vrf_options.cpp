@@ -56,8 +56,9 @@ std::string why_invalid(const VerifyRequest& request) {
 
 Result<std::vector<client::Socket>> connect_several(const Globals& globals, std::size_t most) {
   std::vector<client::Socket> sockets;
-  while (sockets.size() < std::min(usable_cores() + 1, most))
+  while (sockets.size() < std::min(usable_cores() + 1, most)) {
     sockets.push_back(QEEP_TRY(connect_to_daemon(globals)));
+  }
   return sockets;
 }
 

@@ -67,8 +67,8 @@ def test_d_counts_from_the_epochs_start_across_the_daemons_parts(daemon, folder)
 
 def test_a_claim_needs_a_sound_proof_enough_stake_and_an_open_slot(folder):
     rules = [*RULES, "--tpraos"]
-    found = printed(schedule(folder, *rules, "--first-slot", 0, "--slots", 50, "--proofs", "--json"))
-    slot, proof, output = found["proofs"][0].values()
+    found = schedule(folder, *rules, "--first-slot", 0, "--slots", 50, "--proofs", "--json")
+    slot, proof, output = printed(found)["proofs"][0].values()
     assert claim(slot, proof, *rules, expect=0) == {
         "valid": True, "proof_valid": True, "output": output}
     assert not claim(slot + 1, proof, *rules, expect=1)["proof_valid"]
