@@ -40,8 +40,9 @@ bool move_number_item(nlohmann::json& item, std::size_t width, SecretBytes& byte
   if (!item.is_number_unsigned()) return false;
   auto& value = item.get_ref<std::uint64_t&>();
   const bool good = value >> (8 * width) == 0;
-  for (std::uint8_t& byte : bytes.extend(width))
+  for (std::uint8_t& byte : bytes.extend(width)) {
     byte = static_cast<std::uint8_t>(value >> (8 * --width));
+  }
   wipe(&value, sizeof value);
   return good;
 }

@@ -21,7 +21,7 @@ Result<Choice> parse_choice(std::string_view name, std::span<const std::string_v
                             std::string_view what) {
   const auto found = std::ranges::find(names, name);
   if (found != names.end()) return static_cast<Choice>(found - names.begin());
-  return bad_input("\"{}\" is not a {}; did you mean \"{}\"? The choices are {}", printable(name),
+  return bad_input(R"("{}" is not a {}; did you mean "{}"? The choices are {})", printable(name),
                    what, nearest(name, names), fmt::join(names, ", "));
 }
 

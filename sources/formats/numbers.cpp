@@ -17,8 +17,9 @@ constexpr std::uint8_t kOtherClass = 17;
 constexpr auto kDigitValues = [] {
   std::array<std::uint8_t, 256> values{};
   values.fill(kOtherClass);
-  for (std::uint8_t i = 0; i < 16; ++i)
+  for (std::uint8_t i = 0; i < 16; ++i) {
     values["0123456789abcdef"[i]] = values["0123456789ABCDEF"[i]] = i;
+  }
   for (const char c : kSeparators) values[c] = kSeparatorClass;
   values['\n'] = kSeparatorClass;
   return values;
@@ -190,19 +191,34 @@ class NumberDecoder : public TextDecoder {
   bool is_title(std::string_view line) override {
     if (line.starts_with("numbit:")) return adopt_width(line.substr(line.find(':') + 1));
     line = line.substr(0, line.find("//"));
+    if (is_mostly_values(line)) return false;
     std::size_t digits = 0;
     std::size_t letters = 0;
     char before = 0;
     for (const char c : line) {
       if (is_digit(c) || kDigitValues[static_cast<std::uint8_t>(c)] < radix_) {
         ++digits;
-      } else if (is_letter(c) && !(before == '0' && (c == 'x' || c == 'X'))) {
+      } else if (is_letter(c) && (before != '0' || (c != 'x' && c != 'X'))) {
         ++letters;
       }
       before = c;
     }
     return digits == 0 ||
            letters * (is_digit(line[line.find_first_not_of(kSeparators)]) ? 3 : 15) >= digits;
+  }
+
+  // As a row with one bad cell is.
+  bool is_mostly_values(std::string_view line) const {
+    const auto in_radix = [this](char c) {
+      return kDigitValues[static_cast<std::uint8_t>(c)] < radix_;
+    };
+    int lead = 0;  // Of values over words.
+    while (!line.empty()) {
+      const std::string_view token = line.substr(0, line.find_first_of(kSeparators));
+      if (!token.empty()) lead += std::ranges::all_of(token, in_radix) ? 1 : -1;
+      line.remove_prefix(std::min(token.size() + 1, line.size()));
+    }
+    return lead > 0;
   }
 
   // dieharder's header gives the width of the values.

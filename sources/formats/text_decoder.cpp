@@ -28,8 +28,9 @@ bool TextDecoder::fail(Error error) {
 Status TextDecoder::decode(ByteView input, SecretBytes& samples) {
   for (; !in_data_ && !input.empty(); input = input.subspan(1)) {
     line_.append(input.first(1));
-    if (is_line_end(text_of(input)[0]) || line_.size() > kLongestTitle)
+    if (is_line_end(text_of(input)[0]) || line_.size() > kLongestTitle) {
       QEEP_TRY(settle_line(samples));
+    }
   }
   return decode_data(text_of(input), samples);
 }

@@ -30,7 +30,7 @@ std::string describe_character(char c);
 class TextPosition {
  public:
   void advance(char c) {
-    if (is_line_end(last_) && !(last_ == '\r' && c == '\n')) {
+    if (is_line_end(last_) && (last_ != '\r' || c != '\n')) {
       ++line_;
       column_ = 0;
     }

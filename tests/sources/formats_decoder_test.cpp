@@ -132,6 +132,7 @@ TEST(Formats, AnErrorGivesItsPlaceAndKeepsTheSamplesBeforeIt) {
        0,
        "the file is UTF-16"},
       {{kDecimal}, "12,34,x5,66\n1", 2, "line 1, column 7: 'x'"},
+      {{kDecimal}, "a,b,c\nNaN,7,8\n1", 0, "line 2, column 1: 'N'"},
       {{kDecimal}, "1\n256\n", 1, "line 2, column 4: a value does not fit in 8 bits"},
       {{kDecimal}, "1 -2", 1, "line 1, column 5: a value is negative"},
       {{kDecimal}, "1 2.5", 1, "line 1, column 5: a value has a fraction"},
