@@ -41,7 +41,7 @@ inline std::optional<double> program_seconds(std::vector<std::string> command, B
 
 inline double clock_seconds(clockid_t clock) {
   timespec now{};
-  clock_gettime(clock, &now);
+  QEEP_CHECK(clock_gettime(clock, &now) == 0);
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
 }
 

@@ -61,8 +61,9 @@ Result<Encoding> encoding_from(const AssessOptions& options) {
                     .bits = small_number(*options.bits),
                     .word_bits = small_number(options.word_bits.value_or(8))};
   if (options.format) encoding.format = QEEP_TRY(parse_format(*options.format).at("--format"));
-  if (options.byte_order)
+  if (options.byte_order) {
     encoding.byte_order = QEEP_TRY(parse_byte_order(*options.byte_order).at("--byte-order"));
+  }
   if (options.low_bit) encoding.low_bit = small_number(*options.low_bit);
   // --bits 16 can only mean words that are split into bytes.
   if (encoding.bits > 8 && encoding.bits % 8 == 0 && !options.word_bits && !options.low_bit) {
@@ -104,8 +105,9 @@ Result<report::CaptureReport> make_capture_report(const CaptureInput& input,
 // Before the work, so that a wrong path costs no wait.
 Result<std::optional<Output>> open_page(const AssessOptions& options, bool json) {
   if (!options.html) return std::optional<Output>{};
-  if (json && options.html == "-")
+  if (json && options.html == "-") {
     return bad_input("--json and --html - both print; name a file for --html");
+  }
   std::error_code absent;
   if (std::filesystem::equivalent(*options.html, options.file == "-" ? "/dev/stdin" : options.file,
                                   absent)) {
@@ -127,8 +129,9 @@ Result<Verdict> run_assess(const AssessOptions& options, const Globals& globals)
     QEEP_TRY(page->write(bytes_of(report::to_html(result))));
     QEEP_TRY(page->finish());
   }
-  if (options.html != "-")
+  if (options.html != "-") {
     QEEP_TRY(globals.json ? print_json(report::to_json(result)) : print(report::to_text(result)));
+  }
   return result.verdict.passed ? Verdict::kDone : Verdict::kNegative;
 }
 

@@ -67,8 +67,9 @@ class ChosenPart {
 
   Status pass_on(Status status) {
     ByteView samples = skip(decoded_, samples_to_skip_);
-    if (input_->samples)
+    if (input_->samples) {
       samples = samples.first(std::min<std::uint64_t>(samples.size(), *input_->samples - taken_));
+    }
     scan_->add(samples);
     taken_ += samples.size();
     decoded_.clear();
@@ -106,8 +107,9 @@ std::vector<std::string> encoding_lines(const Encoding& encoding) {
   std::vector lines{fmt::format("format = \"{}\"", name_of(encoding.format)),
                     fmt::format("bits = {}", encoding.bits)};
   if (encoding.word_bits != 8) lines.push_back(fmt::format("word_bits = {}", encoding.word_bits));
-  if (encoding.byte_order)
+  if (encoding.byte_order) {
     lines.push_back(fmt::format("byte_order = \"{}\"", name_of(*encoding.byte_order)));
+  }
   if (encoding.low_bit) lines.push_back(fmt::format("low_bit = {}", *encoding.low_bit));
   return lines;
 }
@@ -119,9 +121,11 @@ report::CaptureFile describe_capture(const CaptureInput& input, bool regular) {
                            .encoding_lines = encoding_lines(input.encoding)};
   // The daemon reads a file from its start, which says little for a part that was chosen.
   if (input.path != "-" && (!regular || (input.offset == 0 && !input.samples))) {
-    file.source_lines = {"[[source]]", "name = \"qrng\"",
-                         fmt::format("kind = \"{}\"", regular ? "file" : "device"),
-                         "path = " + toml_string(std::filesystem::weakly_canonical(std::filesystem::absolute(input.path)).string())};
+    file.source_lines = {
+        "[[source]]", "name = \"qrng\"", fmt::format("kind = \"{}\"", regular ? "file" : "device"),
+        "path = " +
+            toml_string(
+                std::filesystem::weakly_canonical(std::filesystem::absolute(input.path)).string())};
   }
   return file;
 }
@@ -142,14 +146,16 @@ Result<report::CaptureFile> scan_open_capture(int fd, const CaptureInput& input,
     const ByteView bytes =
         QEEP_TRY(read_at_least(fd, buffer, file.bytes == 0 ? kCaptureStartBytes : 1));
     if (bytes.empty()) break;
-    if (file.bytes == 0)
+    if (file.bytes == 0) {
       QEEP_TRY(check_capture_start(bytes.first(std::min(bytes.size(), kCaptureStartBytes)),
                                    input.encoding));
+    }
     QEEP_TRY(part.feed(bytes));
     digest.add(bytes);
     file.bytes += bytes.size();
-    if (about.st_size > 0)
+    if (about.st_size > 0) {
       progress(static_cast<double>(file.bytes) / static_cast<double>(about.st_size));
+    }
   }
   QEEP_TRY(part.finish());
   file.sha256 = digest.finish();

@@ -21,8 +21,9 @@ std::vector<double> autocorrelation_of(ByteView samples) {
   std::vector<double> sums(std::min(kAutocorrelationLags + 1, samples.size()));
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const std::size_t lags = std::min(sums.size(), samples.size() - i);
-    for (std::size_t lag = 0; lag < lags; ++lag)
+    for (std::size_t lag = 0; lag < lags; ++lag) {
       sums[lag] += (samples[i] - mean) * (samples[i + lag] - mean);
+    }
   }
   const double variance = sums[0];
   if (variance == 0) return {};
@@ -40,8 +41,9 @@ Status assess_blocks(std::span<const PickedBlock> blocks, const Work& work,
         QEEP_TRY(assess(block.samples, found.plan.bits, work.part(done, done + share)));
     done += share;
     found.blocks.push_back({block.offset, assessment});
-    if (assessment.h_assessed < found.weakest().h_assessed)
+    if (assessment.h_assessed < found.weakest().h_assessed) {
       found.weakest_block = found.blocks.size() - 1;
+    }
   }
   found.histogram = estimators::histogram_of(blocks[found.weakest_block].samples);
   found.autocorrelation = autocorrelation_of(blocks[found.weakest_block].samples);
@@ -73,8 +75,9 @@ Status validate(const CapturePlan& plan) {
     return bad_input("a claim is in bits a sample: over 0 and at most {}, not {}", plan.bits,
                      *plan.claim);
   }
-  if (plan.restart_estimate)
+  if (plan.restart_estimate) {
     QEEP_TRY(check_restart_input(plan.block_samples, plan.bits, *plan.restart_estimate));
+  }
   return plan.conditioner ? validate(*plan.conditioner) : Ok{};
 }
 
@@ -123,8 +126,9 @@ Result<CaptureFindings> CaptureScan::assess(const Work& work) && {
     found.restart = QEEP_TRY(test_restarts(first, plan_.bits, *plan_.restart_estimate,
                                            work.part(non_iid / total, before_iid)));
   }
-  if (plan_.iid_seed)
+  if (plan_.iid_seed) {
     found.iid = QEEP_TRY(test_iid(first, plan_.bits, *plan_.iid_seed, work.part(before_iid, 1)));
+  }
   if (plan_.conditioner) {
     const std::uint64_t whole_samples = plan_.conditioner->n_in / plan_.bits;
     found.conditioned = condition(*plan_.conditioner,

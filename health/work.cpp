@@ -34,15 +34,17 @@ Status run_tasks(std::size_t count, const std::function<void(std::size_t)>& task
 
   std::vector<std::jthread> others;
   try {
-    while (others.size() + 1 < std::min<std::size_t>(work.threads, count))
+    while (others.size() + 1 < std::min<std::size_t>(work.threads, count)) {
       others.emplace_back(take_tasks);
+    }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
   }
   take_tasks();
   others.clear();
 
-  if (out_of_memory)
+  if (out_of_memory) {
     return unavailable("the assessment ran out of memory; use fewer threads or smaller blocks");
+  }
   if (work.stop.stop_requested()) return unavailable("the assessment was stopped");
   return Ok{};
 }

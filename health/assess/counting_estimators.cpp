@@ -71,10 +71,11 @@ double most_common_value(const Symbols& symbols) {
 Estimate collision(ByteView bits) {
   std::size_t used = 0;
   double collisions = 0;
-  for (; used + 1 < bits.size(); ++collisions) {
+  while (used + 1 < bits.size()) {
     const std::size_t time = 2 + (bits[used] ^ bits[used + 1]);
     if (used + time > bits.size()) break;
     used += time;
+    ++collisions;
   }
   if (collisions < 2) return std::nullopt;
   const double threes = static_cast<double>(used) / collisions - 2;

@@ -87,8 +87,9 @@ class BitModels {
     std::uint64_t coming = ones;
     std::uint64_t zeros = 0;  // The predictions of 0. A tie predicts 1.
     std::uint64_t silent = ~(~std::uint64_t{0} >> (64 - end) >> begin << begin);
-    for (std::size_t step = 0; step < begin; ++step, coming >>= 1)
-      history = 2 * history + (coming & 1);
+    for (std::size_t step = 0; step < begin; ++step, coming >>= 1) {
+      history = history << 1 | (coming & 1);
+    }
 #pragma GCC unroll 4
     for (std::size_t step = begin; step < end; ++step, coming >>= 1) {
       const auto bit = static_cast<std::int32_t>(coming & 1);

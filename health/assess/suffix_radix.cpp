@@ -116,8 +116,9 @@ class SuffixSorter {
       largest = std::max(largest, start);
       total += std::exchange(start, total);
     }
-    if (copy_.size() < suffixes.size())
+    if (copy_.size() < suffixes.size()) {
       copy_ = Buffer<Suffix>(suffixes.size() + suffixes.size() / 8);
+    }
     std::copy_n(suffixes.data(), suffixes.size(), copy_.data());
     for (const Suffix suffix : Suffixes{copy_}.first(suffixes.size())) {
       suffixes[starts_[suffix >> shift & (digits - 1)]++] = suffix;
@@ -171,8 +172,9 @@ class SuffixSorter {
   void emit(Suffix suffix) {
     const std::uint32_t length = bits_ - position_of(suffix);
     const std::uint32_t shared = std::min({shared_, length, last_length_});
-    if (std::exchange(last_length_, length) != 0)
+    if (std::exchange(last_length_, length) != 0) {
       counter_.add(width_ == 1 ? shared : shared / width_);
+    }
   }
 
   const std::stop_token* stop_;

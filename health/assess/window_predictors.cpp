@@ -86,8 +86,9 @@ using BitPlane = std::array<std::uint64_t, 3>;
 
 void advance_plane(BitPlane& plane, ByteView symbols, std::size_t bit) {
   std::uint64_t newest = 0;
-  for (std::size_t i = 0; i < symbols.size(); ++i)
+  for (std::size_t i = 0; i < symbols.size(); ++i) {
     newest |= (std::uint64_t{symbols[i]} >> bit & 1) << i;
+  }
   plane = {plane[1], plane[2], newest};
 }
 

@@ -28,8 +28,9 @@ class Bins {
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t outcome) { return expected[outcome]; });
     for (const std::size_t outcome : order) {
-      if (expected_.empty() || !merge || expected_.back() >= kFewestExpected)
+      if (expected_.empty() || !merge || expected_.back() >= kFewestExpected) {
         expected_.push_back(0);
+      }
       bin_of_[outcome] = expected_.size() - 1;
       expected_.back() += expected[outcome];
     }
@@ -46,8 +47,9 @@ class Bins {
     std::vector<double> observed(expected_.size());
     for (std::size_t i = 0; i < trials; ++i) ++observed[bin_of_[outcome_of(i)]];
     double sum = 0;
-    for (std::size_t i = 0; i < observed.size(); ++i)
+    for (std::size_t i = 0; i < observed.size(); ++i) {
       sum += std::pow(observed[i] - expected_[i], 2) / expected_[i];
+    }
     return sum;
   }
 
@@ -67,8 +69,10 @@ ChiSquare independence_of_bits(ByteView bits, std::span<const double> p) {
     return std::floor(static_cast<double>(bits.size()) / length);
   };
   int length = 11;
-  while (length > 1 && std::pow(std::min(p[0], p[1]), length) * tuples_of(length) < kFewestExpected)
+  while (length > 1 &&
+         std::pow(std::min(p[0], p[1]), length) * tuples_of(length) < kFewestExpected) {
     --length;
+  }
   std::vector<double> expected(std::size_t{1} << length);
   for (std::size_t tuple = 0; tuple < expected.size(); ++tuple) {
     const int ones = std::popcount(tuple);

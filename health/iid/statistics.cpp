@@ -72,8 +72,9 @@ double compressed_size(ByteView samples) {
   const auto length = static_cast<unsigned>(end - text.data() - 1);
   Buffer<char> packed(length + length / 100 + 601);  // The manual's bound.
   auto size = static_cast<unsigned>(packed.size());
-  if (BZ2_bzBuffToBuffCompress(packed.data(), &size, text.data(), length, 5, 0, 0) != BZ_OK)
+  if (BZ2_bzBuffToBuffCompress(packed.data(), &size, text.data(), length, 5, 0, 0) != BZ_OK) {
     throw std::bad_alloc{};
+  }
   return size;
 }
 
@@ -134,8 +135,9 @@ Values Statistics::of(ByteView samples, Selection wanted) const {
     const auto high = [samples, least = upper_half_](std::size_t i) { return samples[i] >= least; };
     std::copy_n(runs_of(samples.size(), high).begin(), 2, &values[kMedianRuns]);
   }
-  if (any(kCollisions, 2))
+  if (any(kCollisions, 2)) {
     std::ranges::copy(collisions_of(binary_ ? bytes : samples), &values[kCollisions]);
+  }
   for (std::size_t i = 0; i < kStatisticLags.size(); ++i) {
     if (!wanted[kPeriodicity + i] && !wanted[kCovariance + i]) continue;
     std::tie(values[kPeriodicity + i], values[kCovariance + i]) =

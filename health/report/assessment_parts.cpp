@@ -30,8 +30,9 @@ std::string format_duration(double seconds) {
   constexpr std::array<std::pair<double, std::string_view>, 4> kUnits{
       {{31'557'600, "years"}, {86'400, "days"}, {3600, "hours"}, {60, "minutes"}}};
   for (const auto& [length, name] : kUnits) {
-    if (seconds >= 2 * length)
+    if (seconds >= 2 * length) {
       return fmt::format("{} {}", format_count(std::llround(seconds / length)), name);
+    }
   }
   return seconds < 2 ? "under 2 s" : fmt::format("{:.0f} seconds", seconds);
 }
@@ -43,8 +44,9 @@ std::string format_entropy(double bits) {
 }
 
 std::string explain(const Assessment& assessment) {
-  if (assessment.distinct == 1)
+  if (assessment.distinct == 1) {
     return "Every sample has the same value, as when a source is stuck or switched off.";
+  }
   const EstimatorInfo& info = info_of(assessment.limit);
   const std::string setter =
       fmt::format("The lowest estimator is \"{}\", on the {}.", info.title,

@@ -147,6 +147,7 @@ void add_entropy_trace(Document& document, const CaptureReport& report,
     return static_cast<double>(report.file.offset + sample) / 1e6;
   };
   std::vector<Point> points;
+  points.reserve(found.blocks.size());
   for (const auto& [offset, block] : found.blocks) {
     points.push_back(
         {millions(offset + block.samples / 2), block.h_assessed, &block == &found.weakest()});
@@ -159,10 +160,12 @@ void add_entropy_trace(Document& document, const CaptureReport& report,
 }
 
 std::vector<Mark> claim_marks(const CaptureReport& report) {
-  if (const auto claim = report.findings.plan.claim)
+  if (const auto claim = report.findings.plan.claim) {
     return {{*claim, fmt::format("claim {}", *claim)}};
-  if (const auto claim = report.verdict.suggested_claim)
+  }
+  if (const auto claim = report.verdict.suggested_claim) {
     return {{*claim, fmt::format("suggested claim {}", *claim)}};
+  }
   return {};
 }
 
@@ -191,8 +194,9 @@ std::string to_html(const CaptureReport& report) {
   add_entropy_trace(*document, report, marks);
   add_histogram(*document, found);
   add_autocorrelation(*document, found);
-  if (const auto claim = report.verdict.suggested_claim)
+  if (const auto claim = report.verdict.suggested_claim) {
     add_supply_figure(*document, *claim * static_cast<double>(found.samples));
+  }
   add_configuration(*document, report.verdict);
   add_further_tests(*document, found);
   add_block_table(*document, report);

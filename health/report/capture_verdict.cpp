@@ -14,8 +14,9 @@ std::optional<std::string> failure_of(const CaptureFindings& found, std::uint64_
         "has come twice. Check its driver, and how the file was put together.",
         format_count(offset + *found.repeat_by));
   }
-  if (suggested_claim(found.weakest().h_assessed) == 0)
+  if (suggested_claim(found.weakest().h_assessed) == 0) {
     return "The capture shows no usable entropy.";
+  }
   if (found.restart && !found.restart->h_final()) {
     return "The restart tests failed, so no entropy may be claimed.";
   }

@@ -121,8 +121,9 @@ Svg plot(std::span<const Point> points, PlotStyle style, const Axis& x_axis, con
       canvas.box(point.lowest, x(point.x - 0.42), y(0), x(point.x + 0.42), y(point.y));
       continue;
     }
-    if (i + 1 < points.size())
+    if (i + 1 < points.size()) {
       canvas.line("trace", x(point.x), y(point.y), x(points[i + 1].x), y(points[i + 1].y));
+    }
     canvas.dot(point.lowest, x(point.x), y(point.y));
   }
   for (const Mark& mark : marks) {

@@ -88,8 +88,9 @@ class HtmlDocument : public Document {
     html_ += "<table>\n";
     for (std::size_t y = 0; y < rows.size(); ++y) {
       html_ += "<tr>";
-      for (std::size_t x = 0; x < rows[y].size(); ++x)
+      for (std::size_t x = 0; x < rows[y].size(); ++x) {
         element((headed_above ? y : x) == 0 ? "th" : "td", rows[y][x]);
+      }
       html_ += "</tr>\n";
     }
     html_ += "</table>\n";

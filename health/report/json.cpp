@@ -17,8 +17,9 @@ Json or_null(const std::optional<T>& value) {
 
 Json json_of(const Estimates& estimates) {
   Json json;
-  for (std::size_t i = 0; i < estimates.size(); ++i)
+  for (std::size_t i = 0; i < estimates.size(); ++i) {
     json[info_of(static_cast<Estimator>(i)).key] = or_null(estimates[i]);
+  }
   return json;
 }
 

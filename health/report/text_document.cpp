@@ -33,12 +33,14 @@ class TextDocument : public Document {
   void table(const Rows& rows) override {
     std::vector<std::size_t> widths(rows.at(0).size());
     for (const auto& row : rows) {
-      for (std::size_t i = 0; i < row.size(); ++i)
+      for (std::size_t i = 0; i < row.size(); ++i) {
         widths[i] = std::max(widths[i], printable(row[i]).size());
+      }
     }
     for (const auto& row : rows) {
-      for (std::size_t i = 0; i < row.size(); ++i)
+      for (std::size_t i = 0; i < row.size(); ++i) {
         text_ += fmt::format("  {:{}}", printable(row[i]), widths[i]);
+      }
       text_.erase(text_.find_last_not_of(' ') + 1);
       text_ += '\n';
     }

@@ -15,10 +15,12 @@ TEST(Assessment, EveryShortInputGetsFiguresInRange) {
   for (std::size_t size = 2; size < 70; ++size) {
     for (const int bits : {1, 2, 8}) {
       const Assessment found = must(assess(test::simulated(size, size, bits), bits));
-      for (const auto h : found.literal)
+      for (const auto h : found.literal) {
         EXPECT_TRUE(!h || (!std::signbit(*h) && *h <= bits)) << size;
-      for (const auto h : found.bitstring.value_or(Estimates{}))
+      }
+      for (const auto h : found.bitstring.value_or(Estimates{})) {
         EXPECT_TRUE(!h || (*h >= 0 && *h <= 1));
+      }
       EXPECT_LE(found.h_assessed, *found.literal[0]);
     }
   }
@@ -63,8 +65,9 @@ TEST(BlockPicker, SpreadsTrueBlocksFromEndToEnd) {
   for (const std::size_t total : {0, 99, 199, 200, 250, 1000, 1001, 2150, 100'037}) {
     const Bytes stream = test::simulated(total, total);
     BlockPicker picker{100, 10};
-    for (std::size_t i = 0; i < total; i += 37)
+    for (std::size_t i = 0; i < total; i += 37) {
       picker.add(ByteView{stream}.subspan(i, std::min<std::size_t>(37, total - i)));
+    }
     const std::vector<PickedBlock> blocks = std::move(picker).finish();
     ASSERT_EQ(blocks.size(), total < 200 ? 1 : std::min<std::size_t>(10, (total + 99) / 100))
         << total;

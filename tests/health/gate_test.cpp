@@ -123,8 +123,9 @@ TEST_P(Gate, NoPartOfAFaultLeavesAndTheCutDoesNotMoveTheAlarm) {
                                      {HealthTest::kAdaptiveProportion, good},
                                      {HealthTest::kRepeatedBlock, good}};
   std::fill_n(&faults[HealthTest::kRepetitionCount][kFault], 12, 0);
-  for (std::size_t i = kFault + 3; i < good.size(); i += 4)
+  for (std::size_t i = kFault + 3; i < good.size(); i += 4) {
     faults[HealthTest::kAdaptiveProportion][i] = 0;
+  }
   std::copy_n(&good[777], 4096, &faults[HealthTest::kRepeatedBlock][kFault]);
   for (const auto& [test, stream] : faults) {
     HealthGate one_by_one = make(8, 4000);
@@ -162,8 +163,9 @@ TEST_P(Gate, CatchesARepeatAtAnyAlignmentAndWidth) {
 TEST_P(Gate, CatchesACounter) {
   for (const std::size_t period : {2, 3, 16, 256}) {
     Bytes stream(8192);
-    for (std::size_t i = 0; i < stream.size(); ++i)
+    for (std::size_t i = 0; i < stream.size(); ++i) {
       stream[i] = static_cast<std::uint8_t>(i % period);
+    }
     HealthGate gate = make(8, 500);
     const Passage passage = pass(gate, stream, 512);
     EXPECT_TRUE(passage.alarm);
