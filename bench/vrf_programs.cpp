@@ -30,8 +30,9 @@ struct Folder {
     randombytes_buf(simulated.data(), simulated.size());
     std::ofstream{path + "/capture"} << simulated;
     std::ofstream lines{path + "/inputs"};
-    for (int i = 0; i < 4 * kProofs; ++i)
+    for (int i = 0; i < 4 * kProofs; ++i) {
       lines << fmt::format(R"({{"input":"{:064x}"}})", i) << '\n';
+    }
   }
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;

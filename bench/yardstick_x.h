@@ -17,9 +17,9 @@ template <typename Work>
 double seconds_of(const Work& work, clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
   timespec start{};
   timespec end{};
-  clock_gettime(clock, &start);
+  QEEP_CHECK(clock_gettime(clock, &start) == 0);
   work();
-  clock_gettime(clock, &end);
+  QEEP_CHECK(clock_gettime(clock, &end) == 0);
   return static_cast<double>(end.tv_sec - start.tv_sec) +
          static_cast<double>(end.tv_nsec - start.tv_nsec) * 1e-9;
 }
