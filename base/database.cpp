@@ -23,6 +23,10 @@ CREATE TABLE failure (
 CREATE TABLE alarm (
   source TEXT NOT NULL, time INTEGER NOT NULL, test TEXT NOT NULL,
   description TEXT NOT NULL) STRICT;
+CREATE TABLE assessment (
+  source TEXT NOT NULL, signature TEXT NOT NULL, time INTEGER NOT NULL, place TEXT NOT NULL,
+  samples INTEGER NOT NULL, h_assessed REAL NOT NULL, automatic_claim INTEGER NOT NULL,
+  pardoned INTEGER NOT NULL, figures TEXT NOT NULL) STRICT;
 )";
 
 int bind_value(sqlite3_stmt* statement, int place, const Database::Value& value) {

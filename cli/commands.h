@@ -12,5 +12,8 @@ void add_key(Command root);
 void add_vrf(Command root);
 void add_schedule(Command root);
 void add_source(Command root);
+void add_reload(Command root);
+void add_report(Command root);
+void add_metrics(Command root);
 
 }  // namespace qeep::cli

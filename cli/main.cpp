@@ -15,6 +15,9 @@ void add_commands(Command root) {
   add_vrf(root);
   add_schedule(root);
   add_source(root);
+  add_reload(root);
+  add_report(root);
+  add_metrics(root);
   add_assess(root);
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -20,13 +21,15 @@ std::string what_is_left(const Json& source) {
 
 std::string sources_table(const Json& sources) {
   if (sources.empty()) return "No sources: mixed bytes come from the kernel alone.\n";
-  Table table{
-      {"SOURCE", "KIND", "STATE", ">SAMPLES READ", ">BITS CREDITED", ">LEFT", ">ALARMS", "REASON"}};
+  Table table{{"SOURCE", "KIND", "STATE", ">ENTROPY", ">SAMPLES READ", ">BITS CREDITED", ">LEFT",
+               ">ALARMS", "REASON"}};
   for (const Json& source : sources) {
-    table.add_row({source.at("name"), source.at("kind"), source.at("state"),
-                   format_count(source.at("samples_read")),
-                   source.at("credit") ? format_count(source.at("bits_credited")) : "no credit",
-                   what_is_left(source), format_count(source.at("alarms")), source.at("reason")});
+    table.add_row(
+        {source.at("name"), source.at("kind"), source.at("state"),
+         fmt::format("{}/{}", source.at("entropy").get<double>(), source.at("bits").get<int>()),
+         format_count(source.at("samples_read")),
+         source.at("credit") ? format_count(source.at("bits_credited")) : "no credit",
+         what_is_left(source), format_count(source.at("alarms")), source.at("reason")});
   }
   return table.text();
 }
@@ -95,6 +98,38 @@ Verdict verdict_on(const Json& status) {
   return well && status.at("pool").at("serving") ? Verdict::kDone : Verdict::kNegative;
 }
 
+// What a watcher is shown: the status, or why there is none. `changes` leaves out the clock.
+struct StatusView {
+  std::string text;
+  std::string changes;
+};
+
+StatusView look_at_daemon(const Globals& globals) {
+  Result<Json> status = call_daemon(globals, "io.qeep.Entropy.GetStatus", {});
+  if (!status) {
+    const std::string words = printable(status.error().message);
+    return {(globals.json ? Json{{"error", words}}.dump() : words) + '\n', words};
+  }
+  std::string text = globals.json ? status->dump() + '\n' : status_text(*status);
+  status->at("daemon").erase("uptime_seconds");
+  status->at("daemon").erase("connections");
+  return {std::move(text), status->dump()};
+}
+
+// Redraws a terminal. Anything else gets the status again after each change.
+Result<Verdict> watch_status(const Globals& globals) {
+  const bool redraw = isatty(STDOUT_FILENO) == 1 && !globals.json;
+  for (std::string shown;; std::this_thread::sleep_for(std::chrono::milliseconds{500})) {
+    const StatusView view = look_at_daemon(globals);
+    if (redraw) {
+      QEEP_TRY(print("\x1b[H\x1b[J" + view.text));
+    } else if (std::exchange(shown, view.changes) != view.changes) {
+      QEEP_TRY(print(globals.json ? view.text
+                                  : fmt::format("{}\n{}\n", format_time(unix_time()), view.text)));
+    }
+  }
+}
+
 Result<Verdict> run_status(const Globals& globals) {
   const Json status = QEEP_TRY(call_daemon(globals, "io.qeep.Entropy.GetStatus", {}));
   QEEP_TRY(globals.json ? print_json(status) : print(status_text(status)));
@@ -104,8 +139,13 @@ Result<Verdict> run_status(const Globals& globals) {
 }  // namespace
 
 void add_status(Command root) {
-  root.subcommand("status", "Show the sources and the pool; exit 1 if a source is unwell")
-      .run(run_status);
+  const auto watch = std::make_shared<bool>(false);
+  const Command command =
+      root.subcommand("status", "Show the sources and the pool; exit 1 if a source is unwell");
+  command.flag("--watch", *watch, "Follow changes until interrupted");
+  command.run([watch](const Globals& globals) {
+    return *watch ? watch_status(globals) : run_status(globals);
+  });
 }
 
 }  // namespace qeep::cli

@@ -10,7 +10,7 @@ namespace {
 Error to_error(const std::string& name, const Json& parameters) {
   const std::string_view word = std::string_view{name}.substr(name.rfind('.') + 1);
   const bool blames_request =
-      word == "InvalidParameter" || word.starts_with("NoSuch") || word.ends_with("Exists");
+      word.starts_with("Invalid") || word.starts_with("NoSuch") || word.ends_with("Exists");
   const auto reason = parameters.find("reason");
   return {blames_request ? ErrorKind::kBadInput : ErrorKind::kUnavailable,
           reason != parameters.end() && reason->is_string()

@@ -12,9 +12,11 @@
 
 #include "base/cpu.h"
 #include "base/version.h"
+#include "daemon/kernel_feed.h"
 #include "daemon/log.h"
 #include "daemon/process.h"
 #include "daemon/server/server.h"
+#include "daemon/services/egd.h"
 #include "daemon/services/entropy_service.h"
 #include "daemon/services/keys_service.h"
 #include "daemon/services/sources_service.h"
@@ -32,25 +34,29 @@ Status run_self_tests() {
 
 class Daemon {
  public:
-  Daemon(Config config, Fd signals, const Status& memory_locked)
-      : config_{std::move(config)},
+  Daemon(ConfigOptions options, Config config, Fd signals, const Status& memory_locked)
+      : options_{std::move(options)},
+        config_{std::move(config)},
         signals_{std::move(signals)},
         memory_locked_{memory_locked.ok()} {
     if (!memory_locked) board_.warn(memory_locked.error().message);
     if (database_.problem()) board_.warn(database_.problem()->message);
-    for (const std::string& warning : config_.warnings) board_.warn(warning);
-    find_full_entropy_group();
 
     add_entropy_service(registry_, randomness_, board_);
-    add_sources_service(registry_, loop_, feeds_, board_);
+    add_sources_service(registry_, loop_, feeds_, board_, [this] { return reload(); });
     add_keys_service(registry_, keyring_, randomness_);
     add_vrf_service(registry_, workers_, keyring_, randomness_, board_);
     board_.add([this](varlink::Json& status) { report(status); });
   }
 
-  void run(Listener listener) {
-    feeds_.start(config_.sources);
+  void run(Listener listener, std::optional<Listener> egd) {
+    apply(config_);
+    feeds_.settle();
+    kernel_feed_.configure(config_.kernel_feed);
     server_.serve(std::move(listener), [this] { return varlink::make_protocol(registry_); });
+    if (egd) {
+      server_.serve(*std::move(egd), [this] { return make_egd_protocol(loop_, randomness_); });
+    }
     QEEP_CHECK(loop_.watch(signals_.get(), EPOLLIN, [this](std::uint32_t) { on_signal(); }));
     if (std::uint64_t limit = 0; sd_watchdog_enabled(0, &limit) > 0) {
       pet_watchdog(std::chrono::microseconds{limit / 3});
@@ -64,17 +70,40 @@ class Daemon {
   }
 
  private:
-  // The default group need not exist: then only administrators get full entropy.
-  void find_full_entropy_group() {
-    const std::string name = config_.full_entropy_group.value_or("qeep");
-    const Result<gid_t> group = find_group(name);
-    if (!group && config_.full_entropy_group) {
-      board_.warn(group.error().at("full_entropy_group").message);
+  void apply(const Config& config) {
+    config_warnings_ = config.warnings;
+    if (config.socket != config_.socket || config.state_dir != config_.state_dir ||
+        config.egd_socket != config_.egd_socket) {
+      config_warnings_.emplace_back("socket, egd_socket and state_dir change only at a restart");
     }
+    // The default group need not exist: then only administrators get full entropy.
+    const std::string name = config.full_entropy_group.value_or("qeep");
+    const Result<gid_t> group = find_group(name);
+    if (!group && config.full_entropy_group) {
+      config_warnings_.push_back(group.error().at("full_entropy_group").message);
+    }
+    for (const std::string& warning : config_warnings_) log_line(Severity::kWarning, warning);
     randomness_.set_full_entropy_group(name, group ? std::optional{*group} : std::nullopt);
+    feeds_.configure(config.sources);
+    reload_problem_.clear();
+  }
+
+  Result<std::vector<std::string>> reload() {
+    const Result<Config> config = load_config(options_);
+    if (!config) {
+      reload_problem_ = "the old configuration runs on: " + config.error().message;
+      log_line(Severity::kError, reload_problem_);
+      return bad_input("{}", reload_problem_);
+    }
+    apply(*config);
+    kernel_feed_.configure(config->kernel_feed);
+    log(Severity::kInfo, "the configuration is reloaded");
+    return config_warnings_;
   }
 
   void report(varlink::Json& status) {
+    for (const std::string& warning : config_warnings_) status["warnings"].push_back(warning);
+    if (!reload_problem_.empty()) status["warnings"].push_back(reload_problem_);
     const auto uptime = std::chrono::floor<std::chrono::seconds>(loop_.now() - started_);
     status["daemon"] = {{"version", version()},
                         {"uptime_seconds", uptime.count()},
@@ -84,7 +113,12 @@ class Daemon {
 
   void on_signal() {
     signalfd_siginfo signal{};
-    if (read(signals_.get(), &signal, sizeof signal) == sizeof signal) loop_.stop();
+    if (read(signals_.get(), &signal, sizeof signal) != sizeof signal) return;
+    if (signal.ssi_signo == SIGHUP) {
+      (void)reload();  // It logs the outcome.
+    } else {
+      loop_.stop();
+    }
   }
 
   void pet_watchdog(Duration interval) {
@@ -92,7 +126,10 @@ class Daemon {
     loop_.call_at(loop_.now() + interval, [this, interval] { pet_watchdog(interval); });
   }
 
-  Config config_;
+  ConfigOptions options_;
+  Config config_;  // As at the start.
+  std::vector<std::string> config_warnings_;
+  std::string reload_problem_;
   Fd signals_;
   bool memory_locked_;
   EventLoop loop_;
@@ -101,6 +138,7 @@ class Daemon {
   Randomness randomness_{loop_};
   Feeds feeds_{randomness_.pool(), database_};
   StatusBoard board_;
+  KernelFeed kernel_feed_{loop_, randomness_, board_};
   Keyring keyring_{loop_, config_.state_dir + "/keys", board_};
   VrfWorkers workers_{loop_, Vrf::best(), usable_cores()};
   varlink::Registry registry_;
@@ -122,7 +160,10 @@ Status run_daemon(const ConfigOptions& options) {
   const Fd state_lock = QEEP_TRY(lock_state_folder(config.state_dir));
   std::optional<Listener> listener = QEEP_TRY(Listener::activated());
   if (!listener) listener.emplace(QEEP_TRY(Listener::bind(config.socket)));
-  Daemon{std::move(config), std::move(signals), memory_locked}.run(*std::move(listener));
+  std::optional<Listener> egd;
+  if (!config.egd_socket.empty()) egd.emplace(QEEP_TRY(Listener::bind(config.egd_socket)));
+  Daemon daemon{options, std::move(config), std::move(signals), memory_locked};
+  daemon.run(*std::move(listener), std::move(egd));
   return Ok{};
 }
 

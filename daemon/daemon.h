@@ -9,7 +9,7 @@
 
 namespace qeep {
 
-// Serves until SIGTERM or SIGINT.
+// Serves until SIGTERM or SIGINT. SIGHUP reloads the configuration.
 Status run_daemon(const ConfigOptions& options);
 
 }  // namespace qeep

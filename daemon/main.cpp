@@ -31,10 +31,12 @@ Status check_config(const ConfigOptions& options) {
   fmt::print("The configuration is valid.\nsocket     {}\nstate_dir  {}\n",
              printable(config.socket), printable(config.state_dir));
   for (const SourceConfig& source : config.sources) {
-    fmt::print("source     {}: {}{}{}, {} of {} bits a sample, {}{}\n", source.name,
-               name_of(source.kind), source.place().empty() ? "" : " ", printable(source.place()),
-               source.entropy_millibits / 1000.0, source.encoding.bits,
-               source.credit ? "credited" : "not credited", source.required ? ", required" : "");
+    fmt::print(
+        "source     {}: {}{}{}, {} of {} bits a sample, {}{}\n", source.name, name_of(source.kind),
+        source.place().empty() ? "" : " ", printable(source.place()),
+        source.entropy_millibits ? fmt::format("{}", *source.entropy_millibits / 1000.0) : "auto",
+        source.encoding.bits, source.credit ? "credited" : "not credited",
+        source.required ? ", required" : "");
   }
   return Ok{};
 }

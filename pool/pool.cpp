@@ -23,6 +23,12 @@ Pool::Inlet& Pool::add_inlet(InletSettings settings) {
   return inlet;
 }
 
+void Pool::retire(Inlet& inlet) {
+  const std::scoped_lock lock{mutex_};
+  inlet.settings_.credit = inlet.settings_.required = false;
+  changed();
+}
+
 void Pool::remove_inlet(Inlet& inlet) {
   const std::scoped_lock lock{mutex_};
   inlets_.remove_if([&](const Inlet& each) { return &each == &inlet; });

@@ -61,6 +61,8 @@ class Pool {
 
   // For sources. One thread at a time uses an inlet.
   Inlet& add_inlet(InletSettings settings);
+  // From now on the inlet backs nothing and is not required. Any thread may call it.
+  void retire(Inlet& inlet);
   void remove_inlet(Inlet& inlet);
   void absorb(Inlet& inlet, TestedBlock block, Instant now);
   void set_supply(Inlet& inlet, Supply supply);

@@ -5,11 +5,14 @@
 // and files and HTTP come through interfaces, so tests can play any fault.
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <variant>
 
+#include "base/result.h"
 #include "base/secret_bytes.h"
 #include "base/time.h"
 
@@ -58,6 +61,15 @@ struct Watch {
   std::optional<Duration> interval;
 };
 
+// A block around a file's newest delivered samples, which can be read without spending it.
+struct Preview {
+  using Reader = std::function<Result<SecretBytes>(const std::stop_token&)>;
+
+  std::string place;  // CAPTURE@BLOCK: the same for the same samples.
+  std::uint64_t most_samples = 0;
+  Reader read;  // For any thread.
+};
+
 class Source {
  public:
   Source() = default;
@@ -70,6 +82,10 @@ class Source {
   virtual Watch watch(bool /*idle*/) const { return {}; }
   // Brings facts() up to date without spending anything.
   virtual void look_around() {}
+  // Nothing for a source that cannot be read twice.
+  virtual std::optional<Preview> preview(std::size_t /*block_samples*/) const {
+    return std::nullopt;
+  }
   // The newest `count` samples that were delivered have not been used and never will be.
   virtual void give_back(std::size_t /*count*/) {}
 };

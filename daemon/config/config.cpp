@@ -41,12 +41,32 @@ Status read_sources(const TableReader& top, Config& config) {
   return Ok{};
 }
 
+Result<std::optional<KernelFeedConfig>> read_kernel_feed(const TableReader& top) {
+  const toml::node* node = top.find("kernel_feed");
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_table()) {
+    return bad_input("{}: kernel_feed is a table; write the line [kernel_feed]",
+                     top.place("kernel_feed"));
+  }
+  const TableReader table{*node->as_table(), top.file()};
+  QEEP_TRY(table.allow_only({{"enabled", "interval", "bytes", "path"}}));
+  KernelFeedConfig feed;
+  feed.interval_seconds =
+      QEEP_TRY(table.integer("interval", 1, 86'400)).value_or(feed.interval_seconds);
+  feed.bytes = QEEP_TRY(table.integer("bytes", 32, 4096)).value_or(feed.bytes);
+  feed.path = QEEP_TRY(table.path("path")).value_or(feed.path);
+  if (!QEEP_TRY(table.flag("enabled")).value_or(true)) return std::nullopt;
+  return feed;
+}
+
 Result<Config> read_top(const TableReader& top) {
   QEEP_TRY(top.allow_only(kTopKeys));
   Config config;
   config.socket = QEEP_TRY(top.path("socket")).value_or("");
   config.state_dir = QEEP_TRY(top.path("state_dir")).value_or("");
   config.full_entropy_group = QEEP_TRY(top.text("full_entropy_group"));
+  config.egd_socket = QEEP_TRY(top.path("egd_socket")).value_or("");
+  config.kernel_feed = QEEP_TRY(read_kernel_feed(top));
   QEEP_TRY(read_sources(top, config));
   return config;
 }

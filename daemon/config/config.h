@@ -10,7 +10,7 @@
 
 namespace qeep {
 
-enum class SourceKind : std::uint8_t { kFile, kDevice, kCpu, kAnu, kAnuLegacy };
+enum class SourceKind : std::uint8_t { kFile, kDevice, kCpu, kAnu, kAnuLegacy, kOpenQrng };
 
 std::string_view name_of(SourceKind kind);
 
@@ -21,20 +21,28 @@ struct SourceConfig {
   Encoding encoding;
   std::optional<std::uint32_t> baud;
   WebSettings web;
-  std::uint32_t entropy_millibits = 4000;
+  std::optional<std::uint32_t> entropy_millibits = 4000;  // Nothing for "auto".
+  std::int64_t assess_every = 3600;                       // Seconds, or 0 for never.
   bool credit = true;
   bool required = false;
 
   // The path or the url.
   const std::string& place() const { return path.empty() ? web.url : path; }
-  // Differs when the source is read or judged differently, which makes old verdicts void.
-  std::string signature() const;
+  bool operator==(const SourceConfig&) const = default;
+};
+
+struct KernelFeedConfig {
+  std::int64_t interval_seconds = 60;
+  std::size_t bytes = 64;
+  std::string path = "/dev/random";
 };
 
 struct Config {
   std::string socket;
   std::string state_dir;
   std::optional<std::string> full_entropy_group;
+  std::string egd_socket;
+  std::optional<KernelFeedConfig> kernel_feed;
   std::vector<SourceConfig> sources;
   std::vector<std::string> warnings;
 };

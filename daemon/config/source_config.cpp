@@ -15,10 +15,11 @@ namespace {
 
 using Keys = std::vector<std::string_view>;
 
-constexpr std::array<std::string_view, 5> kKindNames{"file", "device", "cpu", "anu", "anu-legacy"};
+constexpr auto kKindNames =
+    std::to_array<std::string_view>({"file", "device", "cpu", "anu", "anu-legacy", "open-qrng"});
 
 Keys keys_for(SourceKind kind) {
-  Keys keys{"name", "kind", "bits", "entropy", "credit", "required"};
+  Keys keys{"name", "kind", "bits", "entropy", "assess_every", "credit", "required"};
   if (kind == SourceKind::kFile || kind == SourceKind::kDevice) {
     keys.insert(keys.end(), {"path", "format", "word_bits", "byte_order", "low_bit"});
   } else if (kind != SourceKind::kCpu) {
@@ -26,6 +27,9 @@ Keys keys_for(SourceKind kind) {
   }
   if (kind == SourceKind::kDevice) keys.emplace_back("baud");
   if (kind == SourceKind::kAnu) keys.emplace_back("key_file");
+  if (kind == SourceKind::kOpenQrng) {
+    keys.insert(keys.end(), {"key_file", "key_header", "client_cert", "client_key"});
+  }
   return keys;
 }
 
@@ -74,43 +78,66 @@ Result<Encoding> read_encoding(const TableReader& table) {
 }
 
 // Rounded down, so that no more is credited than was claimed.
-Result<std::uint32_t> read_claim(const TableReader& table, int bits) {
+Result<std::optional<std::uint32_t>> read_claim(const TableReader& table, int bits) {
   const toml::node* node = table.find("entropy");
   if (node == nullptr) return bits * 500;
+  if (lower_case(node->value_or("")) == "auto") return std::nullopt;
   const double claim = node->is_number() ? node->value_or(0.0) : 0.0;
   if (claim >= 0.001 && claim <= bits) return static_cast<std::uint32_t>(claim * 1000 + 1e-9);
   return bad_input(
       "{}: entropy is the min-entropy of a sample, a number from 0.001 to {} (its bits); "
-      "qeep assess measures it",
+      "qeep assess measures it, and \"auto\" has the daemon do so",
       table.place("entropy"), bits);
 }
 
 // A systemd credential of the same name wins, since the service's user cannot read root's file.
 std::optional<std::string> prefer_credential(const std::optional<std::string>& file,
-                                             const char* usual_name) {
+                                             const char* usual_name = nullptr) {
   const char* folder = secure_getenv("CREDENTIALS_DIRECTORY");
-  if (folder == nullptr) return file;
+  if (folder == nullptr || (!file && usual_name == nullptr)) return file;
   const std::string credential =
-      folder / std::filesystem::path{file.value_or(usual_name)}.filename();
+      folder / std::filesystem::path{file ? *file : usual_name}.filename();
   return access(credential.c_str(), F_OK) == 0 ? credential : file;
 }
 
-Result<WebSettings> read_web(const TableReader& table, SourceKind kind) {
+Result<WebSettings> read_open_qrng(const TableReader& table) {
+  WebSettings web;
+  web.url = QEEP_TRY(table.text("url")).value_or("");
+  if (web.url.empty()) return bad_input("{}: this source needs a url", table.place());
+  web.key_file = prefer_credential(QEEP_TRY(table.path("key_file"))).value_or("");
+  web.tls.client_certificate = QEEP_TRY(table.path("client_cert")).value_or("");
+  web.tls.client_key = prefer_credential(QEEP_TRY(table.path("client_key"))).value_or("");
+  web.requests_per_month = INT32_MAX;  // An appliance has no meter.
+  const auto header = QEEP_TRY(table.text("key_header"));
+  if (!header) return web;
+  web.key_header = lower_case(*header) == "bearer" ? KeyHeader::kBearer : KeyHeader::kApiKey;
+  if (web.key_header == KeyHeader::kBearer || lower_case(*header) == "x-api-key") return web;
+  return bad_input(R"({}: key_header is "bearer" or "x-api-key")", table.place("key_header"));
+}
+
+Result<WebSettings> read_anu_service(const TableReader& table, SourceKind kind) {
   const bool legacy = kind == SourceKind::kAnuLegacy;
   WebSettings web;
   web.url = QEEP_TRY(table.text("url"))
                 .value_or(legacy ? "https://qrng.anu.edu.au/API/jsonI.php"
                                  : "https://api.quantumnumbers.anu.edu.au");
-  QEEP_TRY(check_url(web.url).at(table.place("url")));
-  web.tls.ca = QEEP_TRY(table.path("ca_file")).value_or("");
   // ANU's free allowance; and for the keyless service, about one an hour.
-  web.requests_per_month =
-      QEEP_TRY(table.integer("requests_per_month", 1, INT32_MAX)).value_or(legacy ? 720 : 100);
+  web.requests_per_month = legacy ? 720 : 100;
   if (legacy) return web;
   web.key_file = prefer_credential(QEEP_TRY(table.path("key_file")), "anu.key").value_or("");
   if (!web.key_file.empty()) return web;
   return bad_input("{}: this source needs key_file, or the systemd credential anu.key",
                    table.place());
+}
+
+Result<WebSettings> read_web(const TableReader& table, SourceKind kind) {
+  WebSettings web = QEEP_TRY(kind == SourceKind::kOpenQrng ? read_open_qrng(table)
+                                                           : read_anu_service(table, kind));
+  QEEP_TRY(check_url(web.url).at(table.place("url")));
+  web.tls.ca = QEEP_TRY(table.path("ca_file")).value_or("");
+  web.requests_per_month =
+      QEEP_TRY(table.integer("requests_per_month", 1, INT32_MAX)).value_or(web.requests_per_month);
+  return web;
 }
 
 Status read_place(const TableReader& table, SourceConfig& source) {
@@ -132,13 +159,6 @@ Status read_place(const TableReader& table, SourceConfig& source) {
 
 std::string_view name_of(SourceKind kind) { return kKindNames.at(static_cast<std::size_t>(kind)); }
 
-std::string SourceConfig::signature() const {
-  return fmt::format("{} {} {} {} {} {} {} {}", name_of(kind), name_of(encoding.format),
-                     encoding.bits, encoding.word_bits,
-                     encoding.byte_order ? name_of(*encoding.byte_order) : "-",
-                     encoding.low_bit.value_or(-1), entropy_millibits, place());
-}
-
 Result<SourceConfig> read_source_config(const TableReader& table) {
   constexpr std::size_t kLongestName = 64;
   for (const std::string_view key : kTopKeys) {
@@ -155,6 +175,8 @@ Result<SourceConfig> read_source_config(const TableReader& table) {
   }
   source.encoding = QEEP_TRY(read_encoding(table));
   source.entropy_millibits = QEEP_TRY(read_claim(table, source.encoding.bits));
+  source.assess_every =
+      QEEP_TRY(table.integer("assess_every", 0, 366 * 86'400)).value_or(source.assess_every);
   QEEP_TRY(read_place(table, source));
   // A web service's operator sees every byte.
   source.credit = QEEP_TRY(table.flag("credit")).value_or(source.web.url.empty());

@@ -7,8 +7,8 @@
 
 namespace qeep {
 
-inline constexpr auto kTopKeys =
-    std::to_array<std::string_view>({"socket", "state_dir", "full_entropy_group", "source"});
+inline constexpr auto kTopKeys = std::to_array<std::string_view>(
+    {"socket", "state_dir", "full_entropy_group", "egd_socket", "kernel_feed", "source"});
 
 // One [[source]] table.
 Result<SourceConfig> read_source_config(const TableReader& table);

@@ -17,6 +17,8 @@ constexpr std::size_t kRetestSamples = 8 * kKiB;
 constexpr auto kPause = seconds{1};
 constexpr auto kLongSilence = seconds{10};
 constexpr auto kTestPatience = seconds{10};
+constexpr const char* kAwaitingClaim =
+    "its first assessment, of 10,000 samples or more, sets its claim";
 
 }  // namespace
 
@@ -26,19 +28,20 @@ std::string_view name_of(SourceState state) {
   return kNames.at(static_cast<std::size_t>(state));
 }
 
-Feed::Feed(const SourceConfig& config, SourceMaker make_source, Pool& pool, Pool::Inlet& inlet,
+Feed::Feed(const SourceConfig& config, SourceMaker make_source,
+           LiveAssessment::Start start_assessment, Pool& pool, Pool::Inlet& inlet,
            Database& database)
     : name_{config.name},
       required_{config.required},
       make_source_{std::move(make_source)},
       source_{make_source_()},
-      gate_{config.encoding.bits, config.entropy_millibits},
+      gate_{config.encoding.bits, config.entropy_millibits.value_or(1000 * config.encoding.bits)},
       pool_{pool},
       inlet_{inlet},
-      record_{database, config.name, config.signature()} {
-  // Without the database, sources that spend nothing still run, and the status warns of it.
-  if (const auto alarms = record_.alarms()) status_.alarms = alarms->size();
-  if (const auto failure = record_.failure(); failure && *failure) fail(**failure);
+      record_{database, config},
+      assessment_{config, record_, std::move(start_assessment)} {
+  heed_assessment();
+  if (const auto failure = record_.failure()) fail(*failure);
 }
 
 NextStep Feed::step(Moment now) {
@@ -51,14 +54,16 @@ NextStep Feed::step(Moment now) {
 
 NextStep Feed::advance(Moment now) {
   if (state_ == SourceState::kFailed) return {};
+  if (suspended_) return probe(now);
   if (state_ == SourceState::kQuarantined && now.steady < retest_at_) return {retest_at_};
 
   const std::size_t wanted = pool_.samples_wanted(inlet_, now.steady);
   if (wanted == 0 && state_ == SourceState::kHealthy && gate_.started()) {
     silent_since_.reset();
     source_->look_around();
+    may_deliver_ = true;
     // With nothing left to spend, a pull costs nothing and tells why.
-    if (source_->facts().bytes_left != 0) return idle(now);
+    if (source_->facts().bytes_left != 0) return watching(true, now);
   }
   const bool urgent = !tests_.empty() || (required_ && pool_.counts(inlet_).seeds == 0);
   Pulled pulled = source_->pull({std::max(wanted, kSmallestPull), urgent}, now);
@@ -66,9 +71,58 @@ NextStep Feed::advance(Moment now) {
   return on_delivery(std::get<Delivery>(std::move(pulled)), now);
 }
 
-NextStep Feed::idle(Moment now) {
-  may_deliver_ = true;
-  return watching(true, now);
+// Draws samples for the assessment alone. A file gets them back, so waiting spends none of it.
+NextStep Feed::probe(Moment now) {
+  if (assessment_.running()) return {};
+  if (now.steady < retest_at_) return {retest_at_};
+  Pulled pulled = source_->pull({8 * kSmallestPull}, now);
+  if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
+  const auto& delivery = std::get<Delivery>(pulled);
+  const std::size_t count = delivery.samples.size();
+  silent_since_.reset();
+  if (count == 0) return {now.steady};
+  if (!assessment_.failing()) enter(SourceState::kStarting, kAwaitingClaim);
+  if (offer_for_assessment(now)) {
+    source_->give_back(count - std::min(count, delivery.start_up));
+    source_->look_around();
+    return {now.steady + reopening_.next(), source_->watch(true).fd};
+  }
+  status_.samples_read += count;
+  assessment_.collect(delivery.samples, now);
+  assessment_.consider_collected(false, now);
+  return {now.steady};
+}
+
+// False for a source that cannot be read ahead.
+bool Feed::offer_for_assessment(Moment now) {
+  const std::optional<Preview> preview = source_->preview(kStandardBlockSamples);
+  if (preview) assessment_.consider_preview(*preview, now);
+  return preview.has_value();
+}
+
+void Feed::on_assessed(const Result<BlockFigures>& figures, Moment now) {
+  assessment_.finish(figures, now);
+  heed_assessment();
+  if (suspended_) retest_at_ = now.steady + retesting_.next();
+}
+
+void Feed::heed_assessment() {
+  const bool was_suspended =
+      std::exchange(suspended_, assessment_.lacks_claim() || assessment_.failing());
+  if (suspended_) {
+    hand_back();
+  } else {
+    pool_.set_entropy(inlet_, assessment_.credit());
+    if (was_suspended) gate_.set_entropy(assessment_.claim());
+  }
+  status_.claim_millibits = assessment_.claim();
+  status_.credit_millibits = suspended_ ? 0 : assessment_.credit();
+  if (state_ == SourceState::kFailed) return;
+  if (assessment_.failing()) {
+    enter(SourceState::kQuarantined, assessment_.failure_reason());
+  } else if (suspended_ || was_suspended) {
+    enter(SourceState::kStarting, suspended_ ? kAwaitingClaim : "");
+  }
 }
 
 NextStep Feed::watching(bool idle, Moment now, std::optional<Duration> retry_after) const {
@@ -90,10 +144,12 @@ NextStep Feed::on_delivery(Delivery delivery, Moment now) {
     status_.samples_read += count;
     ++status_.reads;
     reopening_.reset();
+    if (!source_->facts().bytes_left) assessment_.collect(delivery.samples, now);
     auto verdict = gate_.admit(std::move(delivery.samples));
     if (const auto* alarm = std::get_if<Alarm>(&verdict)) return on_alarm(*alarm, now);
     pool_.absorb(inlet_, std::get<TestedBlock>(std::move(verdict)), now.steady);
     passed_since_alarm_ += count;
+    if (!offer_for_assessment(now)) assessment_.consider_collected(false, now);
     if (gate_.started()) {
       test_passed_ = true;
       enter(SourceState::kHealthy, "");
@@ -112,13 +168,14 @@ NextStep Feed::on_stall(const Stall& stall, Moment now) {
     fail(stall.reason);
     return {};
   }
+  assessment_.consider_collected(true, now);
   const bool soon = stall.kind == kResting && stall.retry_after <= seconds{61};
   if (!soon || stall.retry_after > kTestPatience) test_passed_ = false;
   // Only a passed test ends a quarantine.
   if (state_ == SourceState::kQuarantined) {
     reason_ = reason_.substr(0, reason_.find("; no retest")) + "; no retest yet: " + stall.reason;
   } else if (stall.kind == kResting) {
-    enter(SourceState::kHealthy, stall.reason);
+    enter(suspended_ ? SourceState::kStarting : SourceState::kHealthy, stall.reason);
     may_deliver_ = soon;
   } else {
     enter(stall.kind == kExhausted ? SourceState::kExhausted : SourceState::kUnreachable,
@@ -136,6 +193,7 @@ NextStep Feed::on_silence(const Stall& stall, Moment now) {
     return watching(false, now, kPause - silence);
   }
   pool_.absorb(inlet_, gate_.flush(), now.steady);
+  assessment_.consider_collected(true, now);
   if (state_ == SourceState::kStarting) reason_ = stall.reason;
   if (silence >= kLongSilence && state_ != SourceState::kQuarantined) {
     enter(SourceState::kUnreachable, stall.reason);
@@ -148,7 +206,7 @@ NextStep Feed::on_alarm(const Alarm& alarm, Moment now) {
   pool_.withdraw(inlet_);
   gate_.start_up(kRetestSamples);
   test_passed_ = false;
-  ++status_.alarms;
+  assessment_.drop_collected();
   if (std::exchange(passed_since_alarm_, 0) >= kSamplesToForgive) {
     alarms_in_a_row_ = 0;
     retesting_.reset();
@@ -158,12 +216,9 @@ NextStep Feed::on_alarm(const Alarm& alarm, Moment now) {
       hopeless && !alarm.permanent
           ? fmt::format("{} alarms in a row, the last: {}", alarms_in_a_row_, alarm.description)
           : alarm.description;
-  Status stored =
-      record_.add_alarm({now.unix_seconds, std::string{name_of(alarm.test)}, alarm.description});
-  if (stored && (alarm.permanent || hopeless)) stored = record_.set_failure(reason);
-  if (!stored) log(Severity::kError, "{}: {}", name_, stored.error().message);
-
+  record_.add_alarm({now.unix_seconds, std::string{name_of(alarm.test)}, alarm.description});
   if (alarm.permanent || hopeless) {
+    record_.set_failure(reason);
     fail(reason);
     return {};
   }
@@ -192,6 +247,7 @@ void Feed::publish() {
   const bool has_stock = ran_dry_ && counts.stock > 0 && !counts.starved;
   const SourceState shown = has_stock ? SourceState::kHealthy : state_;
   status_.facts = source_->facts();
+  status_.history = record_.history();
   status_.reason = has_stock ? "the pool holds the last of its samples" : reason_;
   if (status_.reason.empty()) status_.reason = status_.facts.note;
   if (shown == SourceState::kExhausted) status_.facts.bytes_left = status_.facts.samples_left = 0;
@@ -212,7 +268,8 @@ void Feed::test(TestDone done, Moment now) {
   tests_.push_back(std::move(done));
   if (tests_.size() > 1) return;
   test_deadline_ = now.steady + kTestPatience;
-  test_passed_ = state_ == SourceState::kFailed ? std::optional{false} : std::nullopt;
+  test_passed_.reset();
+  if (state_ == SourceState::kFailed || assessment_.failing()) test_passed_ = false;
   retest_at_ = now.steady;
   // A start-up that is under way, such as a retest, is the test.
   if (gate_.started()) gate_.start_up(HealthGate::kStartUpSamples);
@@ -226,21 +283,26 @@ void Feed::finish_tests(Moment now) {
 }
 
 void Feed::reset(TestDone done, Moment now) {
-  stop();
+  hand_back();
   source_.reset();  // Two readers of one device must not overlap.
   source_ = make_source_();
-  if (const Status cleared = record_.set_failure({}); !cleared) {
-    log(Severity::kError, "{}: {}", name_, cleared.error().message);
-  }
+  record_.set_failure({});
+  assessment_.pardon();
   alarms_in_a_row_ = 0;
   retesting_.reset();
   reopening_.reset();
   silent_since_.reset();
   enter(SourceState::kStarting, "");
+  heed_assessment();
   test(std::move(done), now);
 }
 
 void Feed::stop() {
+  hand_back();
+  for (const TestDone& done : std::exchange(tests_, {})) done(false, status_);
+}
+
+void Feed::hand_back() {
   const std::size_t unused = pool_.withdraw(inlet_) + gate_.held();
   source_->give_back(unused);
   gate_.start_up(HealthGate::kStartUpSamples);

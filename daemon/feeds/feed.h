@@ -7,7 +7,7 @@
 
 #include "base/back_off.h"
 #include "daemon/config/config.h"
-#include "daemon/feeds/health_record.h"
+#include "daemon/feeds/live_assessment.h"
 #include "health/gate.h"
 #include "pool/pool.h"
 #include "sources/source.h"
@@ -30,7 +30,9 @@ struct FeedStatus {
   std::string reason;
   std::uint64_t samples_read = 0;
   std::uint64_t reads = 0;
-  std::uint64_t alarms = 0;
+  std::uint32_t claim_millibits = 0;   // 0 until an automatic claim is set.
+  std::uint32_t credit_millibits = 0;  // The claim, or the latest assessment if that is lower.
+  std::shared_ptr<const HealthHistory> history = std::make_shared<HealthHistory>();
   SourceFacts facts;
 };
 
@@ -50,8 +52,8 @@ class Feed {
   // Alarms count as one fault until this many samples have passed between two.
   static constexpr std::uint64_t kSamplesToForgive = 16 * kMiB;
 
-  Feed(const SourceConfig& config, SourceMaker make_source, Pool& pool, Pool::Inlet& inlet,
-       Database& database);
+  Feed(const SourceConfig& config, SourceMaker make_source, LiveAssessment::Start start_assessment,
+       Pool& pool, Pool::Inlet& inlet, Database& database);
   Feed(const Feed&) = delete;
   Feed& operator=(const Feed&) = delete;
 
@@ -60,6 +62,7 @@ class Feed {
   void test(TestDone done, Moment now);
   // Clears a failure or a quarantine, opens the source anew, and tests it.
   void reset(TestDone done, Moment now);
+  void on_assessed(const Result<BlockFigures>& figures, Moment now);
   // Hands back to the source what was read and not used. The last call.
   void stop();
 
@@ -67,7 +70,10 @@ class Feed {
 
  private:
   NextStep advance(Moment now);
-  NextStep idle(Moment now);
+  NextStep probe(Moment now);
+  bool offer_for_assessment(Moment now);
+  void heed_assessment();
+  void hand_back();
   NextStep on_delivery(Delivery delivery, Moment now);
   NextStep on_stall(const Stall& stall, Moment now);
   NextStep on_silence(const Stall& stall, Moment now);
@@ -86,11 +92,13 @@ class Feed {
   Pool& pool_;
   Pool::Inlet& inlet_;
   HealthRecord record_;
+  LiveAssessment assessment_;
 
   SourceState state_ = SourceState::kStarting;
   std::string reason_;
   bool ran_dry_ = false;  // The source has nothing more for now, through no fault.
   bool may_deliver_ = true;
+  bool suspended_ = true;  // By the assessment, or for want of one.
   std::optional<Instant> silent_since_;
   BackOff reopening_{std::chrono::seconds{30}};
 

@@ -1,6 +1,7 @@
 #include "daemon/feeds/feed_thread.h"
 
 #include <poll.h>
+#include <sys/resource.h>
 
 #include <array>
 
@@ -26,23 +27,44 @@ std::unique_ptr<Source> make_source(const SourceConfig& config, Database& databa
       return web(make_anu_api());
     case SourceKind::kAnuLegacy:
       return web(make_legacy_anu_api());
+    case SourceKind::kOpenQrng:
+      return web(make_open_qrng_api(config.web.key_header));
     case SourceKind::kCpu:
       break;
   }
   return std::make_unique<CpuSource>();
 }
 
+// One at a time, since each takes over 100 MiB, and at the lowest priority.
+Result<BlockFigures> assess_in_turn(const AssessmentJob& job, const std::stop_token& stop) {
+  static std::mutex turn;
+  pthread_setname_np(pthread_self(), "qeep-assess");
+  setpriority(PRIO_PROCESS, gettid(), 19);
+  std::unique_lock lock{turn, std::defer_lock};
+  while (!lock.try_lock()) {
+    if (stop.stop_requested()) return unavailable("the source was stopped");
+    std::this_thread::sleep_for(std::chrono::milliseconds{50});
+  }
+  return job(stop);
+}
+
 }  // namespace
 
-FeedThread::FeedThread(SourceConfig config, Pool& pool, Database& database)
+FeedThread::FeedThread(SourceConfig config, Pool& pool, Database& database,
+                       FeedThreads predecessors)
     : config_{std::move(config)},
       pool_{pool},
-      inlet_{pool.add_inlet({config_.name, config_.entropy_millibits, config_.credit,
-                             config_.required, [this] { wakeup_.ring(); }})},
-      thread_{[this, &database](const std::stop_token& stop) {
-        run(stop, database);
-        reach(Phase::kStopped);
-      }} {}
+      inlet_{pool.add_inlet({config_.name,
+                             config_.entropy_millibits.value_or(1000 * config_.encoding.bits),
+                             config_.credit, config_.required, [this] { wakeup_.ring(); }})},
+      thread_{
+          [this, &database, before = std::move(predecessors)](const std::stop_token& stop) mutable {
+            const Instant patience = Clock::now() + std::chrono::seconds{2};
+            for (const auto& old : std::exchange(before, {})) old->wait_until_stopped(patience);
+            run(stop, database);
+            assessor_ = {};
+            reach(Phase::kStopped);
+          }} {}
 
 FeedThread::~FeedThread() {
   thread_.request_stop();
@@ -53,21 +75,44 @@ FeedThread::~FeedThread() {
 void FeedThread::run(const std::stop_token& stop, Database& database) {
   pthread_setname_np(pthread_self(), "qeep-source");
   const std::stop_callback wake{stop, [this] { wakeup_.ring(); }};
-  Feed feed{config_, [&] { return make_source(config_, database, stop); }, pool_, inlet_, database};
+  Feed feed{config_,
+            [&] { return make_source(config_, database, stop); },
+            [this](AssessmentJob job) { start_assessment(std::move(job)); },
+            pool_,
+            inlet_,
+            database};
   while (!stop.stop_requested()) {
     const Moment now = Moment::now();
     const NextStep next = feed.step(now);
-    std::unique_lock lock{mutex_};
-    status_ = feed.status();
-    const auto commands = std::exchange(commands_, {});
-    lock.unlock();
-
-    for (const auto& command : commands) command(feed);
-    if (!commands.empty() || next.at == now.steady) continue;
+    if (run_commands(feed) || next.at == now.steady) continue;
     reach(Phase::kSettled);
     wait_for(next);
   }
+  run_commands(feed);  // Each has a client that is waiting for an answer.
   feed.stop();
+}
+
+// Also publishes the status. True if there were any.
+bool FeedThread::run_commands(Feed& feed) {
+  std::unique_lock lock{mutex_};
+  status_ = feed.status();
+  const auto commands = std::exchange(commands_, {});
+  lock.unlock();
+  for (const auto& command : commands) command(feed);
+  return !commands.empty();
+}
+
+void FeedThread::start_assessment(AssessmentJob job) {
+  assessor_ = std::jthread{[this, job = std::move(job)](const std::stop_token& stop) {
+    post([figures = assess_in_turn(job, stop)](Feed& feed) {
+      feed.on_assessed(figures, Moment::now());
+    });
+  }};
+}
+
+void FeedThread::retire() {
+  pool_.retire(inlet_);
+  thread_.request_stop();
 }
 
 void FeedThread::wait_for(NextStep next) const {

@@ -8,10 +8,14 @@
 
 namespace qeep {
 
+class FeedThread;
+using FeedThreads = std::vector<std::shared_ptr<FeedThread>>;
+
 // Runs one Feed on its own thread. No call here waits for the source, except the destructor.
 class FeedThread {
  public:
-  FeedThread(SourceConfig config, Pool& pool, Database& database);
+  // It lets `predecessors` stop first, since they may hold its device or some of its capture.
+  FeedThread(SourceConfig config, Pool& pool, Database& database, FeedThreads predecessors);
   FeedThread(const FeedThread&) = delete;
   FeedThread& operator=(const FeedThread&) = delete;
   ~FeedThread();
@@ -24,7 +28,8 @@ class FeedThread {
   void post(std::function<void(Feed&)> command);
   // Waits until the feed has first had nothing to do.
   void wait_until_settled(Instant deadline) const;
-  void request_stop() { thread_.request_stop(); }
+  // Takes the source out of the pool, and asks its thread to stop.
+  void retire();
   // False if the source is still stuck in a system call at `deadline`.
   bool wait_until_stopped(Instant deadline) const;
 
@@ -32,6 +37,8 @@ class FeedThread {
   enum class Phase : std::uint8_t { kStarting, kSettled, kStopped };
 
   void run(const std::stop_token& stop, Database& database);
+  bool run_commands(Feed& feed);
+  void start_assessment(AssessmentJob job);
   void wait_for(NextStep next) const;
   void reach(Phase phase);
   bool wait_until(Phase phase, Instant deadline) const;
@@ -46,6 +53,7 @@ class FeedThread {
   Phase phase_ = Phase::kStarting;
   FeedStatus status_;
   std::vector<std::function<void(Feed&)>> commands_;
+  std::jthread assessor_;
   std::jthread thread_;
 };
 

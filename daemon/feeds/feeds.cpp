@@ -1,22 +1,40 @@
 #include "daemon/feeds/feeds.h"
 
+#include <algorithm>
+
 #include "daemon/log.h"
 
 namespace qeep {
 
-void Feeds::start(const std::vector<SourceConfig>& sources) {
+void Feeds::configure(const std::vector<SourceConfig>& sources) {
+  std::erase_if(retired_, [](const auto& thread) { return thread->wait_until_stopped({}); });
+  FeedThreads leaving = running_;
+  std::erase_if(leaving,
+                [&](const auto& thread) { return std::ranges::count(sources, thread->config()); });
+
+  // The new ones are in the pool before the old ones leave it, so that a required source is never
+  // missing from it and a waiting request is not given up for lost.
+  FeedThreads next;
   for (const SourceConfig& source : sources) {
-    threads_.push_back(std::make_unique<FeedThread>(source, pool_, database_));
+    const auto same = std::ranges::find(running_, source, &FeedThread::config);
+    next.push_back(same != running_.end()
+                       ? *same
+                       : std::make_shared<FeedThread>(source, pool_, database_, leaving));
   }
+  running_ = std::move(next);
+  for (const auto& thread : leaving) retired_.emplace_back(thread)->retire();
+}
+
+void Feeds::settle() const {
   const Instant deadline = Clock::now() + std::chrono::milliseconds{500};
-  for (const auto& thread : threads_) thread->wait_until_settled(deadline);
+  for (const auto& thread : running_) thread->wait_until_settled(deadline);
 }
 
 bool Feeds::stop() {
-  for (const auto& thread : threads_) thread->request_stop();
+  configure({});
   const Instant deadline = Clock::now() + std::chrono::seconds{1};
   bool stopped = true;
-  for (const auto& thread : threads_) {
+  for (const auto& thread : retired_) {
     if (thread->wait_until_stopped(deadline)) continue;
     log(Severity::kWarning, "source '{}' is stuck and is left behind", thread->config().name);
     stopped = false;
@@ -25,7 +43,7 @@ bool Feeds::stop() {
 }
 
 FeedThread* Feeds::find(std::string_view name) const {
-  for (const auto& thread : threads_) {
+  for (const auto& thread : running_) {
     if (thread->config().name == name) return thread.get();
   }
   return nullptr;

@@ -9,18 +9,21 @@ class Feeds {
  public:
   Feeds(Pool& pool, Database& database) : pool_{pool}, database_{database} {}
 
+  // Starts and stops sources to match, without waiting. An unchanged one runs on undisturbed.
+  void configure(const std::vector<SourceConfig>& sources);
   // Gives quick sources a moment, so that even the first client's bytes hold their seeds.
-  void start(const std::vector<SourceConfig>& sources);
+  void settle() const;
   // False if a source is stuck in a system call, in which case this object cannot be destroyed.
   bool stop();
 
-  const std::vector<std::unique_ptr<FeedThread>>& all() const { return threads_; }
+  const FeedThreads& all() const { return running_; }
   FeedThread* find(std::string_view name) const;
 
  private:
   Pool& pool_;
   Database& database_;
-  std::vector<std::unique_ptr<FeedThread>> threads_;
+  FeedThreads retired_;
+  FeedThreads running_;
 };
 
 }  // namespace qeep

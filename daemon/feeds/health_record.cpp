@@ -1,42 +1,105 @@
 #include "daemon/feeds/health_record.h"
 
+#include "daemon/log.h"
+
 namespace qeep {
+namespace {
 
-Result<std::optional<std::string>> HealthRecord::failure() {
-  const auto rows = QEEP_TRY(database_.run(
-      "SELECT reason FROM failure WHERE source = ? AND signature = ?", {source_, signature_}));
-  if (rows.empty()) return std::nullopt;
-  return rows[0].get<std::string>(0);
+std::string reading_of(const SourceConfig& config) {
+  const Encoding& encoding = config.encoding;
+  return fmt::format("{} {} {} {} {} {} {}", name_of(config.kind), name_of(encoding.format),
+                     encoding.bits, encoding.word_bits,
+                     encoding.byte_order ? name_of(*encoding.byte_order) : "-",
+                     encoding.low_bit.value_or(-1), config.place());
 }
 
-Status HealthRecord::set_failure(const std::optional<std::string>& reason) {
-  QEEP_TRY(reason ? database_.run("INSERT OR REPLACE INTO failure VALUES (?, ?, ?)",
-                                  {source_, signature_, *reason})
-                  : database_.run("DELETE FROM failure WHERE source = ?", {source_}));
-  return Ok{};
+template <typename Entry>
+void append_bounded(std::vector<Entry>& entries, Entry entry) {
+  entries.push_back(std::move(entry));
+  if (entries.size() > HealthRecord::kKept) entries.erase(entries.begin());
 }
 
-Result<std::vector<AlarmEntry>> HealthRecord::alarms() {
-  const auto rows = QEEP_TRY(database_.run(
-      "SELECT time, test, description FROM alarm WHERE source = ? ORDER BY rowid", {source_}));
-  std::vector<AlarmEntry> entries;
-  entries.reserve(rows.size());
-  for (const auto& row : rows) {
-    entries.push_back({row.get<std::int64_t>(0), row.get<std::string>(1), row.get<std::string>(2)});
+}  // namespace
+
+HealthRecord::HealthRecord(Database& database, const SourceConfig& config)
+    : database_{database},
+      source_{config.name},
+      reading_{reading_of(config)},
+      judging_{fmt::format("{} {}", config.entropy_millibits.value_or(0), reading_)} {
+  HealthHistory& history = edit();
+  for (const auto& row :
+       run("SELECT time, test, description FROM alarm WHERE source = ? ORDER BY rowid",
+           {source_})) {
+    history.alarms.push_back(
+        {row.get<std::int64_t>(0), row.get<std::string>(1), row.get<std::string>(2)});
   }
-  return entries;
+  for (const auto& row :
+       run("SELECT time, place, samples, h_assessed, automatic_claim, pardoned, figures "
+           "FROM assessment WHERE source = ? AND signature = ? ORDER BY rowid",
+           {source_, reading_})) {
+    history.assessments.push_back(
+        {row.get<std::int64_t>(0), row.get<std::string>(1),
+         static_cast<std::uint64_t>(row.get<std::int64_t>(2)), row.get<double>(3),
+         static_cast<std::uint32_t>(row.get<std::int64_t>(4)), row.get<std::int64_t>(5) != 0});
+    history.latest_figures = row.get<std::string>(6);
+  }
 }
 
-Status HealthRecord::add_alarm(const AlarmEntry& alarm) {
-  return database_.transaction([&]() -> Status {
-    QEEP_TRY(database_.run("INSERT INTO alarm VALUES (?, ?, ?, ?)",
-                           {source_, alarm.time, alarm.test, alarm.description}));
-    QEEP_TRY(
-        database_.run("DELETE FROM alarm WHERE rowid IN (SELECT rowid FROM alarm WHERE source = ? "
-                      "ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-                      {source_, kAlarmsKept}));
-    return Ok{};
-  });
+Database::Rows HealthRecord::run(const char* sql, const std::vector<Database::Value>& values) {
+  Result<Database::Rows> rows = database_.run(sql, values);
+  if (rows) return *std::move(rows);
+  // A database that did not open has been reported once, for all sources.
+  if (!database_.problem()) log(Severity::kError, "source '{}': {}", source_, rows.error().message);
+  return {};
+}
+
+HealthHistory& HealthRecord::edit() {
+  auto copy = std::make_shared<HealthHistory>(*history_);
+  history_ = copy;
+  return *copy;
+}
+
+std::optional<std::string> HealthRecord::failure() {
+  const auto rows =
+      run("SELECT reason FROM failure WHERE source = ? AND signature = ?", {source_, judging_});
+  return rows.empty() ? std::nullopt : std::optional{rows[0].get<std::string>(0)};
+}
+
+void HealthRecord::set_failure(const std::optional<std::string>& reason) {
+  if (reason) {
+    run("INSERT OR REPLACE INTO failure VALUES (?, ?, ?)", {source_, judging_, *reason});
+  } else {
+    run("DELETE FROM failure WHERE source = ?", {source_});
+  }
+}
+
+void HealthRecord::add_alarm(AlarmEntry alarm) {
+  run("INSERT INTO alarm VALUES (?, ?, ?, ?)",
+      {source_, alarm.time, alarm.test, alarm.description});
+  run("DELETE FROM alarm WHERE rowid IN (SELECT rowid FROM alarm WHERE source = ? "
+      "ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+      {source_, kKept});
+  append_bounded(edit().alarms, std::move(alarm));
+}
+
+void HealthRecord::add_assessment(AssessmentEntry assessment, std::string figures) {
+  run("INSERT INTO assessment VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)",
+      {source_, reading_, assessment.time, assessment.place,
+       static_cast<std::int64_t>(assessment.samples), assessment.h_assessed,
+       std::int64_t{assessment.automatic_claim}, figures});
+  run("DELETE FROM assessment WHERE rowid IN (SELECT rowid FROM assessment WHERE source = ? "
+      "ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+      {source_, kKept});
+  HealthHistory& history = edit();
+  append_bounded(history.assessments, std::move(assessment));
+  history.latest_figures = std::move(figures);
+}
+
+void HealthRecord::pardon_latest() {
+  run("UPDATE assessment SET pardoned = 1 WHERE rowid = "
+      "(SELECT max(rowid) FROM assessment WHERE source = ? AND signature = ?)",
+      {source_, reading_});
+  edit().assessments.back().pardoned = true;
 }
 
 }  // namespace qeep

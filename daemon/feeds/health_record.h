@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/database.h"
+#include "daemon/config/config.h"
 
 namespace qeep {
 
@@ -14,26 +16,51 @@ struct AlarmEntry {
   std::string description;
 };
 
-// What the state database remembers of one source's health, so that a restart clears nothing.
+struct AssessmentEntry {
+  std::int64_t time = 0;
+  std::string place;  // Of a file's block; see Preview.
+  std::uint64_t samples = 0;
+  double h_assessed = 0;
+  std::uint32_t automatic_claim = 0;  // In thousandths of a bit, under entropy = "auto".
+  bool pardoned = false;
+};
+
+// Oldest first. It holds figures, never samples.
+struct HealthHistory {
+  std::vector<AlarmEntry> alarms;
+  std::vector<AssessmentEntry> assessments;
+  std::string latest_figures;  // From encode_figures().
+};
+
+// What the state database remembers of one source's health, so that a restart clears nothing. If
+// the database cannot be used, that is logged and the record lives on in memory.
+//
+// An assessment holds for as long as the source is read the same way, and a failure for as long as
+// its claim is the same too.
 class HealthRecord {
  public:
-  static constexpr std::int64_t kAlarmsKept = 200;
+  static constexpr std::int64_t kKept = 500;  // Of alarms, and of assessments.
 
-  // A failure belongs to a signature: changing how the source is read or judged starts afresh.
-  HealthRecord(Database& database, std::string source, std::string signature)
-      : database_{database}, source_{std::move(source)}, signature_{std::move(signature)} {}
+  HealthRecord(Database& database, const SourceConfig& config);
 
-  Result<std::optional<std::string>> failure();
-  Status set_failure(const std::optional<std::string>& reason);
+  std::optional<std::string> failure();
+  void set_failure(const std::optional<std::string>& reason);
 
-  // Oldest first.
-  Result<std::vector<AlarmEntry>> alarms();
-  Status add_alarm(const AlarmEntry& alarm);
+  // A snapshot, which other threads may keep.
+  const std::shared_ptr<const HealthHistory>& history() const { return history_; }
+  void add_alarm(AlarmEntry alarm);
+  void add_assessment(AssessmentEntry assessment, std::string figures);
+  void pardon_latest();
 
  private:
+  Database::Rows run(const char* sql, const std::vector<Database::Value>& values);
+  HealthHistory& edit();
+
   Database& database_;
   std::string source_;
-  std::string signature_;
+  std::string reading_;
+  std::string judging_;
+  std::shared_ptr<const HealthHistory> history_ = std::make_shared<HealthHistory>();
 };
 
 }  // namespace qeep

@@ -26,8 +26,12 @@ type Source (
   # The file, folder, device or URL.
   place: string,
   bits: int,
-  # The min-entropy a sample that is credited now.
+  # Min-entropy in bits a sample: as claimed, as last assessed, and as credited now.
+  claim: ?float,
+  assessed: ?float,
   entropy: float,
+  # In seconds since 1970.
+  assessed_at: ?int,
   credit: bool,
   required: bool,
   seeds: int,
@@ -70,6 +74,8 @@ type Vrf (
   slots: int
 )
 
+type KernelFeed (bytes: int, reason: string)
+
 type Daemon (
   version: string,
   uptime_seconds: int,
@@ -80,7 +86,14 @@ type Daemon (
 # Up to 65,536 bytes, as hex. Full-entropy bytes wait for up to timeout_ms, 10,000 by default.
 method GetRandom(size: int, full_entropy: ?bool, timeout_ms: ?int) -> (bytes: string)
 
-method GetStatus() -> (sources: []Source, warnings: []string, pool: Pool, vrf: Vrf, daemon: Daemon)
+method GetStatus() -> (
+  sources: []Source,
+  warnings: []string,
+  pool: Pool,
+  vrf: Vrf,
+  kernel_feed: ?KernelFeed,
+  daemon: Daemon
+)
 
 # With "upgrade": true. A request is then u32le size, u32le flags (bit 0: full entropy), and a
 # reply is u32le size, u32le status and the bytes.

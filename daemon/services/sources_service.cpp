@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/version.h"
 
 namespace qeep {
 namespace {
@@ -20,14 +21,34 @@ method Test(name: string) -> (name: string, passed: bool, state: string, reason:
 # Clears a failure or a quarantine, opens the source anew and tests it. For the same users.
 method Reset(name: string) -> (name: string, passed: bool, state: string, reason: string)
 
+# Reads the configuration again. If it is bad, nothing changes. For the same users.
+method Reload() -> (warnings: []string)
+
+type Alarm (time: int, test: string, description: string)
+type Assessment (time: int, samples: int, h_assessed: float)
+
+type History (
+  # As in io.qeep.Entropy.GetStatus.
+  status: object,
+  # Oldest first. Times are seconds since 1970.
+  alarms: []Alarm,
+  assessments: []Assessment,
+  # The latest assessment's estimates, named as by qeep assess, with shares and autocorrelation.
+  latest: ?object
+)
+
+# Figures about each source, and never its samples.
+method GetReport() -> (version: string, time: int, sources: []History)
+
 error NoSuchSource (reason: string)
+error InvalidConfiguration (reason: string)
 )";
 
 Json or_null(std::optional<std::uint64_t> number) { return number ? Json(*number) : Json{}; }
 
-Json source_status(const FeedThread& feed) {
+Json source_status(const FeedThread& feed, const FeedStatus& status) {
   const SourceConfig& config = feed.config();
-  const FeedStatus status = feed.status();
+  const auto& assessments = status.history->assessments;
   const InletCounts counts = feed.counts();
   return {{"name", config.name},
           {"kind", name_of(config.kind)},
@@ -35,10 +56,13 @@ Json source_status(const FeedThread& feed) {
           {"reason", status.reason},
           {"samples_read", status.samples_read},
           {"bits_credited", counts.bits_credited},
-          {"alarms", status.alarms},
+          {"alarms", status.history->alarms.size()},
           {"place", config.place()},
           {"bits", config.encoding.bits},
-          {"entropy", config.entropy_millibits / 1000.0},
+          {"claim", status.claim_millibits == 0 ? Json{} : Json(status.claim_millibits / 1000.0)},
+          {"assessed", assessments.empty() ? Json{} : Json(assessments.back().h_assessed)},
+          {"assessed_at", assessments.empty() ? Json{} : Json(assessments.back().time)},
+          {"entropy", status.credit_millibits / 1000.0},
           {"credit", config.credit},
           {"required", config.required},
           {"seeds", counts.seeds},
@@ -52,9 +76,46 @@ Json source_status(const FeedThread& feed) {
 void report_sources(const Feeds& feeds, Json& status) {
   bool plain = false;
   for (const auto& feed : feeds.all()) {
-    plain |= status["sources"].emplace_back(source_status(*feed)).at("reader") == "plain";
+    plain |= status["sources"].emplace_back(source_status(*feed, feed->status())).at("reader") ==
+             "plain";
   }
   if (plain) status["warnings"].push_back("io_uring is blocked, so plain reader threads took over");
+}
+
+Json source_history(const FeedThread& feed) {
+  const FeedStatus status = feed.status();
+  const Json latest = Json::parse(status.history->latest_figures, nullptr, false);
+  Json history{{"status", source_status(feed, status)},
+               {"alarms", Json::array()},
+               {"assessments", Json::array()},
+               {"latest", latest.is_object() ? latest : Json{}}};
+  for (const auto& [time, test, description] : status.history->alarms) {
+    history["alarms"].push_back({{"time", time}, {"test", test}, {"description", description}});
+  }
+  for (const AssessmentEntry& entry : status.history->assessments) {
+    history["assessments"].push_back(
+        {{"time", entry.time}, {"samples", entry.samples}, {"h_assessed", entry.h_assessed}});
+  }
+  return history;
+}
+
+void get_report(Call& call, const Feeds& feeds) {
+  Json sources = Json::array();
+  for (const auto& feed : feeds.all()) sources.push_back(source_history(*feed));
+  const Answer answer =
+      Answer::success({{"version", version()}, {"time", unix_time()}, {"sources", sources}});
+  call.answer(call.connection().has_room(answer.text().size()) ? answer : Answer::over_share());
+}
+
+void reload_configuration(Call& call, const Reload& reload) {
+  if (!call.peer().is_admin()) {
+    call.answer(Answer::permission_denied("only root and the daemon's user reload it"));
+    return;
+  }
+  const auto warnings = reload();
+  call.answer(
+      warnings ? Answer::success({{"warnings", *warnings}})
+               : Answer::refusal("io.qeep.Sources.InvalidConfiguration", warnings.error().message));
 }
 
 using Operation = void (Feed::*)(Feed::TestDone, Moment);
@@ -86,11 +147,13 @@ void operate(Call& call, EventLoop& loop, const Feeds& feeds, Operation operatio
 }  // namespace
 
 void add_sources_service(varlink::Registry& registry, EventLoop& loop, Feeds& feeds,
-                         StatusBoard& board) {
+                         StatusBoard& board, const Reload& reload) {
   board.add([&](Json& status) { report_sources(feeds, status); });
   registry.add(kSourcesDescription,
                {{"Test", [&](Call& call) { operate(call, loop, feeds, &Feed::test); }},
-                {"Reset", [&](Call& call) { operate(call, loop, feeds, &Feed::reset); }}});
+                {"Reset", [&](Call& call) { operate(call, loop, feeds, &Feed::reset); }},
+                {"Reload", [reload](Call& call) { reload_configuration(call, reload); }},
+                {"GetReport", [&](Call& call) { get_report(call, feeds); }}});
 }
 
 }  // namespace qeep

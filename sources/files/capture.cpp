@@ -82,4 +82,19 @@ Result<std::optional<Capture::Piece>> Capture::read(OpenFile& file, std::size_t 
   return piece;
 }
 
+Result<SecretBytes> Capture::read_block(OpenFile& file, std::uint64_t end, std::size_t count,
+                                        const std::stop_token& stop) {
+  skip_to(end - std::min<std::uint64_t>(end, 2 * count));
+  SecretBytes block;
+  for (bool at_end = false; !at_end && sample_ < end;) {
+    const std::optional<Piece> piece = QEEP_TRY(read(file, count / 4));
+    if (!piece || stop.stop_requested()) return unavailable("the file changed meanwhile");
+    block.append(piece->samples);
+    at_end = piece->at_end;
+  }
+  block.drop_back(std::min<std::uint64_t>(block.size(), sample_ - std::min(sample_, end)));
+  block.drop_front(block.size() - std::min(block.size(), count));
+  return block;
+}
+
 }  // namespace qeep

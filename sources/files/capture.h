@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stop_token>
+
 #include "sources/files/ledger.h"
 #include "sources/files/shelf.h"
 #include "sources/formats/decoder.h"
@@ -28,6 +30,10 @@ class Capture {
   // About `wanted` samples, or none while text is being skipped. Nothing if the file now holds
   // another capture.
   Result<std::optional<Piece>> read(OpenFile& file, std::size_t wanted);
+
+  // The last `count` samples before sample `end`, or before the file's end if that comes sooner.
+  Result<SecretBytes> read_block(OpenFile& file, std::uint64_t end, std::size_t count,
+                                 const std::stop_token& stop);
 
  private:
   Capture(const Encoding& encoding, CaptureId id, SecretBytes start)

@@ -68,6 +68,7 @@ Result<Delivery> FileSource::claim(Capture::Piece piece) {
   delivery.samples = std::move(piece.samples);
   delivery.start_up = head - std::min(head, first);
   remember(capture.id(), std::max(first, head), end);
+  newest_ = {current_->entry, capture.id(), first};
   return delivery;
 }
 
@@ -168,6 +169,21 @@ SourceFacts FileSource::facts() const {
 Watch FileSource::watch(bool /*idle*/) const {
   const std::size_t files = listing_ ? listing_->entries.size() : 0;
   return {shelf_->change_fd(), std::chrono::seconds{2} + files * std::chrono::milliseconds{10}};
+}
+
+std::optional<Preview> FileSource::preview(std::size_t block_samples) const {
+  if (!newest_) return std::nullopt;
+  const std::uint64_t block = newest_->first / block_samples;
+  const auto read = [open = shelf_->opener(newest_->entry.path), id = newest_->id, block,
+                     block_samples,
+                     encoding = encoding_](const std::stop_token& stop) -> Result<SecretBytes> {
+    const std::unique_ptr<OpenFile> file = QEEP_TRY(open());
+    std::optional<Capture> capture = QEEP_TRY(Capture::identify(*file, encoding));
+    if (!capture || capture->id() != id) return unavailable("the file changed meanwhile");
+    return capture->read_block(*file, (block + 1) * block_samples, block_samples, stop);
+  };
+  return Preview{fmt::format("{}@{}", newest_->id.of_samples, block),
+                 max_samples(encoding_, newest_->entry.size), read};
 }
 
 void FileSource::give_back(std::size_t count) {

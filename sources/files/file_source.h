@@ -19,6 +19,7 @@ class FileSource final : public Source {
   SourceFacts facts() const override;
   Watch watch(bool idle) const override;
   void look_around() override;
+  std::optional<Preview> preview(std::size_t block_samples) const override;
   void give_back(std::size_t count) override;
 
  private:
@@ -38,6 +39,12 @@ class FileSource final : public Source {
     std::uint64_t end;
   };
 
+  struct Newest {
+    Shelf::Entry entry;
+    CaptureId id;
+    std::uint64_t first;
+  };
+
   bool has_ended(const Shelf::Entry& entry) const;
   void end(const Shelf::Entry& entry, Stall::Kind kind, std::string_view why, bool is_problem);
   void end_on(const Shelf::Entry& entry, const Error& error);
@@ -55,6 +62,7 @@ class FileSource final : public Source {
   Result<Shelf::Listing> listing_ = Shelf::Listing{};
   std::map<std::string, Ending> endings_;
   std::optional<Current> current_;
+  std::optional<Newest> newest_;
   std::deque<Stretch> delivered_;  // The newest, for give_back().
 };
 

@@ -68,6 +68,18 @@ class DiskFile final : public OpenFile {
   Ring* ring_;
 };
 
+Result<std::unique_ptr<OpenFile>> open_on_disk(const std::string& path, Ring* ring) {
+  // Without O_NONBLOCK, a FIFO put in the file's place would hold the thread for good.
+  Fd file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+  if (!file) return unavailable("{}; qeepd's user must be able to read it", errno_text());
+  struct stat info{};
+  if (fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) {
+    return unavailable("it is no longer a regular file");
+  }
+  fcntl(file.get(), F_SETFL, 0);
+  return std::make_unique<DiskFile>(std::move(file), ring);
+}
+
 Shelf::Entry entry_for(std::string path, const struct stat& info) {
   return {std::move(path), static_cast<std::uint64_t>(info.st_size),
           info.st_ctim.tv_sec * 1'000'000'000 + info.st_ctim.tv_nsec};
@@ -91,15 +103,10 @@ class DiskShelf final : public Shelf {
   }
 
   Result<std::unique_ptr<OpenFile>> open(const std::string& path) override {
-    // Without O_NONBLOCK, a FIFO put in the file's place would hold the thread for good.
-    Fd file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
-    if (!file) return unavailable("{}; qeepd's user must be able to read it", errno_text());
-    struct stat info{};
-    if (fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) {
-      return unavailable("it is no longer a regular file");
-    }
-    fcntl(file.get(), F_SETFL, 0);
-    return std::make_unique<DiskFile>(std::move(file), ring_.get());
+    return open_on_disk(path, ring_.get());
+  }
+  Opener opener(const std::string& path) const override {
+    return [path] { return open_on_disk(path, nullptr); };
   }
 
   int change_fd() const override { return changes_.get(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ class Shelf {
     std::vector<Entry> entries;  // In the order of their names.
   };
 
+  using Opener = std::function<Result<std::unique_ptr<OpenFile>>()>;
+
   // The real one, read through io_uring where that is allowed and watched with inotify.
   static std::unique_ptr<Shelf> on_disk(std::string path);
 
@@ -46,6 +49,8 @@ class Shelf {
   // Bad input means that the path will never do; any other error may pass.
   virtual Result<Listing> list() = 0;
   virtual Result<std::unique_ptr<OpenFile>> open(const std::string& path) = 0;
+  // Opens the file later, on any thread, even once this object is gone.
+  virtual Opener opener(const std::string& path) const = 0;
   // Readable from a change until the next list(), or -1.
   virtual int change_fd() const { return -1; }
   virtual std::string_view reader_name() const = 0;

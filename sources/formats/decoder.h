@@ -37,6 +37,8 @@ struct Encoding {
   // Makes a sample of the `bits` bits of each word from this one up. Bit 0 is the least
   // significant.
   std::optional<int> low_bit;
+
+  bool operator==(const Encoding&) const = default;
 };
 
 // The functions below take only encodings that pass.

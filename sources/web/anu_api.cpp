@@ -21,21 +21,18 @@ Result<SecretBytes> read_anu(const HttpReply& reply) {
 class AnuApi final : public WebApi {
  public:
   std::int64_t least_gap_seconds() const override { return 1; }
-  HttpRequest request(const std::string& url, const std::string& key) const override {
-    return {anu_url(url, 10), {"x-api-key: " + key}};
+  Result<SecretBytes> fetch(const Order& order, const HttpSend& send) override {
+    return read_anu(QEEP_TRY(send({anu_url(order.url, 10), {"x-api-key: " + order.key}})));
   }
-  Result<SecretBytes> read(const HttpReply& reply) override { return read_anu(reply); }
 };
 
 class LegacyAnuApi final : public WebApi {
  public:
   std::int64_t least_gap_seconds() const override { return 60; }
-  HttpRequest request(const std::string& url, const std::string& /*key*/) const override {
-    return {anu_url(url, size_)};
-  }
   // Its documented largest reply may no longer be served, so a refusal that is not about the rate
   // makes the next request smaller.
-  Result<SecretBytes> read(const HttpReply& reply) override {
+  Result<SecretBytes> fetch(const Order& order, const HttpSend& send) override {
+    const HttpReply reply = QEEP_TRY(send({anu_url(order.url, size_)}));
     Result<SecretBytes> bytes = read_anu(reply);
     const bool throttled =
         reply.status == 429 || reply.body.find("per minute") != std::string::npos;

@@ -49,7 +49,8 @@ Result<Budget::Decision> Budget::decide(std::int64_t now, bool urgent) {
                     .failing = record.failing};
   const std::int64_t ahead = urgent || record.failing ? kTurnsAhead * turn : 0;
   // One more second, since the times are rounded down.
-  const std::int64_t rate_allows = record.last + rules_.least_gap_seconds + 1;
+  const std::int64_t gap = rules_.least_gap_seconds;
+  const std::int64_t rate_allows = record.last + (gap > 0 ? gap + 1 : 0);
   decision.next = decision.left == 0 ? month_end : std::max(record.due - ahead, rate_allows);
   decision.granted = now >= decision.next;
   if (decision.granted) {

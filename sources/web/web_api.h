@@ -10,19 +10,26 @@ namespace qeep {
 // What one kind of service is asked, and how it answers.
 class WebApi {
  public:
+  struct Order {
+    std::string url;
+    std::string key;  // Empty where the source has none.
+    std::size_t bytes = 0;
+  };
+
   WebApi() = default;
   WebApi(const WebApi&) = delete;
   WebApi& operator=(const WebApi&) = delete;
   virtual ~WebApi() = default;
 
   virtual std::int64_t least_gap_seconds() const = 0;
-  // `key` is empty where the source has none.
-  virtual HttpRequest request(const std::string& url, const std::string& key) const = 0;
-  // Called for every reply, whatever its status.
-  virtual Result<SecretBytes> read(const HttpReply& reply) = 0;
+  // Makes one request for samples.
+  virtual Result<SecretBytes> fetch(const Order& order, const HttpSend& send) = 0;
 };
+
+enum class KeyHeader : std::uint8_t { kBoth, kBearer, kApiKey };
 
 std::unique_ptr<WebApi> make_anu_api();
 std::unique_ptr<WebApi> make_legacy_anu_api();
+std::unique_ptr<WebApi> make_open_qrng_api(KeyHeader key_header);
 
 }  // namespace qeep

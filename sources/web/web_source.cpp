@@ -57,7 +57,8 @@ Pulled WebSource::pull(Demand demand, Moment now) {
   const auto decision = budget.ask(now.unix_seconds, demand.urgent);
   if (!decision) return Stall{Stall::Kind::kUnreachable, decision.error().message};
   requests_left_ = decision->left;
-  return decision->granted ? ask_service(budget, *key, now) : wait_for_budget(*decision, now);
+  if (!decision->granted) return wait_for_budget(*decision, now);
+  return ask_service(budget, {settings_.url, *key, demand.samples}, now);
 }
 
 Stall WebSource::wait_for_budget(const Budget::Decision& decision, Moment now) const {
@@ -73,26 +74,28 @@ Stall WebSource::wait_for_budget(const Budget::Decision& decision, Moment now) c
   return {Stall::Kind::kResting, wait, delay};
 }
 
-Pulled WebSource::ask_service(Budget& budget, const std::string& key, Moment now) {
-  Result<HttpReply> reply = send_(api_->request(settings_.url, key));
-  if (!reply) return failed(reply.error().at(settings_.url).message, {}, now);
-  if (reply->status != 200) reply->body = without_key(std::move(reply->body), key);
-
-  Result<SecretBytes> bytes = api_->read(*reply);
+Pulled WebSource::ask_service(Budget& budget, const WebApi::Order& order, Moment now) {
+  HttpReply last;  // Without its body.
+  const auto send = [&](const HttpRequest& request) {
+    Result<HttpReply> reply = send_(request);
+    last = reply ? HttpReply{reply->status, "", reply->retry_after_seconds} : HttpReply{};
+    if (reply && last.status != 200) reply->body = without_key(std::move(reply->body), order.key);
+    return reply;
+  };
+  Result<SecretBytes> bytes = api_->fetch(order, send);
   if (bytes) {
     back_off_.reset();
     (void)budget.record_success();  // Without it the next request merely counts as a retry.
     return Delivery{.samples = *std::move(bytes), .ends_batch = true};
   }
-  const std::string reason = fmt::format("{}: status {}: {}", settings_.url, reply->status,
-                                         without_key(bytes.error().message, key));
-  if (reply->status == 401 || reply->status == 403) {
+  const std::string reason = fmt::format(
+      "{}: {}{}", order.url, last.status == 0 ? "" : fmt::format("status {}: ", last.status),
+      without_key(bytes.error().message, order.key));
+  if (last.status == 401 || last.status == 403) {
     return Stall{Stall::Kind::kRefused, reason + "; check the key in key_file"};
   }
-  constexpr std::int64_t kDay = 86400;
-  return failed(reason,
-                std::chrono::seconds{std::clamp<std::int64_t>(reply->retry_after_seconds, 0, kDay)},
-                now);
+  const std::chrono::seconds asked{std::clamp<std::int64_t>(last.retry_after_seconds, 0, 86'400)};
+  return failed(reason, asked, now);
 }
 
 Stall WebSource::failed(std::string reason, Duration at_least, Moment now) {

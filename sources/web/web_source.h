@@ -12,6 +12,7 @@ struct WebSettings {
   std::string key_file;  // Empty for a service without keys.
   std::int64_t requests_per_month = 0;
   TlsFiles tls;
+  KeyHeader key_header = KeyHeader::kBoth;
   bool operator==(const WebSettings&) const = default;
 };
 
@@ -32,7 +33,7 @@ class WebSource final : public Source {
 
  private:
   Stall wait_for_budget(const Budget::Decision& decision, Moment now) const;
-  Pulled ask_service(Budget& budget, const std::string& key, Moment now);
+  Pulled ask_service(Budget& budget, const WebApi::Order& order, Moment now);
   Stall failed(std::string reason, Duration at_least, Moment now);
 
   WebSettings settings_;

@@ -34,7 +34,7 @@ struct FeedTest : testing::Test {
   void restart() {
     feed.emplace(
         SourceConfig{.name = "lab"}, [this] { return std::make_unique<ScriptedSource>(script); },
-        pool, inlet, database);
+        [this](AssessmentJob job) { jobs.push_back(std::move(job)); }, pool, inlet, database);
   }
   Bytes good(std::size_t count = 20'000) { return test::simulated(count, ++seeds); }
   // At 4 bits a sample, a run of 11 is an alarm and one of 16 is a failure.
@@ -55,6 +55,7 @@ struct FeedTest : testing::Test {
   Pool pool;
   Pool::Inlet& inlet = pool.add_inlet({"lab", 4000});
   std::deque<Pulled> script;
+  std::vector<AssessmentJob> jobs;
   std::optional<Feed> feed;
   Moment now{Instant{} + 1000h, 0};
   std::uint64_t seeds = 0;
@@ -100,7 +101,7 @@ TEST_F(FeedTest, AFailureOutlivesARestartAndEndsWithAReset) {
   restart();
   deliver(good());
   EXPECT_EQ(state(), SourceState::kFailed);
-  EXPECT_EQ(feed->status().alarms, 1U);
+  EXPECT_EQ(feed->status().history->alarms.size(), 1U);
 
   std::optional<bool> passed;
   feed->reset([&](bool verdict, const FeedStatus&) { passed = verdict; }, now);

@@ -30,6 +30,10 @@ class WebServer(http.server.ThreadingHTTPServer):
         self.url = f"https://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
+    def require_client(self, certificate):
+        self.tls.verify_mode = ssl.CERT_REQUIRED
+        self.tls.load_verify_locations(certificate)
+
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()

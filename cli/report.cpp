@@ -1,0 +1,33 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/daemon_call.h"
+#include "cli/output.h"
+#include "health/report/live_report.h"
+
+namespace qeep::cli {
+namespace {
+
+Result<Verdict> run_report(const std::optional<std::string>& html, const Globals& globals) {
+  const Json reply = QEEP_TRY(call_daemon(globals, "io.qeep.Sources.GetReport", {}));
+  const report::LiveReport live = QEEP_TRY(report::read_live_report(reply));
+  if (html) {
+    Output page = QEEP_TRY(Output::open(html, 0644));
+    QEEP_TRY(page.write(bytes_of(to_html(live))));
+    QEEP_TRY(page.finish());
+  }
+  if (html != "-") QEEP_TRY(globals.json ? print_json(reply) : print(to_text(live)));
+  return live.all_well() ? Verdict::kDone : Verdict::kNegative;
+}
+
+}  // namespace
+
+void add_report(Command root) {
+  const auto html = std::make_shared<std::optional<std::string>>();
+  const Command command =
+      root.subcommand("report", "Report on the daemon's sources; exit 1 if one is unwell");
+  command.add("--html", "FILE", *html, "Also write the report as one HTML page");
+  command.run([html](const Globals& globals) { return run_report(*html, globals); });
+}
+
+}  // namespace qeep::cli

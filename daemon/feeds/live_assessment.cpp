@@ -1,0 +1,135 @@
+#include "daemon/feeds/live_assessment.h"
+
+#include <cmath>
+
+#include "base/text.h"
+#include "daemon/log.h"
+#include "health/report/assessment_parts.h"
+
+namespace qeep {
+namespace {
+
+// The estimators' confidence bounds widen as samples get fewer. Under this many, a sound claim
+// could be cut or quarantined for the shortness of the block alone.
+constexpr std::size_t kLeastToJudge = 100'000;
+// An automatic claim merely comes out lower.
+constexpr std::size_t kLeastToClaim = 10'000;
+// Between the assessments of different captures.
+constexpr auto kBreather = std::chrono::minutes{1};
+
+std::string_view capture_of(std::string_view place) { return place.substr(0, place.rfind('@')); }
+
+}  // namespace
+
+LiveAssessment::LiveAssessment(const SourceConfig& config, HealthRecord& record, Start start)
+    : name_{config.name},
+      bits_{config.encoding.bits},
+      configured_claim_{config.entropy_millibits},
+      interval_seconds_{config.assess_every},
+      record_{record},
+      start_{std::move(start)} {}
+
+const AssessmentEntry* LiveAssessment::latest() const {
+  const auto& assessments = record_.history()->assessments;
+  return assessments.empty() ? nullptr : &assessments.back();
+}
+
+std::uint32_t LiveAssessment::claim() const {
+  return configured_claim_.value_or(latest() ? latest()->automatic_claim : 0);
+}
+
+std::uint32_t LiveAssessment::credit() const {
+  if (latest() == nullptr) return claim();
+  return std::min(claim(), static_cast<std::uint32_t>(latest()->h_assessed * 1000));
+}
+
+bool LiveAssessment::failing() const {
+  if (latest() == nullptr) return false;
+  if (lacks_claim()) return suggested_claim(latest()->h_assessed) == 0;
+  return credit() == 0 ||
+         (!latest()->pardoned && latest()->h_assessed * 1000 < kLeastPartOfClaim * claim());
+}
+
+std::string LiveAssessment::failure_reason() const {
+  const double assessed = latest()->h_assessed;
+  if (suggested_claim(assessed) == 0) {
+    return "its assessment found no entropy to speak of; repair or replace it";
+  }
+  return fmt::format(
+      "assessed at {} bits a sample, under 70% of its claim of {}; set entropy = {}, or repair it "
+      "and run qeep source reset",
+      report::format_entropy(assessed), claim() / 1000.0, suggested_claim(assessed) / 1000.0);
+}
+
+std::size_t LiveAssessment::least_samples() const {
+  return configured_claim_ || !pressing() ? kLeastToJudge : kLeastToClaim;
+}
+
+// A clock that has stepped back does not put the next assessment off.
+bool LiveAssessment::is_due(Moment now) const {
+  return latest() == nullptr || std::abs(now.unix_seconds - latest()->time) >= interval_seconds_;
+}
+
+void LiveAssessment::collect(ByteView samples, Moment now) {
+  if (running() || (!pressing() && (interval_seconds_ == 0 || !is_due(now)))) return;
+  if (collected_.empty()) collecting_since_ = now.steady;
+  collected_.append(
+      samples.first(std::min(samples.size(), kStandardBlockSamples - collected_.size())));
+}
+
+void LiveAssessment::consider_collected(bool dry, Moment now) {
+  const bool waited = now.steady - collecting_since_ >= std::chrono::seconds{interval_seconds_};
+  const bool enough = collected_.size() >= least_samples() && (dry || (waited && !pressing()));
+  if (running() || (collected_.size() < kStandardBlockSamples && !enough)) return;
+  start("",
+        [samples = std::make_shared<SecretBytes>(std::move(collected_))](
+            const std::stop_token&) -> Result<SecretBytes> { return std::move(*samples); });
+}
+
+void LiveAssessment::consider_preview(const Preview& preview, Moment now) {
+  if (running() || preview.most_samples < least_samples()) return;
+  const std::string_view last = latest() ? latest()->place : std::string_view{};
+  // An automatic claim has to be set even if these samples were assessed under a fixed one.
+  if (preview.place == last && (!lacks_claim() || failing())) return;
+  const bool wanted = interval_seconds_ > 0 && now.steady >= not_before_ &&
+                      (is_due(now) || capture_of(preview.place) != capture_of(last));
+  if (!wanted && !pressing()) return;
+  not_before_ = now.steady + std::min<Duration>(kBreather, std::chrono::seconds{interval_seconds_});
+  start(preview.place, preview.read);
+}
+
+void LiveAssessment::start(std::string place, Preview::Reader read) {
+  running_ = std::move(place);
+  start_([read = std::move(read), bits = bits_,
+          least = least_samples()](const std::stop_token& stop) -> Result<BlockFigures> {
+    const SecretBytes samples = QEEP_TRY(read(stop));
+    if (samples.size() < least) {
+      return unavailable("it has {} samples of the {} that it takes", format_count(samples.size()),
+                         format_count(least));
+    }
+    return assess_block(samples, bits, {.stop = stop});
+  });
+}
+
+void LiveAssessment::finish(const Result<BlockFigures>& figures, Moment now) {
+  std::string place = std::exchange(running_, {}).value();
+  if (!figures) {
+    log(Severity::kInfo, "source '{}' was not assessed: {}", name_, figures.error().message);
+    return;
+  }
+  const double assessed = figures->assessment.h_assessed;
+  std::uint32_t automatic = 0;
+  if (!configured_claim_) automatic = lacks_claim() ? suggested_claim(assessed) : claim();
+  record_.add_assessment(
+      {now.unix_seconds, std::move(place), figures->assessment.samples, assessed, automatic},
+      encode_figures(*figures));
+  log(Severity::kInfo, "source '{}' assessed at {} bits a sample, and is credited {}", name_,
+      report::format_entropy(assessed), failing() ? 0 : credit() / 1000.0);
+  if (failing()) record_.add_alarm({now.unix_seconds, "assessment", failure_reason()});
+}
+
+void LiveAssessment::pardon() {
+  if (failing()) record_.pardon_latest();
+}
+
+}  // namespace qeep

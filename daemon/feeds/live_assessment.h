@@ -1,0 +1,66 @@
+// Decides when one source is assessed, and what the result means for its credit. A file is read
+// ahead without being spent; any other source is assessed on samples that were drawn anyway.
+#pragma once
+
+#include <functional>
+
+#include "daemon/config/config.h"
+#include "daemon/feeds/health_record.h"
+#include "health/block_figures.h"
+#include "sources/source.h"
+
+namespace qeep {
+
+// Seconds of work, for another thread.
+using AssessmentJob = std::function<Result<BlockFigures>(const std::stop_token&)>;
+
+class LiveAssessment {
+ public:
+  // Runs a job somewhere, and later hands its result to finish().
+  using Start = std::function<void(AssessmentJob)>;
+
+  // A source that assesses under this part of its claim is quarantined.
+  static constexpr double kLeastPartOfClaim = 0.7;
+
+  LiveAssessment(const SourceConfig& config, HealthRecord& record, Start start);
+
+  // Both are in thousandths of a bit, and 0 until an automatic claim has been set.
+  std::uint32_t claim() const;
+  std::uint32_t credit() const;
+  // While either holds, none of the source's samples may be used.
+  bool lacks_claim() const { return claim() == 0; }
+  bool failing() const;
+  std::string failure_reason() const;
+  bool running() const { return running_.has_value(); }
+
+  // Of a source that cannot be read ahead.
+  void collect(ByteView samples, Moment now);
+  void drop_collected() { collected_ = SecretBytes{}; }
+  // Starts an assessment if one is due. `dry` says that no more samples are coming for now.
+  void consider_collected(bool dry, Moment now);
+  void consider_preview(const Preview& preview, Moment now);
+  void finish(const Result<BlockFigures>& figures, Moment now);
+  // The operator's reset: the latest result still limits the credit, but quarantines no longer.
+  void pardon();
+
+ private:
+  const AssessmentEntry* latest() const;
+  bool pressing() const { return lacks_claim() || failing(); }
+  bool is_due(Moment now) const;
+  std::size_t least_samples() const;
+  void start(std::string place, Preview::Reader read);
+
+  std::string name_;
+  int bits_;
+  std::optional<std::uint32_t> configured_claim_;
+  std::int64_t interval_seconds_;
+  HealthRecord& record_;
+  Start start_;
+
+  std::optional<std::string> running_;  // The place of what is being assessed.
+  Instant not_before_ = Instant::min();
+  SecretBytes collected_;
+  Instant collecting_since_;
+};
+
+}  // namespace qeep

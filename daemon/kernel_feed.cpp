@@ -1,0 +1,54 @@
+#include "daemon/kernel_feed.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+
+namespace qeep {
+
+KernelFeed::KernelFeed(EventLoop& loop, Randomness& randomness, StatusBoard& board)
+    : loop_{loop}, randomness_{randomness} {
+  board.add([this](varlink::Json& status) {
+    status["kernel_feed"] = nullptr;
+    if (!config_) return;
+    status["kernel_feed"] = {{"bytes", bytes_written_}, {"reason", problem_}};
+    if (!problem_.empty()) status["warnings"].push_back("the kernel is not fed: " + problem_);
+  });
+}
+
+void KernelFeed::configure(const std::optional<KernelFeedConfig>& config) {
+  loop_.cancel(timer_);
+  config_ = config;
+  if (config_) tick();
+}
+
+void KernelFeed::tick() {
+  const Status written = write_once();
+  problem_ = written ? "" : written.error().message;
+  const std::chrono::seconds wait{written ? config_->interval_seconds : 1};
+  timer_ = loop_.call_at(loop_.now() + wait, [this] { tick(); });
+}
+
+Status KernelFeed::write_once() {
+  // Until then the bytes would be the kernel's own.
+  if (randomness_.pool().seeders().empty()) return unavailable("no source has seeded the pool yet");
+  const Fd device{open(config_->path.c_str(), O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+  struct stat info{};
+  if (!device || fstat(device.get(), &info) != 0) {
+    return unavailable("{}: {}; qeepd's user must be able to write it", config_->path,
+                       errno_text());
+  }
+  if (!S_ISCHR(info.st_mode) && !S_ISFIFO(info.st_mode)) {
+    return unavailable("{}: not a device; correct the path", config_->path);
+  }
+  SecretBytes bytes;
+  QEEP_TRY(randomness_.mixed(bytes.extend(config_->bytes)));
+  QEEP_TRY(write_all(device.get(), bytes).at(config_->path));
+  bytes_written_ += bytes.size();
+  return Ok{};
+}
+
+}  // namespace qeep

@@ -1,0 +1,169 @@
+import json
+import os
+import random
+import shutil
+import sqlite3
+import subprocess
+import threading
+
+import pytest
+from harness import QEEP, eventually, run_qeep, simulated
+
+HOURLY = {"assess_every": 3600}
+AWKWARD_NAME = '<b>"x"</b>\\'
+
+
+@pytest.fixture
+def capture(capture):
+    return {**capture, **HOURLY}
+
+
+def assessed(daemon, name=None):
+    return eventually(lambda: (now := daemon.source(name))["assessed"] is not None and now, 120)
+
+
+def weak(count, seed=1):
+    """Simulated bytes of 16 values, which pass the live tests at a claim of 4.5."""
+    return bytes(random.Random(seed).choices(range(0, 256, 17), k=count))
+
+
+def test_a_file_is_assessed_without_being_spent(idle_daemon, data):
+    expected = json.loads((data / "nist" / "expected.json").read_text())["files"]
+    path = data / "nist" / "truerand_1bit.bin"
+    daemon = idle_daemon.configure([{**HOURLY, "kind": "file", "path": path, "bits": 1,
+                                     "entropy": 1}])
+    source = assessed(daemon.start())
+    assert source["assessed"] == pytest.approx(expected[path.name]["h_assessed"], abs=1e-9)
+    assert source["entropy"] == int(1000 * source["assessed"]) / 1000 < source["claim"] == 1
+    assert source["samples_read"] < 50_000
+    most = 64 * int(1_000_000 * source["assessed"] // 576)
+    assert 0.9 * most <= len(daemon.drain()) <= most
+
+
+def test_a_weak_capture_is_quarantined_until_it_is_reset(idle_daemon, data):
+    source = {"kind": "file", "path": data / "nist" / "ringOsc-nist.bin", "bits": 1, **HOURLY}
+    daemon = idle_daemon.configure([source]).start()
+    assessed(daemon)
+    assert "under 70% of its claim" in daemon.wait_for("quarantined")["reason"]
+    assert daemon.drain() == b""
+    daemon.kill()
+    assert daemon.start().source()["state"] == "quarantined"
+    assert daemon.source()["alarms"] >= 1
+    daemon.qeep("source", "test", "file", expect=1)
+    daemon.stop()
+
+    # An honest claim ends it too, and then none of the capture has been wasted.
+    daemon.configure([{**source, "entropy": 0.11}]).start().wait_for("healthy")
+    assert daemon.source()["samples_left"] > 900_000
+
+
+def test_a_reset_keeps_the_lower_credit(idle_daemon, capture):
+    capture["path"].write_bytes(weak(200_000))
+    daemon = idle_daemon.configure([{**capture, "entropy": 4.5}]).start()
+    daemon.wait_for("quarantined")
+    daemon.qeep("source", "reset", "lab")
+    daemon.stop()
+    source = daemon.start().wait_for("healthy")
+    assert 0 < source["entropy"] <= source["assessed"] < 0.7 * 4.5
+
+
+def test_passing_an_assessment_ends_the_quarantine(idle_daemon, capture):
+    capture["path"].write_bytes(weak(200_000))
+    daemon = idle_daemon.configure([{**capture, "entropy": 4.5}]).start()
+    daemon.wait_for("quarantined")
+    capture["path"].write_bytes(simulated(200_000))
+    assert daemon.wait_for("healthy")["entropy"] == 4.5
+
+
+def test_an_automatic_claim_is_set_once_with_a_margin(idle_daemon, capture):
+    capture["path"].write_bytes(simulated(150_000))
+    daemon = idle_daemon.configure([{**capture, "entropy": "auto"}]).start()
+    daemon.qeep("random", 64, "--full-entropy", "--hex", "--timeout", 100)
+    source = daemon.source()
+    assert 0.85 * source["assessed"] < source["claim"] <= 0.9 * source["assessed"]
+    assert source["samples_left"] > 130_000
+    daemon.stop()
+    assert daemon.start().source()["claim"] == source["claim"]
+
+
+def test_a_device_is_assessed_on_what_was_drawn(idle_daemon, folder):
+    os.mkfifo(folder / "fifo")
+    daemon = idle_daemon.configure([{"kind": "device", "path": folder / "fifo", **HOURLY}]).start()
+    samples = simulated(120_000)
+    threading.Thread(target=(folder / "fifo").write_bytes, args=[samples], daemon=True).start()
+    daemon.qeep("random", 52_000, "--full-entropy", "--hex", "--timeout", 60)
+    source = assessed(daemon)
+    assert source["samples_read"] == 120_000 and source["assessed"] > 6
+    daemon.stop()
+    stored = b"".join(file.read_bytes() for file in daemon.state.iterdir() if file.is_file())
+    assert all(samples[at:at + 16] not in stored for at in range(0, 120_000, 1000))
+
+
+def test_history_is_bounded(idle_daemon, capture):
+    capture["path"].write_bytes(bytes(5_000_000))
+    daemon = idle_daemon.configure([capture]).start()
+    with daemon.connect() as client:
+        for _ in range(510):
+            client.call("io.qeep.Sources.Reset", name="lab")
+    daemon.stop()
+    database = sqlite3.connect(daemon.state / "state.db")
+    assert database.execute("SELECT count(*) FROM alarm").fetchone() == (500,)
+    database.close()
+
+
+@pytest.fixture
+def two_sources(idle_daemon, capture, folder):
+    """One good source, and a quarantined one with an awkward name."""
+    capture["path"].write_bytes(simulated(150_000))
+    (folder / "weak").write_bytes(weak(150_000))
+    bad = {**capture, "name": AWKWARD_NAME, "path": folder / "weak", "entropy": 4.5}
+    daemon = idle_daemon.configure([capture, bad]).start()
+    assessed(daemon, "lab")
+    daemon.wait_for("quarantined", AWKWARD_NAME)
+    return daemon
+
+
+def test_a_report_in_every_form(two_sources, folder):
+    text = two_sources.qeep("report", "--html", folder / "r.html", expect=1).stdout
+    assert f"{AWKWARD_NAME} is quarantined" in text.splitlines()[-1]
+    page = (folder / "r.html").read_text()
+    assert page.index("Attention is needed") < page.index("<svg")
+    assert not any(markup in page for markup in ("<b>", "<script", "src=", "href="))
+    for title in ("Estimators", "Entropy over time", "Sample values", "Autocorrelation", "Alarms",
+                  "How long it lasts"):
+        assert title in page
+
+    good, bad = json.loads(two_sources.qeep("report", "--json", expect=1).stdout)["sources"]
+    offline = json.loads(run_qeep("assess", folder / "capture.bin", "--bits", 8, "--json").stdout)
+    assert good["latest"]["literal"] == offline["literal"]
+    assert [alarm["test"] for alarm in bad["alarms"]] == ["assessment"]
+
+
+def test_metrics_pass_promtool(two_sources, folder):
+    two_sources.qeep("random", 100, "--hex")
+    text = two_sources.qeep("metrics").stdout
+    subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
+    for line in ["qeep_up 1", "qeep_pool_mixed_bytes_total 100",
+                 'qeep_source_state{source="lab",state="healthy"} 1',
+                 r'qeep_source_alarms_total{source="<b>\"x\"</b>\\"} 1']:
+        assert line in text.splitlines()
+    two_sources.stop()
+    two_sources.qeep("metrics", "-o", folder / "qeep.prom", expect=3)
+    assert (folder / "qeep.prom").read_text().endswith("qeep_up 0\n")
+
+
+def test_watching_follows_changes_and_a_restart(idle_daemon, folder, capture):
+    daemon = idle_daemon.configure([{**capture, "path": folder / "late", "assess_every": 0}])
+    watcher = subprocess.Popen([QEEP, "status", "--watch", "--json", "--socket", daemon.socket],
+                               stdout=subprocess.PIPE, text=True)
+    try:
+        updates = map(json.loads, watcher.stdout)
+        assert "cannot reach" in next(updates)["error"]
+        daemon.start()
+        states = (update["sources"][0]["state"] for update in updates if "sources" in update)
+        assert "unreachable" in states
+        shutil.copy(capture["path"], folder / "late")
+        assert "healthy" in states
+    finally:
+        watcher.kill()
+        watcher.wait()

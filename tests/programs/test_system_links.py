@@ -1,0 +1,143 @@
+"""Reloading, EGD, the kernel feed and the QRNG Open API."""
+
+import base64
+import json
+import os
+import signal
+
+import pytest
+from harness import Client, eventually, simulated
+from web_server import WebServer, make_certificate
+
+
+def test_a_reload_changes_sources_and_keeps_clients(daemon, capture, folder):
+    (folder / "second").write_bytes(simulated(50_000, 2))
+    second = {"name": "second", "kind": "file", "path": folder / "second"}
+    read = daemon.source()["samples_read"]
+    with daemon.connect().open_stream() as stream:
+        daemon.configure([capture, second]).qeep("reload")
+        daemon.wait_for("healthy", "second")
+        assert (daemon.source("lab")["samples_read"], daemon.source("lab")["seeds"]) == (read, 1)
+
+        daemon.configure([{**second, "entropy": 2}]).process.send_signal(signal.SIGHUP)
+        eventually(lambda: [each["claim"] for each in daemon.status()["sources"]] == [2])
+        assert stream.draw(64, 1)[0] == 0
+    assert 0.9 * 50_000 * 2 / 9 < len(daemon.drain()) < 50_000 * 2 / 9
+
+
+def test_a_bad_file_leaves_the_old_configuration_running(daemon, capture):
+    daemon.config.write_text("[[source]]\nkind = 'file'\npth = 'x'\n")
+    assert "qeep.toml:3: unknown key 'pth'" in daemon.qeep("reload", expect=2).stderr
+    assert "unknown key 'pth'" in daemon.qeep("status").stdout
+    daemon.qeep("random", 8, "--full-entropy", "--hex")
+    assert "only at a restart" in daemon.configure([capture], egd_socket="e").qeep("reload").stdout
+    assert "pth" not in daemon.qeep("status").stdout
+
+
+def test_a_request_waits_across_a_reload(idle_daemon, capture, folder):
+    os.mkfifo(folder / "fifo")
+    daemon = idle_daemon.configure([{"kind": "device", "path": folder / "fifo"}]).start()
+    with daemon.connect() as client:
+        client.send("io.qeep.Entropy.GetRandom",
+                    {"size": 8, "full_entropy": True, "timeout_ms": 60_000})
+        eventually(lambda: daemon.status()["pool"]["full_entropy_waiting"])
+        daemon.configure([capture]).qeep("reload")
+        assert len(client.receive()["parameters"]["bytes"]) == 16
+
+
+def test_egd(idle_daemon, capture, folder):
+    daemon = idle_daemon.configure([capture], egd_socket=folder / "egd").start()
+    credited = daemon.wait_for("healthy")["bits_credited"]
+    with Client(folder / "egd") as egd:
+        egd.socket.sendall(b"\3\xff\xff\4data" + b"\0" + b"\1\x20" + b"\2\xff" * 300 + b"\4\x09")
+        assert int.from_bytes(egd.read(4), "big") >= 2048
+        assert egd.read(33)[0] == 32
+        assert len({egd.read(255) for _ in range(300)}) == 300
+        assert egd.read(egd.read(1)[0]) == str(daemon.process.pid).encode()
+        with pytest.raises(EOFError):
+            egd.read(1)
+    assert daemon.source()["bits_credited"] == credited
+
+
+def test_egd_waits_for_a_required_source(idle_daemon, capture, folder):
+    late = {**capture, "path": folder / "late", "required": True}
+    idle_daemon.configure([late], egd_socket=folder / "egd").start()
+    with Client(folder / "egd") as egd:
+        egd.socket.sendall(b"\0\1\x08\2\x08")
+        assert egd.read(5) == bytes(5)
+        assert idle_daemon.status()["pool"]["mixed_bytes"] == 0
+        capture["path"].rename(folder / "late")
+        assert egd.read(8) != bytes(8)
+
+
+def test_the_kernel_feed_writes_on_a_timer(idle_daemon, capture, folder):
+    os.mkfifo(folder / "kernel")  # In the kernel's place.
+    feed = {"path": folder / "kernel", "interval": 1, "bytes": 48}
+    daemon = idle_daemon.configure([capture], kernel_feed=feed).start()
+    assert "the kernel is not fed" in daemon.qeep("status").stdout
+    with open(os.open(folder / "kernel", os.O_RDWR), "rb", buffering=0) as kernel:
+        first, second = kernel.read(48), kernel.read(48)
+        assert len(first) == 48 and first != second
+        assert daemon.status()["kernel_feed"]["bytes"] >= 96
+    daemon.configure([capture]).qeep("reload")
+    assert daemon.status()["kernel_feed"] is None
+
+
+def appliance(capabilities, short_by=0):
+    seeds = iter(range(1 << 30))
+
+    def answer(request):
+        if request.path == "/v1/capabilities":
+            return 200, json.dumps(capabilities)
+        order = json.loads(request.body)
+        if not (16 <= order["block_size"] <= 1000 and 1 <= order["block_count"] <= 12):
+            return 422, "{}"
+        blocks = [base64.b64encode(simulated(order["block_size"] - short_by, next(seeds))).decode()
+                  for _ in range(order["block_count"])]
+        return 200, json.dumps({"entropy": blocks})
+
+    return answer
+
+
+LIMITS = {"min_block_size": 16, "max_block_size": 1000, "max_block_count": 12}
+
+
+def open_qrng(server, **settings):
+    return {"kind": "open-qrng", "url": server.url, "ca_file": server.certificate, **settings}
+
+
+@pytest.mark.parametrize("capabilities, header, sent", [
+    ({"entropy": LIMITS}, "bearer", ["Bearer k3y", None]),
+    (LIMITS, "x-api-key", [None, "k3y"]),
+])
+def test_an_appliance_is_asked_within_its_limits(idle_daemon, folder, capabilities, header, sent):
+    (folder / "key").write_text("k3y\n")
+    with WebServer(folder, appliance(capabilities)) as server:
+        source = open_qrng(server, credit=True, key_file=folder / "key", key_header=header)
+        daemon = idle_daemon.configure([source]).start()
+        assert len(daemon.qeep("random", 20_000, "--full-entropy", binary=True).stdout) == 20_000
+        assert [request.command for request in server.requests[:3]] == ["GET", "POST", "POST"]
+        assert [server.requests[1].headers[name] for name in ("Authorization", "X-API-KEY")] == sent
+
+
+def test_an_appliance_may_ask_for_a_client_certificate(idle_daemon, folder):
+    certificate, key = make_certificate(folder, "client")
+    with WebServer(folder, appliance(LIMITS)) as server:
+        server.require_client(certificate)
+        daemon = idle_daemon.configure([
+            open_qrng(server, name="known", client_cert=certificate, client_key=key),
+            open_qrng(server, name="stranger")]).start()
+        assert daemon.wait_for("healthy", "known")["credit"] is False
+        daemon.wait_for("unreachable", "stranger")
+
+
+@pytest.mark.parametrize("answer, words", [
+    (lambda _: (503, "no source"), "status 503"),
+    (appliance({"entropy": {}}), "max_block_size"),
+    (appliance({**LIMITS, "max_block_size": 5000}), "status 422"),
+    (appliance(LIMITS, short_by=1), "not 1000 bytes"),
+])
+def test_an_appliances_faults_are_shown(idle_daemon, folder, answer, words):
+    with WebServer(folder, answer) as server:
+        source = idle_daemon.configure([open_qrng(server)]).start().wait_for("unreachable")
+        assert words in source["reason"] and source["samples_read"] == 0
