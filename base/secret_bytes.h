@@ -48,7 +48,7 @@ class SecretBytes {
   }
   // `bytes` must lie outside this object.
   void append(std::span<const std::uint8_t> bytes) {
-    std::ranges::copy(bytes, extend(bytes.size()).begin());
+    if (!bytes.empty()) std::memcpy(extend(bytes.size()).data(), bytes.data(), bytes.size());
   }
 
   void drop_front(std::size_t count) noexcept {

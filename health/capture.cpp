@@ -1,7 +1,6 @@
 #include "health/capture.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/text.h"
 
@@ -10,27 +9,9 @@ namespace {
 
 constexpr std::uint64_t kFewestBlockSamples = 1000;
 constexpr std::uint64_t kMostPlannedSamples = 200'000'000;
-constexpr std::size_t kAutocorrelationLags = 64;
 // The entropy is not yet known while samples stream by. A repeat counts if it turns out to be at
 // least this, since a weaker source may repeat 1,024 samples by chance.
 constexpr std::uint32_t kRepeatMillibits = 125;
-
-std::vector<double> autocorrelation_of(ByteView samples) {
-  const double mean =
-      std::accumulate(samples.begin(), samples.end(), 0.0) / static_cast<double>(samples.size());
-  std::vector<double> sums(std::min(kAutocorrelationLags + 1, samples.size()));
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    const std::size_t lags = std::min(sums.size(), samples.size() - i);
-    for (std::size_t lag = 0; lag < lags; ++lag) {
-      sums[lag] += (samples[i] - mean) * (samples[i + lag] - mean);
-    }
-  }
-  const double variance = sums[0];
-  if (variance == 0) return {};
-  sums.erase(sums.begin());
-  for (double& sum : sums) sum /= variance;
-  return sums;
-}
 
 Status assess_blocks(std::span<const PickedBlock> blocks, const Work& work,
                      CaptureFindings& found) {
@@ -45,8 +26,7 @@ Status assess_blocks(std::span<const PickedBlock> blocks, const Work& work,
       found.weakest_block = found.blocks.size() - 1;
     }
   }
-  found.histogram = estimators::histogram_of(blocks[found.weakest_block].samples);
-  found.autocorrelation = autocorrelation_of(blocks[found.weakest_block].samples);
+  found.figures = figures_of(blocks[found.weakest_block].samples, found.weakest());
   return Ok{};
 }
 

@@ -7,8 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "health/assess/symbols.h"
-#include "health/assessment.h"
+#include "health/block_figures.h"
 #include "health/block_picker.h"
 #include "health/conditioning.h"
 #include "health/gate/repeat_finder.h"
@@ -39,8 +38,7 @@ struct CaptureFindings {
   std::uint64_t samples = 0;
   std::vector<AssessedBlock> blocks;
   std::size_t weakest_block = 0;
-  estimators::Histogram histogram{};    // Of the weakest block.
-  std::vector<double> autocorrelation;  // Likewise, from lag 1.
+  BlockFigures figures;  // Of the weakest block.
   // The number of samples by which a stretch had come again that was too long for chance.
   std::optional<std::uint64_t> repeat_by;
   std::optional<IidResult> iid;

@@ -58,7 +58,7 @@ unsigned Generator::fill(MutableBytes out) noexcept {
     cached_ = kCacheSize;
   }
   const MutableBytes leaving = cache_.expose().last(cached_).first(out.size());
-  std::ranges::copy(leaving, out.begin());
+  std::copy_n(leaving.data(), leaving.size(), out.data());
   wipe(leaving);
   cached_ -= out.size();
   return refill ? 1 : 0;

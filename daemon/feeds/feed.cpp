@@ -28,25 +28,25 @@ std::string_view name_of(SourceState state) {
   return kNames.at(static_cast<std::size_t>(state));
 }
 
-Feed::Feed(const SourceConfig& config, SourceMaker make_source,
-           LiveAssessment::Start start_assessment, Pool& pool, Pool::Inlet& inlet,
+Feed::Feed(const SourceConfig& config, Hooks hooks, Pool& pool, Pool::Inlet& inlet,
            Database& database)
     : name_{config.name},
       required_{config.required},
-      make_source_{std::move(make_source)},
-      source_{make_source_()},
+      hooks_{std::move(hooks)},
+      source_{hooks_.make_source()},
       gate_{config.encoding.bits, config.entropy_millibits.value_or(1000 * config.encoding.bits)},
       pool_{pool},
       inlet_{inlet},
       record_{database, config},
-      assessment_{config, record_, std::move(start_assessment)} {
+      assessment_{config, record_, hooks_.start_assessment} {
   heed_assessment();
   if (const auto failure = record_.failure()) fail(*failure);
 }
 
 NextStep Feed::step(Moment now) {
   NextStep next = advance(now);
-  publish();
+  describe();
+  report_supply();
   finish_tests(now);
   if (!tests_.empty()) next.at = std::min(next.at.value_or(Instant::max()), test_deadline_);
   return next;
@@ -147,7 +147,6 @@ NextStep Feed::on_delivery(Delivery delivery, Moment now) {
     if (!source_->facts().bytes_left) assessment_.collect(delivery.samples, now);
     auto verdict = gate_.admit(std::move(delivery.samples));
     if (const auto* alarm = std::get_if<Alarm>(&verdict)) return on_alarm(*alarm, now);
-    pool_.absorb(inlet_, std::get<TestedBlock>(std::move(verdict)), now.steady);
     passed_since_alarm_ += count;
     if (!offer_for_assessment(now)) assessment_.consider_collected(false, now);
     if (gate_.started()) {
@@ -156,6 +155,8 @@ NextStep Feed::on_delivery(Delivery delivery, Moment now) {
     } else if (state_ == SourceState::kUnreachable || state_ == SourceState::kExhausted) {
       enter(SourceState::kStarting, "");
     }
+    describe();
+    pool_.absorb(inlet_, std::get<TestedBlock>(std::move(verdict)), now.steady);
   }
   if (delivery.ends_batch) pool_.absorb(inlet_, gate_.flush(), now.steady);
   return {now.steady};
@@ -242,7 +243,7 @@ void Feed::enter(SourceState state, std::string reason) {
 }
 
 // A source that has run dry still counts as healthy while the pool can serve from its stock.
-void Feed::publish() {
+void Feed::describe() {
   const InletCounts counts = pool_.counts(inlet_);
   const bool has_stock = ran_dry_ && counts.stock > 0 && !counts.starved;
   const SourceState shown = has_stock ? SourceState::kHealthy : state_;
@@ -252,16 +253,20 @@ void Feed::publish() {
   if (status_.reason.empty()) status_.reason = status_.facts.note;
   if (shown == SourceState::kExhausted) status_.facts.bytes_left = status_.facts.samples_left = 0;
 
-  const auto left = status_.facts.samples_left;
-  const std::uint64_t to_come = left ? *left + gate_.held() : Supply::kEndless;
-  pool_.set_supply(inlet_, {shown == SourceState::kHealthy, may_deliver_ ? to_come : 0,
-                            std::string{name_of(shown)}});
-
-  if (std::exchange(status_.state, shown) == shown) return;
+  const bool changed = std::exchange(status_.state, shown) != shown;
+  hooks_.show(status_);
+  if (!changed) return;
   const bool well = shown == SourceState::kHealthy || shown == SourceState::kStarting;
   const Severity bad = shown == SourceState::kFailed ? Severity::kError : Severity::kWarning;
   log(well ? Severity::kInfo : bad, "source '{}' is {}{}{}", name_, name_of(shown),
       status_.reason.empty() ? "" : ": ", status_.reason);
+}
+
+void Feed::report_supply() {
+  const auto left = status_.facts.samples_left;
+  const std::uint64_t to_come = left ? *left + gate_.held() : Supply::kEndless;
+  pool_.set_supply(inlet_, {status_.state == SourceState::kHealthy, may_deliver_ ? to_come : 0,
+                            std::string{name_of(status_.state)}});
 }
 
 void Feed::test(TestDone done, Moment now) {
@@ -285,7 +290,7 @@ void Feed::finish_tests(Moment now) {
 void Feed::reset(TestDone done, Moment now) {
   hand_back();
   source_.reset();  // Two readers of one device must not overlap.
-  source_ = make_source_();
+  source_ = hooks_.make_source();
   record_.set_failure({});
   assessment_.pardon();
   alarms_in_a_row_ = 0;

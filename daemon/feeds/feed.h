@@ -48,12 +48,19 @@ class Feed {
   // Told, from within a later step(), whether the start-up test passed.
   using TestDone = std::function<void(bool passed, const FeedStatus& status)>;
 
+  // What a feed needs of its thread.
+  struct Hooks {
+    SourceMaker make_source;
+    LiveAssessment::Start start_assessment;
+    // Told the status before the pool has the samples, so no client sees bytes ahead of it.
+    std::function<void(const FeedStatus&)> show = [](const FeedStatus&) {};
+  };
+
   static constexpr int kRetestsAllowed = 5;
   // Alarms count as one fault until this many samples have passed between two.
   static constexpr std::uint64_t kSamplesToForgive = 16 * kMiB;
 
-  Feed(const SourceConfig& config, SourceMaker make_source, LiveAssessment::Start start_assessment,
-       Pool& pool, Pool::Inlet& inlet, Database& database);
+  Feed(const SourceConfig& config, Hooks hooks, Pool& pool, Pool::Inlet& inlet, Database& database);
   Feed(const Feed&) = delete;
   Feed& operator=(const Feed&) = delete;
 
@@ -81,12 +88,13 @@ class Feed {
   NextStep watching(bool idle, Moment now, std::optional<Duration> retry_after = {}) const;
   void fail(const std::string& reason);
   void enter(SourceState state, std::string reason);
-  void publish();
+  void describe();
+  void report_supply();
   void finish_tests(Moment now);
 
   std::string name_;
   bool required_;
-  SourceMaker make_source_;
+  Hooks hooks_;
   std::unique_ptr<Source> source_;
   HealthGate gate_;
   Pool& pool_;

@@ -75,12 +75,13 @@ FeedThread::~FeedThread() {
 void FeedThread::run(const std::stop_token& stop, Database& database) {
   pthread_setname_np(pthread_self(), "qeep-source");
   const std::stop_callback wake{stop, [this] { wakeup_.ring(); }};
-  Feed feed{config_,
-            [&] { return make_source(config_, database, stop); },
-            [this](AssessmentJob job) { start_assessment(std::move(job)); },
-            pool_,
-            inlet_,
-            database};
+  const Feed::Hooks hooks{[&] { return make_source(config_, database, stop); },
+                          [this](AssessmentJob job) { start_assessment(std::move(job)); },
+                          [this](const FeedStatus& status) {
+                            const std::scoped_lock lock{mutex_};
+                            status_ = status;
+                          }};
+  Feed feed{config_, hooks, pool_, inlet_, database};
   while (!stop.stop_requested()) {
     const Moment now = Moment::now();
     const NextStep next = feed.step(now);
@@ -92,10 +93,9 @@ void FeedThread::run(const std::stop_token& stop, Database& database) {
   feed.stop();
 }
 
-// Also publishes the status. True if there were any.
+// True if there were any.
 bool FeedThread::run_commands(Feed& feed) {
   std::unique_lock lock{mutex_};
-  status_ = feed.status();
   const auto commands = std::exchange(commands_, {});
   lock.unlock();
   for (const auto& command : commands) command(feed);

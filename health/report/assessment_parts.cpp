@@ -99,7 +99,7 @@ void add_estimator_figure(Document& document, const Assessment& assessment,
                                        : "The lowest stands.");
 }
 
-void add_supply_figure(Document& document, double bits) {
+void add_supply_figure(Document& document, double bits, std::string_view counted_at) {
   // The pool makes 64 full-entropy bytes from 576 credited bits.
   const double bytes = 64 * std::floor(bits / 576);
   std::vector<Bar> bars;
@@ -110,11 +110,9 @@ void add_supply_figure(Document& document, double bits) {
                                   {"1 MiB a second", 1048576.0}}) {
     bars.push_back({use, std::log10(1 + bytes / rate), format_duration(bytes / rate)});
   }
-  document.figure(
-      "How long it lasts", bar_chart(bars, {0, std::max(1.0, bars[0].value), ""}),
-      fmt::format(
-          "About {} of full-entropy output, at the suggested claim. The scale is logarithmic.",
-          format_size(static_cast<std::uint64_t>(bytes))));
+  document.figure("How long it lasts", bar_chart(bars, {0, std::max(1.0, bars[0].value), ""}),
+                  fmt::format("About {} of full-entropy output, at {}. The scale is logarithmic.",
+                              format_size(static_cast<std::uint64_t>(bytes)), counted_at));
 }
 
 }  // namespace qeep::report

@@ -19,7 +19,7 @@ Rows estimator_table(const Assessment& assessment);
 void add_estimator_figure(Document& document, const Assessment& assessment,
                           std::span<const Mark> marks);
 // How long `bits` of credited entropy last under some rates of use.
-void add_supply_figure(Document& document, double bits);
+void add_supply_figure(Document& document, double bits, std::string_view counted_at);
 
 // `literal`, `bitstring`, `h_original`, `h_bitstring` and `h_assessed`, named as by NIST's tool,
 // and the estimator that set the last.

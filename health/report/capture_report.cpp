@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.h"
 #include "base/version.h"
 #include "health/report/assessment_parts.h"
+#include "health/report/block_charts.h"
 
 namespace qeep::report {
 namespace {
@@ -108,37 +108,6 @@ void add_configuration(Document& document, const CaptureVerdict& verdict) {
   document.code(verdict.configuration);
 }
 
-void add_histogram(Document& document, const CaptureFindings& found) {
-  const int values = 1 << found.plan.bits;
-  const double percent = 100 / static_cast<double>(found.weakest().samples);
-  std::vector<Point> points(values);
-  for (int value = 0; value < values; ++value) {
-    points[value] = {1.0 * value, percent * static_cast<double>(found.histogram[value])};
-  }
-  const double highest = std::ranges::max(points, {}, &Point::y).y;
-  document.figure("Sample values",
-                  plot(points, PlotStyle::kColumns, {-0.5, values - 0.5, "value", true},
-                       {0, 1.1 * highest, "% of samples"}, {{{100.0 / values, ""}}}),
-                  fmt::format("{} of {} values occur. The dashed line is an even share.",
-                              found.weakest().distinct, values));
-}
-
-void add_autocorrelation(Document& document, const CaptureFindings& found) {
-  if (found.autocorrelation.empty()) return;
-  const double band = 2.576 / std::sqrt(found.weakest().samples);
-  std::vector<Point> points;
-  double reach = band;
-  for (const double r : found.autocorrelation) {
-    points.push_back({static_cast<double>(points.size() + 1), r});
-    reach = std::max(reach, std::abs(r));
-  }
-  document.figure(
-      "Autocorrelation",
-      plot(points, PlotStyle::kColumns, {0, points.back().x + 1, "lag, in samples", true},
-           {-1.2 * reach, 1.2 * reach, "correlation"}, {{{band, ""}, {-band, ""}}}),
-      "Independent samples stay between the dashed lines at 99 lags in 100.");
-}
-
 void add_entropy_trace(Document& document, const CaptureReport& report,
                        std::span<const Mark> marks) {
   const CaptureFindings& found = report.findings;
@@ -192,10 +161,10 @@ std::string to_html(const CaptureReport& report) {
   add_conclusion(*document, report);
   add_estimator_figure(*document, found.weakest(), marks);
   add_entropy_trace(*document, report, marks);
-  add_histogram(*document, found);
-  add_autocorrelation(*document, found);
+  add_block_figures(*document, found.figures);
   if (const auto claim = report.verdict.suggested_claim) {
-    add_supply_figure(*document, *claim * static_cast<double>(found.samples));
+    add_supply_figure(*document, *claim * static_cast<double>(found.samples),
+                      "the suggested claim");
   }
   add_configuration(*document, report.verdict);
   add_further_tests(*document, found);

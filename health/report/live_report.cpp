@@ -134,7 +134,8 @@ void add_source(Document& document, const LiveSource& source, std::int64_t now) 
   }
   add_alarms(document, source, time);
   if (source.credit && source.credited > 0 && source.samples_left > 0) {
-    add_supply_figure(document, source.credited * static_cast<double>(*source.samples_left));
+    add_supply_figure(document, source.credited * static_cast<double>(*source.samples_left),
+                      "what is credited now");
   }
 }
 

@@ -32,9 +32,10 @@ struct FeedTest : testing::Test {
   }
 
   void restart() {
-    feed.emplace(
-        SourceConfig{.name = "lab"}, [this] { return std::make_unique<ScriptedSource>(script); },
-        [this](AssessmentJob job) { jobs.push_back(std::move(job)); }, pool, inlet, database);
+    feed.emplace(SourceConfig{.name = "lab"},
+                 Feed::Hooks{[this] { return std::make_unique<ScriptedSource>(script); },
+                             [this](AssessmentJob job) { jobs.push_back(std::move(job)); }},
+                 pool, inlet, database);
   }
   Bytes good(std::size_t count = 20'000) { return test::simulated(count, ++seeds); }
   // At 4 bits a sample, a run of 11 is an alarm and one of 16 is a failure.

@@ -23,8 +23,8 @@ def assessed(daemon, name=None):
 
 
 def weak(count, seed=1):
-    """Simulated bytes of 16 values, which pass the live tests at a claim of 4.5."""
-    return bytes(random.Random(seed).choices(range(0, 256, 17), k=count))
+    """Simulated bytes that pass the live tests at a claim of 4.5, though their top bits are 0."""
+    return bytes(random.Random(seed).choices(range(32), k=count))
 
 
 def test_a_file_is_assessed_without_being_spent(idle_daemon, data):
