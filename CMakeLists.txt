@@ -19,6 +19,7 @@ add_subdirectory(vrfd)
 add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(cli)
+include(cmake/Install.cmake)
 
 if(QEEP_TESTS)
   enable_testing()

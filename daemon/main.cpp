@@ -41,32 +41,24 @@ Status check_config(const ConfigOptions& options) {
   return Ok{};
 }
 
-// A private daemon has its own ledger, so it must not pick up the system's captures.
-bool uses_system_config(const ConfigOptions& options, bool checking) {
-  return !options.config && !options.state_dir && options.files.empty() &&
-         (checking || geteuid() == 0) && access(kSystemConfig, F_OK) == 0;
-}
-
 int run(int argc, char** argv) {
   CLI::App app{"Serves tested random bytes and VRF proofs on a Unix socket.", "qeepd"};
   ConfigOptions options;
-  bool checking = false;
   app.add_option("--config", options.config, "The TOML configuration")->type_name("FILE");
   app.add_option("--socket", options.socket, "Where to listen")->type_name("PATH");
   app.add_option("--state-dir", options.state_dir, "Where the ledger and the keys are kept")
       ->type_name("DIR");
   app.add_option("--file", options.files, "A raw capture or a folder of them; may be repeated")
       ->type_name("PATH");
-  app.add_flag("--check-config", checking, "Check the configuration and exit");
+  app.add_flag("--check-config", options.checking, "Check the configuration and exit");
   app.set_version_flag("--version", fmt::format("qeepd {}", version()));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  if (uses_system_config(options, checking)) options.config = kSystemConfig;
 
-  const Status outcome = checking ? check_config(options) : run_daemon(options);
+  const Status outcome = options.checking ? check_config(options) : run_daemon(options);
   if (outcome) return 0;
   log_line(Severity::kError, outcome.error().message);
   return outcome.error().kind == ErrorKind::kBadInput ? 2 : 3;

@@ -17,6 +17,8 @@ namespace qeep {
 namespace {
 
 constexpr std::size_t kMostSources = 64;
+constexpr const char* kSystemConfig = "/etc/qeep/qeep.toml";
+constexpr const char* kSystemState = "/var/lib/qeep";
 
 bool has_source(const Config& config, const std::string& name) {
   return std::ranges::count(config.sources, name, &SourceConfig::name) > 0;
@@ -106,16 +108,28 @@ std::string from_environment(const char* name) {
 }
 
 // systemd names the service's state folder, which tells the service from a user's own daemon.
+bool is_system_daemon() {
+  return geteuid() == 0 || from_environment("STATE_DIRECTORY") == kSystemState;
+}
+
+// A private daemon has its own ledger, so it must not pick up the system's captures.
+std::optional<std::string> config_file(const ConfigOptions& options) {
+  const bool is_private =
+      options.state_dir || !options.files.empty() || !(options.checking || is_system_daemon());
+  if (options.config || is_private) return options.config;
+  if (access(kSystemConfig, F_OK) != 0 && errno == ENOENT) return std::nullopt;
+  return kSystemConfig;
+}
+
 Status add_default_places(Config& config) {
-  const std::string service_state = from_environment("STATE_DIRECTORY");
-  const bool system = geteuid() == 0 || service_state == "/var/lib/qeep";
+  const bool system = is_system_daemon();
   if (config.socket.empty()) config.socket = system ? kSystemSocket : user_socket().value_or("");
   if (config.socket.empty()) return bad_input("XDG_RUNTIME_DIR is not set; give --socket");
   QEEP_TRY(UnixAddress::of(config.socket).at(config.socket));
   if (!config.state_dir.empty()) return Ok{};
 
   if (system) {
-    config.state_dir = "/var/lib/qeep";
+    config.state_dir = kSystemState;
   } else if (const auto state = from_environment("XDG_STATE_HOME"); !state.empty()) {
     config.state_dir = state + "/qeep";
   } else if (const auto home = from_environment("HOME"); !home.empty()) {
@@ -155,9 +169,9 @@ Result<Config> parse_config(std::string_view text, const std::string& path) {
 
 Result<Config> load_config(const ConfigOptions& options) {
   Config config;
-  if (options.config) {
-    const SecretBytes text = QEEP_TRY(read_file(*options.config, kMiB));
-    config = QEEP_TRY(parse_config(text_of(text), *options.config));
+  if (const std::optional<std::string> path = config_file(options)) {
+    const SecretBytes text = QEEP_TRY(read_file(*path, kMiB));
+    config = QEEP_TRY(parse_config(text_of(text), *path));
   }
   config.socket = options.socket.value_or(config.socket);
   config.state_dir = options.state_dir.value_or(config.state_dir);

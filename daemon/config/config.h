@@ -53,9 +53,8 @@ struct ConfigOptions {
   std::optional<std::string> socket;
   std::optional<std::string> state_dir;
   std::vector<std::string> files;
+  bool checking = false;
 };
-
-inline constexpr const char* kSystemConfig = "/etc/qeep/qeep.toml";
 
 // What `text` says, and no more. Relative paths start at the folder of `path`.
 Result<Config> parse_config(std::string_view text, const std::string& path);

@@ -97,7 +97,9 @@ std::optional<std::string> prefer_credential(const std::optional<std::string>& f
   if (folder == nullptr || (!file && usual_name == nullptr)) return file;
   const std::string credential =
       folder / std::filesystem::path{file ? *file : usual_name}.filename();
-  return access(credential.c_str(), F_OK) == 0 ? credential : file;
+  // The service's stand-in for an absent key is one line end.
+  std::error_code absent;
+  return std::filesystem::file_size(credential, absent) > 1 && !absent ? credential : file;
 }
 
 Result<WebSettings> read_open_qrng(const TableReader& table) {

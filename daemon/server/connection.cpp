@@ -1,6 +1,5 @@
 #include "daemon/server/connection.h"
 
-#include <sys/epoll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -30,8 +29,7 @@ Connection::Connection(Server& server, Fd socket, Peer peer, Shares::Account& ac
       socket_{std::move(socket)},
       peer_{std::move(peer)},
       account_{account},
-      protocol_{std::move(protocol)},
-      watched_{EPOLLIN} {}
+      protocol_{std::move(protocol)} {}
 
 Connection::~Connection() {
   server_.loop().unwatch(socket_.get());

@@ -2,6 +2,8 @@
 // client that does not read stops being read. All of it runs on the loop's thread.
 #pragma once
 
+#include <sys/epoll.h>
+
 #include <deque>
 #include <memory>
 #include <optional>
@@ -110,7 +112,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::size_t slot_bytes_ = 0;
   std::size_t accounted_ = 0;
 
-  std::uint32_t watched_;
+  std::uint32_t watched_ = EPOLLIN;
   bool needs_input_ = true;  // input_ holds no whole request.
   bool input_ended_ = false;
   bool hanging_up_ = false;

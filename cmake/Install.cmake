@@ -1,0 +1,35 @@
+# What `cmake --install` puts in place, besides the library. Nothing goes outside the prefix, so
+# the sample configuration lands among the docs.
+install(TARGETS qeepd qeep)
+
+file(GLOB units CONFIGURE_DEPENDS systemd/*.service systemd/*.socket systemd/*.timer)
+install(FILES ${units} DESTINATION lib/systemd/system)
+install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME qeep.conf)
+install(FILES systemd/tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME qeep.conf)
+install(FILES systemd/70-qeep.rules DESTINATION lib/udev/rules.d)
+install(FILES packaging/completion.bash RENAME qeep
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY systemd/examples TYPE DOC)
+install(FILES systemd/qeep.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(FILES man/libqeep.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
+
+# These man pages are pages of docs/, so each fact stands once.
+find_program(LOWDOWN lowdown REQUIRED)
+function(qeep_man_page name section page summary)
+  set(made ${PROJECT_BINARY_DIR}/man/${name}.${section})
+  add_custom_command(
+    OUTPUT ${made} DEPENDS docs/${page}.md packaging/make-man-page VERBATIM
+    COMMAND ${PROJECT_SOURCE_DIR}/packaging/make-man-page ${PROJECT_SOURCE_DIR}/docs/${page}.md
+            ${made} ${summary})
+  add_custom_target(man_${page} ALL DEPENDS ${made})
+  install(FILES ${made} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+endfunction()
+qeep_man_page(qeep 1 commands "tested random bytes, proofs and health reports")
+qeep_man_page(qeep.toml 5 configuration "configuration of qeepd")
+qeep_man_page(qeepd 8 service "entropy pool daemon")
+
+# All that is installed, without the tests and benchmarks.
+add_custom_target(installed DEPENDS qeepd qeep man_commands man_configuration man_service)
