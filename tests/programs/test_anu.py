@@ -29,6 +29,9 @@ def test_real_replies_run_the_main_job(idle_daemon, folder, data):
         assert len(drawn.stdout) == 5000
         assert server.requests[0].headers["x-api-key"] == KEY
         assert server.requests[0].path == "/?length=1024&type=hex16&size=10"
+        daemon.qeep("key", "create", "k", "--full-entropy")
+        proof = daemon.qeep("vrf", "prove", "--key", "k", "--batch", "-", stdin='{"input":""}')
+        daemon.qeep("vrf", "verify", "--batch", "-", stdin=proof.stdout)
         source = daemon.source()
         assert (source["state"], source["samples_read"] % 8192) == ("healthy", 0)
 

@@ -52,6 +52,13 @@ def test_a_second_daemon_takes_neither_the_state_nor_the_socket(daemon, folder):
     assert daemon.source()["state"] == "healthy"
 
 
+def test_a_folder_that_others_use_is_not_taken_for_the_state(idle_daemon, capture, folder):
+    idle_daemon.configure([capture])
+    refused = run_qeepd("--config", idle_daemon.config, "--state-dir", folder, expect=2)
+    assert "holds other files" in refused.stderr
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o755
+
+
 def test_activation_readiness_watchdog_and_stop(idle_daemon, capture, folder):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(str(folder / "notify"))
