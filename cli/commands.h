@@ -10,6 +10,8 @@ void add_status(Command root);
 void add_assess(Command root);
 void add_key(Command root);
 void add_vrf(Command root);
+void add_sign(Command root);
+void add_encapsulate(Command root);
 void add_schedule(Command root);
 void add_source(Command root);
 void add_reload(Command root);

@@ -14,14 +14,22 @@ namespace {
 struct KeyOptions {
   std::string name;
   std::string file;
-  std::string format = "hex";
-  std::optional<std::string> type, group, output;
+  std::optional<std::string> type, group, format, output;
   bool full_entropy = false;
   bool secret = false;
 };
 
 std::string text_at(const Json& key, const char* field) {
   return key.at(field).is_null() ? "-" : printable(key.at(field).get<std::string>());
+}
+
+// A lattice key would fill the screen.
+std::string public_key_text(const Json& key) {
+  constexpr std::size_t kLongest = 66;
+  if (key.contains("missing")) return "unavailable: " + text_at(key, "missing");
+  std::string hex = text_at(key, "public_key");
+  if (hex.size() <= kLongest) return hex;
+  return fmt::format("{}... ({} bytes)", hex.substr(0, 32), format_count(hex.size() / 2));
 }
 
 std::string origin_of(const Json& key) {
@@ -33,13 +41,12 @@ std::string origin_of(const Json& key) {
 
 Result<Verdict> call_and_show(const Globals& globals, const char* method, const Json& parameters) {
   const Json key = QEEP_TRY(call_daemon(globals, method, parameters));
-  QEEP_TRY(globals.json
-               ? print_json(key)
-               : print(fmt::format(
-                     "Name        {}\nType        {}\nPublic key  {}\nGroup       {}\n"
-                     "Origin      {}\nCreated     {}\n",
-                     text_at(key, "name"), text_at(key, "type"), text_at(key, "public_key"),
-                     text_at(key, "group"), origin_of(key), text_at(key, "created"))));
+  QEEP_TRY(globals.json ? print_json(key)
+                        : print(fmt::format(
+                              "Name        {}\nType        {}\nPublic key  {}\nGroup       {}\n"
+                              "Origin      {}\nCreated     {}\n",
+                              text_at(key, "name"), text_at(key, "type"), public_key_text(key),
+                              text_at(key, "group"), origin_of(key), text_at(key, "created"))));
   return Verdict::kDone;
 }
 
@@ -76,7 +83,7 @@ std::string keys_table(const Json& keys) {
       table.add_row({key.at("name"), "-", "-", "-", "-", "stopped: " + text_at(key, "reason")});
     } else {
       table.add_row({key.at("name"), key.at("type"), text_at(key, "group"), key.at("grade"),
-                     key.at("created"), key.at("public_key")});
+                     key.at("created"), public_key_text(key)});
     }
   }
   return table.text();
@@ -96,8 +103,9 @@ Result<KeyFormat> format_named(const std::string& name) {
   return bad_input("--format is hex, pem or cardano, not '{}'", name);
 }
 
-Result<SecretBytes> exported_text(const Json& key, bool secret, KeyFormat format) {
+Result<SecretBytes> exported_text(const Json& key, bool secret, std::optional<KeyFormat> asked) {
   const KeyType* type = QEEP_TRY(find_key_type(text_at(key, "type")));
+  const KeyFormat format = asked.value_or(type->suite ? KeyFormat::kHex : KeyFormat::kPem);
   const auto& hex = key.at(secret ? "seed" : "public_key").get_ref<const std::string&>();
   SecretBytes bytes{hex.size() / 2};
   QEEP_TRY(from_hex(hex, bytes));
@@ -105,7 +113,8 @@ Result<SecretBytes> exported_text(const Json& key, bool secret, KeyFormat format
 }
 
 Result<Verdict> run_export(const Globals& globals, const KeyOptions& options) {
-  const KeyFormat format = QEEP_TRY(format_named(options.format));
+  std::optional<KeyFormat> format;
+  if (options.format) format = QEEP_TRY(format_named(*options.format));
   const Json key = QEEP_TRY(call_daemon(globals, "io.qeep.Keys.Export",
                                         {{"name", options.name}, {"secret", options.secret}}));
   const SecretBytes text = globals.json ? SecretBytes{bytes_of(key.dump() + '\n')}
@@ -138,9 +147,9 @@ void add_key(Command root) {
   const Command take = verb("import", "Take a key from a file", run_import);
   take.add("file", "FILE", options->file, "A hex seed, a Cardano vrf.skey or PKCS#8 PEM")
       .required();
-  create.add("--type", "TYPE", options->type, key_type_names() + " (the first by default)");
+  create.add("--type", "TYPE", options->type, all_key_type_names() + " (the first by default)");
   take.add("--type", "TYPE", options->type,
-           key_type_names() + " (by default, as the file suggests)");
+           all_key_type_names() + " (by default, as the file suggests)");
   for (const Command& command : {create, take}) {
     command.add("--group", "GROUP", options->group, "The group whose members may use the key");
   }
@@ -149,7 +158,8 @@ void add_key(Command root) {
   verb("show", "Show a key's public half and its origin", run_show);
   const Command give = verb("export", "Print a key's public half, or its secret", run_export);
   give.flag("--secret", options->secret, "Print the secret");
-  give.add("--format", "FORMAT", options->format, "hex (default), pem or cardano");
+  give.add("--format", "FORMAT", options->format,
+           "hex, pem or cardano; by default hex for a VRF key, else pem");
   give.add("-o,--output", "FILE", options->output, "Write to this file; mode 0600 for a secret");
   verb("delete", "Delete a key for good", run_delete);
 }

@@ -13,6 +13,8 @@ void add_commands(Command root) {
   add_status(root);
   add_key(root);
   add_vrf(root);
+  add_sign(root);
+  add_encapsulate(root);
   add_schedule(root);
   add_source(root);
   add_reload(root);

@@ -44,7 +44,7 @@ class Daemon {
 
     add_entropy_service(registry_, randomness_, board_);
     add_sources_service(registry_, loop_, feeds_, board_, [this] { return reload(); });
-    add_keys_service(registry_, keyring_, randomness_);
+    add_keys_service(registry_, workers_, keyring_, randomness_);
     add_vrf_service(registry_, workers_, keyring_, randomness_, board_);
     board_.add([this](varlink::Json& status) { report(status); });
   }

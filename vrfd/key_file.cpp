@@ -5,6 +5,7 @@
 #include "vrfd/curve.h"
 #include "vrfd/key_pem.h"
 #include "vrfd/key_record.h"
+#include "vrfd/lattice_pem.h"
 
 namespace qeep {
 namespace {
@@ -83,22 +84,34 @@ Result<SeedOfType> checked_seed(const KeyType& type, SecretBytes bytes) {
                      bytes.size(), type.name, type.seed_size, 2 * type.seed_size);
   };
   if (bytes.size() < type.seed_size) return wrong_size();
+  // Any bytes are a lattice seed, and it must pass even where OpenSSL cannot expand it.
+  if (type.is_lattice() && bytes.size() == type.seed_size)
+    return SeedOfType{&type, std::move(bytes)};
+  if (type.is_lattice() && bytes.size() != type.seed_size + type.public_size) return wrong_size();
   const Bytes derived =
       QEEP_TRY(type.derive_public_key(type, ByteView{bytes}.first(type.seed_size)));
   const ByteView stated = ByteView{bytes}.subspan(type.seed_size);
   if (!stated.empty() && stated.size() != derived.size()) return wrong_size();
   if (!stated.empty() && !std::ranges::equal(stated, derived)) {
-    return bad_input("its public key does not match its seed; restore the file from a backup");
+    return bad_input(
+        "its public key does not match its seed; check --type, or restore the file from a backup");
   }
   bytes.drop_back(stated.size());
   return SeedOfType{&type, std::move(bytes)};
 }
 
+bool uses_p256(const KeyType& type) { return type.suite && on_p256(*type.suite); }
+
 Result<SeedOfType> secret_from_pem(std::string_view text, const KeyType* type) {
   PemKey key = QEEP_TRY(parse_pem(text, true));
+  if (key.lattice != nullptr) {
+    if (type == nullptr || type == key.lattice) return SeedOfType{key.lattice, std::move(key.seed)};
+    return bad_input("this {} key cannot be of type {}; leave out --type", key.lattice->name,
+                     type->name);
+  }
   const KeyType& usual = key_type_of(key.p256 ? Suite::kP256Tai : Suite::kEll2);
   if (type == nullptr) type = &usual;
-  if (!type->suite || on_p256(*type->suite) != key.p256) {
+  if (type->is_lattice() || uses_p256(*type) != key.p256) {
     return bad_input("this {} key cannot be of type {}; use a type such as {}",
                      key.p256 ? "P-256" : "Ed25519", type->name, usual.name);
   }
@@ -115,12 +128,12 @@ Result<SecretBytes> format_key(const KeyType& type, ByteView seed, ByteView publ
     text.append(bytes_of("\n"));
     return text;
   }
-  if (format == KeyFormat::kPem && type.suite) {
-    return format_pem(
-        {on_p256(*type.suite), SecretBytes{seed}, {public_key.begin(), public_key.end()}});
+  if (format == KeyFormat::kPem) {
+    if (type.is_lattice()) return lattice::format_pem(type, seed, public_key);
+    return format_pem({uses_p256(type), SecretBytes{seed}, {public_key.begin(), public_key.end()}});
   }
   if (type.suite != Suite::kCardano) {
-    return bad_input("a key of type {} has no such format; use hex", type.name);
+    return bad_input("a key of type {} has no such format; use hex or pem", type.name);
   }
   text.append(bytes_of(
       fmt::format("{{\n    \"type\": \"{}\",\n    \"description\": \"VRF {} Key\",\n    "
@@ -162,11 +175,27 @@ Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type)
   return parse_secret_key(QEEP_TRY(read_file(path, kLargestKeyFile)), type).at(printable(path));
 }
 
+Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type, KeyUse use) {
+  const SecretBytes content = QEEP_TRY(read_file(path, kLargestKeyFile));
+  const Error untyped =
+      bad_input("{}: the file does not tell what its key is for; give --type, one of {}",
+                printable(path), key_type_names(use));
+  const KeyFormat format = QEEP_TRY(format_of(text_of(content)).at(printable(path)));
+  if (type == nullptr && format == KeyFormat::kHex) return untyped;
+  SeedOfType key = QEEP_TRY(parse_secret_key(content, type).at(printable(path)));
+  if (type == nullptr && key.type->suite == Suite::kEll2) return untyped;
+  QEEP_TRY(check_use(*key.type, use).at(printable(path)));
+  return key;
+}
+
 Result<Bytes> read_public_key(const std::string& path) {
   return parse_public_key(QEEP_TRY(read_file(path, kLargestKeyFile))).at(printable(path));
 }
 
+Result<SecretBytes> parse_hex_file(ByteView content) { return loose_hex(without_bom(content)); }
+
 Result<SecretBytes> format_secret_key(const KeyType& type, ByteView seed, KeyFormat format) {
+  if (type.is_lattice()) return format_key(type, seed, {}, format);
   return format_key(type, seed, QEEP_TRY(type.derive_public_key(type, seed)), format);
 }
 

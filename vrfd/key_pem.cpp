@@ -5,6 +5,7 @@
 #include <openssl/param_build.h>
 #include <openssl/pem.h>
 
+#include "vrfd/lattice_pem.h"
 #include "vrfd/openssl.h"
 
 namespace qeep {
@@ -14,9 +15,7 @@ using AnyKey = decltype(owned<EVP_PKEY_free>(EVP_PKEY_new()));
 
 int no_password(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
 
-AnyKey read_pem(std::string_view text, bool secret) {
-  SecretBytes lines{bytes_of(text)};
-  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
+AnyKey read_pem(ByteView lines, bool secret) {
   const auto in = owned<BIO_free>(BIO_new_mem_buf(lines.data(), static_cast<int>(lines.size())));
   const auto read = secret ? PEM_read_bio_PrivateKey : PEM_read_bio_PUBKEY;
   AnyKey key = owned_or_null<EVP_PKEY_free>(read(in.get(), nullptr, no_password, nullptr));
@@ -86,7 +85,10 @@ Result<PemKey> parse_pem(std::string_view text, bool secret) {
   if (text.find("ENCRYPTED") != std::string_view::npos) {
     return bad_input("the key is encrypted; pass it through `openssl pkey` first");
   }
-  const AnyKey key = read_pem(text, secret);
+  SecretBytes lines{bytes_of(text)};
+  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
+  if (auto found = QEEP_TRY(lattice::parse_pem(lines, secret))) return *std::move(found);
+  const AnyKey key = read_pem(lines, secret);
   if (!key) {
     return bad_input(
         "no readable \"BEGIN {} KEY\" block; check that the file is whole and holds {}",
@@ -94,7 +96,7 @@ Result<PemKey> parse_pem(std::string_view text, bool secret) {
   }
   PemKey out{is_p256(key), SecretBytes{secret ? kVrfSeedSize : 0}, {}};
   if (!out.p256 && EVP_PKEY_is_a(key.get(), "ED25519") != 1) {
-    return bad_input("this {} key is of no use to a VRF; give an Ed25519 or a P-256 key",
+    return bad_input("this {} key is of no use here; give an Ed25519, P-256, ML-KEM or ML-DSA key",
                      EVP_PKEY_get0_type_name(key.get()));
   }
   if (!(out.p256 ? copy_p256(key, out) : copy_ed25519(key, out))) {

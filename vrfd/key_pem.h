@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/secret_bytes.h"
-#include "vrfd/vrf.h"
+#include "vrfd/key_type.h"
 
 namespace qeep {
 
@@ -10,6 +10,7 @@ struct PemKey {
   bool p256 = false;  // Else Ed25519.
   SecretBytes seed;   // Empty for a public key.
   Bytes public_key;
+  const KeyType* lattice = nullptr;  // If it is neither, but ML-KEM or ML-DSA.
 };
 
 Result<PemKey> parse_pem(std::string_view text, bool secret);

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "vrfd/hash.h"
+#include "vrfd/lattice.h"
 
 namespace qeep {
 namespace {
@@ -94,7 +95,9 @@ KeyStore::Entry KeyStore::admit(KeyRecord record) const {
                      type.seed_size);
   }
   auto key = std::make_shared<StoredKey>();
-  key->public_key = QEEP_TRY(type.derive_public_key(type, record.seed));
+  if (!type.is_lattice() || lattice::check_available(type)) {
+    key->public_key = QEEP_TRY(type.derive_public_key(type, record.seed));
+  }
   if (type.suite) key->vrf = QEEP_TRY(Vrf::best().make_key(*type.suite, record.seed));
   QEEP_TRY(claim_seed(record));
   key->record = std::move(record);
@@ -102,8 +105,10 @@ KeyStore::Entry KeyStore::admit(KeyRecord record) const {
 }
 
 Status KeyStore::claim_seed(const KeyRecord& record) const {
+  // An ML-KEM key pair follows from the first half of its seed, which could serve another type.
+  const ByteView seed = ByteView{record.seed}.first(kVrfSeedSize);
   const std::string path =
-      fmt::format("{}/seeds/{}", folder_, to_hex(blake2b(bytes_of("qeep seed mark"), record.seed)));
+      fmt::format("{}/seeds/{}", folder_, to_hex(blake2b(bytes_of("qeep seed mark"), seed)));
   const std::string mark = fmt::format("{}\n", record.type->name);
   if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) {
     return in_state(replace_file(path, bytes_of(mark), 0600));
@@ -164,6 +169,13 @@ Status KeyStore::remove(const std::string& name) {
 std::size_t KeyStore::size() const {
   const std::scoped_lock lock{looking_};
   return keys_.size();
+}
+
+std::size_t KeyStore::public_key_bytes() const {
+  const std::scoped_lock lock{looking_};
+  std::size_t bytes = 0;
+  for (const auto& [name, key] : keys_) bytes += key ? (*key)->public_key.size() : 0;
+  return bytes;
 }
 
 bool KeyStore::contains(const std::string& name) const {

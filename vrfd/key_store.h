@@ -19,7 +19,7 @@ inline constexpr std::size_t kMaxKeys = 10'000;
 
 struct StoredKey {
   KeyRecord record;
-  Bytes public_key;
+  Bytes public_key;           // Empty while OpenSSL lacks the type.
   std::optional<VrfKey> vrf;  // For a VRF type.
 };
 
@@ -41,6 +41,7 @@ class KeyStore {
   Status remove(const std::string& name);
 
   std::size_t size() const;
+  std::size_t public_key_bytes() const;  // Of all keys together.
   bool contains(const std::string& name) const;
   Entry find(const std::string& name) const;
   std::map<std::string, Entry> list() const;

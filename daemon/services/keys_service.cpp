@@ -5,6 +5,8 @@
 #include "base/protocol.h"
 #include "base/text.h"
 #include "daemon/log.h"
+#include "daemon/vrf/key_calls.h"
+#include "vrfd/lattice.h"
 
 namespace qeep {
 namespace {
@@ -13,11 +15,14 @@ using varlink::Answer;
 using varlink::Call;
 using varlink::Json;
 
-constexpr std::string_view kKeysDescription = R"(# The daemon's keys. Anyone may List, Show and
-# Export a public key. The rest is for root and the daemon's user.
+constexpr std::string_view kKeysDescription =
+    R"(# The daemon's keys. Bytes are hex. Anyone may List,
+# Show, Verify, Encapsulate and Export a public key. A key's group may Sign and Decapsulate. The
+# rest is for root and the daemon's user.
 interface io.qeep.Keys
 
-# A key that is stopped has only its name and the reason.
+# A key that is stopped has only its name and the reason. While OpenSSL lacks a key's type,
+# its public_key is null, and missing says what to do.
 type Key (
   name: string,
   type: ?string,
@@ -26,53 +31,78 @@ type Key (
   grade: ?string,
   sources: ?[]string,
   created: ?string,
+  missing: ?string,
   reason: ?string
 )
 
 # The type is ell2 by default. The grade is full-entropy where the pool has such bytes, and else
 # mixed, which full_entropy turns into an error. The group's members may use the key.
 method Create(name: string, type: ?string, full_entropy: ?bool, group: ?string) -> (
-  name: string, type: string, public_key: string, group: ?string,
-  grade: string, sources: []string, created: string
+  name: string, type: string, public_key: ?string, group: ?string,
+  grade: string, sources: []string, created: string, missing: ?string
 )
 
 # The grade is imported.
 method Import(name: string, type: ?string, seed: string, group: ?string) -> (
-  name: string, type: string, public_key: string, group: ?string,
-  grade: string, sources: []string, created: string
+  name: string, type: string, public_key: ?string, group: ?string,
+  grade: string, sources: []string, created: string, missing: ?string
 )
 
 method List() -> (keys: []Key)
 
 method Show(name: string) -> (
-  name: string, type: string, public_key: string, group: ?string,
-  grade: string, sources: []string, created: string
+  name: string, type: string, public_key: ?string, group: ?string,
+  grade: string, sources: []string, created: string, missing: ?string
 )
 
 method Export(name: string, secret: ?bool) -> (
-  name: string, type: string, public_key: string, seed: ?string
+  name: string, type: string, public_key: ?string, seed: ?string
 )
 
 method Delete(name: string) -> ()
+
+# An input holds up to 1 MiB. ML-DSA is pure, with an empty context.
+method Sign(key: string, input: string) -> (type: string, public_key: string, signature: string)
+
+method Verify(type: string, public_key: string, input: string, signature: string) -> (valid: bool)
+
+method Encapsulate(type: string, public_key: string) -> (ciphertext: string, shared_secret: string)
+
+# An altered ciphertext gives an unrelated secret, not an error.
+method Decapsulate(key: string, ciphertext: string) -> (shared_secret: string)
 
 error NoSuchKey (reason: string)
 error KeyExists (reason: string)
 # Its file, or the folder of keys, cannot be read or written.
 error KeyUnavailable (reason: string)
+# ML-KEM and ML-DSA need OpenSSL 3.5.
+error TypeUnavailable (reason: string)
 )";
 
 // How long a key that can do without full entropy waits for a source that is still starting.
 constexpr auto kBriefWait = std::chrono::seconds{1};
 
+Json public_key_of(const StoredKey& key) {
+  return key.public_key.empty() ? Json{} : Json(to_hex(key.public_key));
+}
+
+// Why the key has no public half, if so.
+Status check_whole(const StoredKey& key) {
+  if (!key.public_key.empty()) return Ok{};
+  return lattice::check_available(*key.record.type);
+}
+
 Json describe_key(const std::string& name, const StoredKey& key) {
   const KeyRecord& record = key.record;
-  return {{"name", name},
-          {"type", record.type->name},
-          {"public_key", to_hex(key.public_key)},
-          {"group", record.group.empty() ? Json{} : Json(record.group)},
-          {"grade", name_of(record.origin.grade)},
-          {"sources", record.origin.sources},
-          {"created", format_time(record.origin.time)}};
+  Json fields{{"name", name},
+              {"type", record.type->name},
+              {"public_key", public_key_of(key)},
+              {"group", record.group.empty() ? Json{} : Json(record.group)},
+              {"grade", name_of(record.origin.grade)},
+              {"sources", record.origin.sources},
+              {"created", format_time(record.origin.time)}};
+  if (const Status whole = check_whole(key); !whole) fields["missing"] = whole.error().message;
+  return fields;
 }
 
 bool is_from_admin(Call& call, std::string_view verb) {
@@ -212,7 +242,7 @@ void add_key(Call& call, Keyring& keyring, Randomness& randomness) {
 void list_keys(Call& call, Keyring& keyring) {
   const KeyStore* store = keyring.store(call);
   if (store == nullptr) return;
-  const std::size_t cost = 256 * store->size();
+  const std::size_t cost = 256 * store->size() + 2 * store->public_key_bytes();
   if (!call.connection().has_room(cost)) {
     call.answer(Answer::over_share());
     return;
@@ -241,8 +271,11 @@ void export_key(Call& call, Keyring& keyring) {
   if (secret && !is_from_admin(call, "export secrets")) return;
   const auto key = keyring.find(call, name);
   if (!key) return;
-  Json reply{
-      {"name", name}, {"type", key->record.type->name}, {"public_key", to_hex(key->public_key)}};
+  if (const Status whole = check_whole(*key); !whole && !secret) {
+    call.answer(type_unavailable(whole.error()));
+    return;
+  }
+  Json reply{{"name", name}, {"type", key->record.type->name}, {"public_key", public_key_of(*key)}};
   if (secret) {
     log(Severity::kInfo, "user {} exported the secret of the key {}", call.peer().uid, name);
     reply["seed"] = to_hex(key->record.seed);
@@ -270,14 +303,19 @@ void delete_key(Call& call, Keyring& keyring) {
 
 }  // namespace
 
-void add_keys_service(varlink::Registry& registry, Keyring& keyring, Randomness& randomness) {
+void add_keys_service(varlink::Registry& registry, VrfWorkers& workers, Keyring& keyring,
+                      Randomness& randomness) {
   registry.add(kKeysDescription,
                {{"Create", [&](Call& call) { add_key(call, keyring, randomness); }},
                 {"Import", [&](Call& call) { add_key(call, keyring, randomness); }},
                 {"List", [&](Call& call) { list_keys(call, keyring); }},
                 {"Show", [&](Call& call) { show_key(call, keyring); }},
                 {"Export", [&](Call& call) { export_key(call, keyring); }},
-                {"Delete", [&](Call& call) { delete_key(call, keyring); }}});
+                {"Delete", [&](Call& call) { delete_key(call, keyring); }},
+                {"Sign", [&](Call& call) { serve_sign(call, workers, keyring); }},
+                {"Verify", [&](Call& call) { serve_verify(call, workers); }},
+                {"Encapsulate", [&](Call& call) { serve_encapsulate(call, workers); }},
+                {"Decapsulate", [&](Call& call) { serve_decapsulate(call, workers, keyring); }}});
 }
 
 }  // namespace qeep

@@ -54,6 +54,8 @@ std::vector<Answer> answer_jobs(const Vrf& vrf, std::span<const VrfJob> jobs) {
           p.decode("input", verify->input, p.input) && p.decode("proof", verify->proof, p.proof)) {
         to_verify.push_back({verify->suite, p.public_key, p.input, p.proof});
       }
+    } else if (const auto* work = std::get_if<KeyJob>(&jobs[i])) {
+      p.answer = (*work)();
     } else {
       p.answer = answer_schedule(vrf, std::get<ScheduleJob>(jobs[i]));
     }

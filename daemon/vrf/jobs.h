@@ -1,6 +1,7 @@
 // The work behind io.qeep.Vrf, from a call's parameters to its answer. Any thread may do it.
 #pragma once
 
+#include <functional>
 #include <variant>
 
 #include "daemon/varlink/answer.h"
@@ -31,7 +32,10 @@ struct ScheduleJob {
   bool proofs;
 };
 
-using VrfJob = std::variant<ProveJob, VerifyJob, ScheduleJob>;
+// A signature or an encapsulation of io.qeep.Keys, which shares no work with any other job.
+using KeyJob = std::function<varlink::Answer()>;
+
+using VrfJob = std::variant<ProveJob, VerifyJob, ScheduleJob, KeyJob>;
 
 // One answer for each job, in order. Proofs share lanes, and so do verifications.
 std::vector<varlink::Answer> answer_jobs(const Vrf& vrf, std::span<const VrfJob> jobs);

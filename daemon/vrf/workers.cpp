@@ -1,6 +1,14 @@
 #include "daemon/vrf/workers.h"
 
 namespace qeep {
+namespace {
+
+// It gains nothing from company, and can take a long time.
+bool runs_alone(const VrfJob& job) {
+  return std::holds_alternative<ScheduleJob>(job) || std::holds_alternative<KeyJob>(job);
+}
+
+}  // namespace
 
 VrfWorkers::VrfWorkers(EventLoop& loop, const Vrf& vrf, std::size_t threads)
     : loop_{loop}, vrf_{vrf}, free_{threads} {
@@ -45,10 +53,8 @@ VrfWorkers::Share VrfWorkers::take_share() {
     if (next.late.abandoned()) continue;
     share.places.push_back(std::move(next.late));
     const VrfJob& job = share.jobs.emplace_back(std::move(next.job));
-    if (const auto* schedule = std::get_if<ScheduleJob>(&job)) {
-      counts_.slots += schedule->slots;
-      break;  // It fills the lanes by itself, for a long time.
-    }
+    if (const auto* schedule = std::get_if<ScheduleJob>(&job)) counts_.slots += schedule->slots;
+    if (runs_alone(job)) break;
     ++(std::holds_alternative<ProveJob>(job) ? counts_.proofs : counts_.verifications);
   }
   if (counts_.proofs + counts_.verifications != merged_before) ++counts_.batches;
@@ -72,8 +78,8 @@ void VrfWorkers::work(const std::stop_token& stop) {
     const bool more = waiting_ != 0;
     lock.unlock();
     if (more) wake_.notify_one();
-    // Only the last job can be a schedule, and the others do not wait for it.
-    const bool slow = !share.jobs.empty() && std::holds_alternative<ScheduleJob>(share.jobs.back());
+    // Only the last job can be one that runs alone, and the others do not wait for it.
+    const bool slow = !share.jobs.empty() && runs_alone(share.jobs.back());
     const std::size_t quick = share.jobs.size() - (slow ? 1 : 0);
     if (quick != 0) answer(share, 0, quick);
     if (slow) answer(share, quick, 1);

@@ -145,17 +145,30 @@ std::string skey(const std::string& cbor, std::string_view type = "VrfSigningKey
 }
 
 TEST(KeyFile, EveryFormatOfEveryTypeComesBack) {
-  const Bytes seed = *from_hex(kSeedHex);
   for (const KeyType& type : key_types()) {
-    const Bytes public_key = must(type.derive_public_key(type, seed));
+    const Bytes seed = test::simulated(type.seed_size, 1);
+    // OpenSSL may lack the lattice types, whose files must come back all the same.
+    const Bytes public_key = type.is_lattice() ? test::simulated(type.public_size, 2)
+                                               : must(type.derive_public_key(type, seed));
     for (const KeyFormat format : {KeyFormat::kHex, KeyFormat::kPem, KeyFormat::kCardano}) {
       const Result<SecretBytes> text = format_secret_key(type, seed, format);
       ASSERT_EQ(text.ok(), format != KeyFormat::kCardano || type.name == "cardano");
       if (!text) continue;
-      EXPECT_EQ(to_hex(must(parse_secret_key(*text, &type)).seed), kSeedHex);
+      EXPECT_EQ(to_hex(must(parse_secret_key(*text, &type)).seed), to_hex(seed));
       EXPECT_EQ(must(parse_public_key(must(format_public_key(type, public_key, format)))),
                 public_key);
     }
+  }
+}
+
+TEST(KeyFile, ALatticeKeyKeepsItsTypeAndIsRefusedWhenCut) {
+  const Bytes seed = test::simulated(32, 1);
+  const std::string text{
+      text_of(must(format_secret_key(*type_named("ml-dsa-65"), seed, KeyFormat::kPem)))};
+  EXPECT_EQ(parsed(text), "ml-dsa-65 " + to_hex(seed));
+  EXPECT_THAT(parsed(text, type_named("ml-dsa-44")), HasSubstr("cannot be of type ml-dsa-44"));
+  for (std::size_t size = 0; size + 2 < text.size(); ++size) {
+    EXPECT_FALSE(parse_secret_key(bytes_of(text.substr(0, size)), nullptr).ok()) << size;
   }
 }
 

@@ -1,0 +1,112 @@
+// qeep encapsulate and qeep decapsulate.
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/key_options.h"
+#include "cli/output.h"
+#include "vrfd/key_use.h"
+
+namespace qeep::cli {
+namespace {
+
+struct EncapsulateOptions {
+  PeerKeyOptions key{KeyUse::kEncapsulate};
+  std::optional<std::string> output, secret_file;
+};
+
+struct DecapsulateOptions {
+  HeldKeyOptions key{KeyUse::kEncapsulate};
+  ValueOptions ciphertext{"ciphertext"};
+  std::optional<std::string> secret_file;
+};
+
+// The secret must not land where the sender expects the ciphertext, which they will publish.
+Status check_apart(const EncapsulateOptions& options) {
+  if (options.output == "-" ? !options.secret_file
+                            : options.secret_file == "-" && !options.output) {
+    return bad_input(
+        "standard output cannot hold raw bytes and text; give both -o and --secret-file");
+  }
+  if (!options.output || !options.secret_file) return Ok{};
+  const auto resolved = [](const std::string& path) {
+    std::error_code unreadable;  // Writing to it will say so.
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unreadable),
+                                             unreadable);
+  };
+  const auto place = resolved(*options.output);
+  if (place.empty() || place != resolved(*options.secret_file)) return Ok{};
+  return bad_input("-o and --secret-file name the same file; give each its own");
+}
+
+Result<Verdict> run_encapsulate(const Globals& globals, const EncapsulateOptions& options) {
+  QEEP_TRY(check_apart(options));
+  const TypedPublicKey key = QEEP_TRY(options.key.read());
+  const Encapsulation made = QEEP_TRY(encapsulate_secret(*key.type, key.bytes));
+  Json reply{{"ciphertext", to_hex(made.ciphertext)},
+             {"shared_secret", to_hex(made.shared_secret)}};
+  QEEP_TRY(move_to_file(reply, "shared_secret", options.secret_file, 0600));
+  QEEP_TRY(move_to_file(reply, "ciphertext", options.output, 0644));
+  if (options.output == "-" || options.secret_file == "-") return Verdict::kDone;
+  const auto line = [&](const char* label, const char* field) -> std::string {
+    if (!reply.contains(field)) return "";
+    return fmt::format("{:15}{}\n", label, reply.at(field).get<std::string>());
+  };
+  QEEP_TRY(globals.json
+               ? print_json(reply)
+               : print(line("Ciphertext", "ciphertext") + line("Shared secret", "shared_secret")));
+  return Verdict::kDone;
+}
+
+Result<Json> decapsulate_here(const DecapsulateOptions& options, ByteView ciphertext) {
+  const SeedOfType key = QEEP_TRY(options.key.read());
+  const SecretBytes secret = QEEP_TRY(decapsulate_secret(*key.type, key.seed, ciphertext));
+  return Json{{"shared_secret", to_hex(secret)}};
+}
+
+Result<Json> decapsulate_in_daemon(const Globals& globals, const DecapsulateOptions& options,
+                                   ByteView ciphertext) {
+  client::Socket socket = QEEP_TRY(options.key.connect(globals));
+  return client::call(socket, "io.qeep.Keys.Decapsulate",
+                      {{"key", *options.key.name}, {"ciphertext", to_hex(ciphertext)}});
+}
+
+Result<Verdict> run_decapsulate(const Globals& globals, const DecapsulateOptions& options) {
+  QEEP_TRY(options.key.check());
+  QEEP_TRY(check_one_standard_input({options.key.file, options.ciphertext.file}));
+  const Bytes ciphertext = QEEP_TRY(options.ciphertext.load());
+  Json reply = QEEP_TRY(options.key.file ? decapsulate_here(options, ciphertext)
+                                         : decapsulate_in_daemon(globals, options, ciphertext));
+  QEEP_TRY(move_to_file(reply, "shared_secret", options.secret_file, 0600));
+  if (globals.json && options.secret_file != "-") {
+    QEEP_TRY(print_json(reply));
+  } else if (!options.secret_file) {
+    QEEP_TRY(print(reply.at("shared_secret").get<std::string>() + '\n'));
+  }
+  return Verdict::kDone;
+}
+
+}  // namespace
+
+void add_encapsulate(Command root) {
+  const std::string secret_help = "Write the shared secret to this file, as raw bytes of mode 0600";
+
+  const auto sending = std::make_shared<EncapsulateOptions>();
+  const Command send = root.subcommand(
+      "encapsulate", "Make a shared secret and its ML-KEM ciphertext, with no daemon");
+  sending->key.declare_with_type(send);
+  send.add("-o,--output", "FILE", sending->output,
+           "Write the ciphertext to this file, as raw bytes");
+  send.add("--secret-file", "FILE", sending->secret_file, secret_help);
+  send.run([sending](const Globals& globals) { return run_encapsulate(globals, *sending); });
+
+  const auto taking = std::make_shared<DecapsulateOptions>();
+  const Command take =
+      root.subcommand("decapsulate", "Recover the shared secret of an ML-KEM ciphertext");
+  taking->key.declare_with_type(take);
+  taking->ciphertext.declare(take);
+  take.add("-o,--secret-file", "FILE", taking->secret_file, secret_help);
+  take.run([taking](const Globals& globals) { return run_decapsulate(globals, *taking); });
+}
+
+}  // namespace qeep::cli

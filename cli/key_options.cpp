@@ -1,0 +1,80 @@
+#include "cli/key_options.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/output.h"
+
+namespace qeep::cli {
+
+void HeldKeyOptions::declare_with_type(Command command) {
+  command.add("--key", "NAME", name, "A key that the daemon holds")
+      .excludes(
+          command.add("--key-file", "FILE", file, "A hex seed or PKCS#8 PEM; needs no daemon"));
+  command.add("--type", "TYPE", type, "The key file's type: " + key_type_names(use));
+}
+
+Result<SeedOfType> HeldKeyOptions::read() const {
+  return read_secret_key(*file, type ? QEEP_TRY(find_key_type(*type, use)) : nullptr, use);
+}
+
+Result<client::Socket> HeldKeyOptions::connect(const Globals& globals) const {
+  client::Socket socket = QEEP_TRY(connect_to_daemon(globals));
+  const Json key = QEEP_TRY(client::call(socket, "io.qeep.Keys.Show", {{"name", *name}}));
+  const auto held = key.at("type").get<std::string>();
+  QEEP_TRY(find_key_type(held, use).at(*name));
+  if (!type || lower_case(*type) == held) return socket;
+  return bad_input("the key {} is of type {}; leave out --type", *name, held);
+}
+
+void PeerKeyOptions::declare_with_type(Command command) {
+  command.add("--public-key", "HEX", hex, "The public key")
+      .excludes(command.add("--public-key-file", "FILE", file, "The same, as PEM or hex"));
+  command.add("--type", "TYPE", type, key_type_names(use) + " (by default, as the key suggests)");
+}
+
+Result<TypedPublicKey> PeerKeyOptions::read() const {
+  if (type) return TypedPublicKey{QEEP_TRY(find_key_type(*type, use)), QEEP_TRY(load())};
+  Bytes bytes = QEEP_TRY(load());
+  for (const KeyType& each : key_types()) {
+    if (each.suite || each.public_size != bytes.size()) continue;
+    QEEP_TRY(check_use(each, use));
+    return TypedPublicKey{&each, std::move(bytes)};
+  }
+  return bad_input("the public key has {} bytes, which fits none of {}; check that it is whole",
+                   bytes.size(), key_type_names(use));
+}
+
+void ValueOptions::declare(Command command) {
+  command.add("--" + name, "HEX", hex, "The " + name)
+      .excludes(command.add("--" + name + "-file", "FILE", file, "The same, as raw bytes or hex"));
+}
+
+Result<Bytes> ValueOptions::load() const {
+  if (hex) return hex_value(*hex).at("--" + name);
+  if (!file) return bad_input("there is no {0}; give --{0} HEX or --{0}-file FILE", name);
+  const SecretBytes content = QEEP_TRY(read_file(*file, 64 * kKiB));
+  if (const Result<SecretBytes> decoded = parse_hex_file(content)) {
+    return Bytes{decoded->begin(), decoded->end()};
+  }
+  return Bytes{content.begin(), content.end()};
+}
+
+Status check_one_standard_input(std::initializer_list<std::optional<std::string>> files) {
+  if (std::ranges::count(files, std::optional<std::string>{"-"}) <= 1) return Ok{};
+  return bad_input("standard input can stand for only one file; put the others in files");
+}
+
+Status move_to_file(Json& reply, const char* field, const std::optional<std::string>& path,
+                    mode_t mode) {
+  if (!path) return Ok{};
+  const auto& hex = reply.at(field).get_ref<const std::string&>();
+  SecretBytes bytes{hex.size() / 2};
+  QEEP_TRY(from_hex(hex, bytes));
+  reply.erase(field);
+  Output output = QEEP_TRY(Output::open(path, mode));
+  QEEP_TRY(output.write(bytes));
+  return output.finish();
+}
+
+}  // namespace qeep::cli

@@ -1,0 +1,56 @@
+// What the commands that sign, verify, encapsulate and decapsulate have in common.
+#pragma once
+
+#include "cli/daemon_call.h"
+#include "cli/vrf_options.h"
+#include "vrfd/key_file.h"
+
+namespace qeep::cli {
+
+// A secret key for one use: the daemon's, or a file's.
+struct HeldKeyOptions : SecretKeyOptions {
+  explicit HeldKeyOptions(KeyUse wanted) : use{wanted} {}
+
+  void declare_with_type(Command command);
+  Result<SeedOfType> read() const;
+  // To the daemon, once it has a key of this name that suits `use` and --type.
+  Result<client::Socket> connect(const Globals& globals) const;
+
+  KeyUse use;
+  std::optional<std::string> type;
+};
+
+struct TypedPublicKey {
+  const KeyType* type;
+  Bytes bytes;
+};
+
+// Someone's public key for one use.
+struct PeerKeyOptions : PublicKeyOptions {
+  explicit PeerKeyOptions(KeyUse wanted) : use{wanted} {}
+
+  void declare_with_type(Command command);
+  // Without --type, the key's size tells it: no two types of one use share a size.
+  Result<TypedPublicKey> read() const;
+
+  KeyUse use;
+  std::optional<std::string> type;
+};
+
+// A signature or a ciphertext: --NAME HEX or --NAME-file FILE.
+struct ValueOptions {
+  void declare(Command command);
+  // A file holds the raw bytes or their hex. Raw ones are too many to read as hex by chance.
+  Result<Bytes> load() const;
+
+  std::string name;
+  std::optional<std::string> hex, file;
+};
+
+Status check_one_standard_input(std::initializer_list<std::optional<std::string>> files);
+
+// With a `path`, moves this hex field out of the reply and into that file, as raw bytes.
+Status move_to_file(Json& reply, const char* field, const std::optional<std::string>& path,
+                    mode_t mode);
+
+}  // namespace qeep::cli
