@@ -85,8 +85,9 @@ Result<SeedOfType> checked_seed(const KeyType& type, SecretBytes bytes) {
   };
   if (bytes.size() < type.seed_size) return wrong_size();
   // Any bytes are a lattice seed, and it must pass even where OpenSSL cannot expand it.
-  if (type.is_lattice() && bytes.size() == type.seed_size)
+  if (type.is_lattice() && bytes.size() == type.seed_size) {
     return SeedOfType{&type, std::move(bytes)};
+  }
   if (type.is_lattice() && bytes.size() != type.seed_size + type.public_size) return wrong_size();
   const Bytes derived =
       QEEP_TRY(type.derive_public_key(type, ByteView{bytes}.first(type.seed_size)));
@@ -181,7 +182,10 @@ Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type,
       bad_input("{}: the file does not tell what its key is for; give --type, one of {}",
                 printable(path), key_type_names(use));
   const KeyFormat format = QEEP_TRY(format_of(text_of(content)).at(printable(path)));
-  if (type == nullptr && format == KeyFormat::kHex) return untyped;
+  if (type == nullptr && format == KeyFormat::kHex) {
+    QEEP_TRY(parse_hex_file(content).at(printable(path)));
+    return untyped;
+  }
   SeedOfType key = QEEP_TRY(parse_secret_key(content, type).at(printable(path)));
   if (type == nullptr && key.type->suite == Suite::kEll2) return untyped;
   QEEP_TRY(check_use(*key.type, use).at(printable(path)));

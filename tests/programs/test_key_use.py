@@ -217,6 +217,7 @@ def test_bad_input_is_refused(daemon, folder):
         assert cause in refused["parameters"]["reason"]
     for args, cause in [
         (["sign", "--key", "k"], "exactly one of"),
+        (["sign", "--key-file", "/dev/null", "--input", "a"], "no key in it"),
         (["sign", "--key-file", "-", "--input-file", "-"], "standard input"),
         (["verify", "--public-key", PUBLIC_KEY, "--input", "a"], "there is no signature"),
         (["verify", "--public-key", "00", "--input", "a"], "fits none of"),
