@@ -146,7 +146,7 @@ def test_a_damaged_file_stops_only_its_key(daemon):
 
 
 def test_an_unusable_folder_stops_only_the_keys(idle_daemon, capture):
-    idle_daemon.state.mkdir()
+    idle_daemon.state.mkdir(mode=0o700)
     (idle_daemon.state / "keys").write_text("not a folder")
     daemon = idle_daemon.configure([capture]).start()
     assert "keys" in daemon.qeep("key", "create", "k", expect=3).stderr
