@@ -1,18 +1,9 @@
 // What proofs and schedules cost in the real programs: the daemon's CPU for each pipelined proof,
 // the gain from a second core, and a schedule's CPU and memory.
-#include <fcntl.h>
-#include <sched.h>
-#include <sys/resource.h>
 #include <sys/time.h>
-#include <sys/wait.h>
-
-#include <csignal>
-#include <filesystem>
-#include <fstream>
-#include <thread>
 
 #include "base/cpu.h"
-#include "client/socket.h"
+#include "programs.h"
 #include "yardstick_x.h"
 
 namespace qeep::bench {
@@ -22,60 +13,20 @@ constexpr int kProofs = 4096;
 constexpr int kSlots = 43'200;
 constexpr const char* kSeed = "0101010101010101010101010101010101010101010101010101010101010101";
 
-struct Folder {
+struct Folder : ScratchFolder {
   Folder() {
-    QEEP_CHECK(mkdtemp(path.data()) != nullptr);
     std::ofstream{path + "/seed"} << kSeed;
-    std::string simulated(kMiB, '\0');
-    randombytes_buf(simulated.data(), simulated.size());
-    std::ofstream{path + "/capture"} << simulated;
     std::ofstream lines{path + "/inputs"};
     for (int i = 0; i < 4 * kProofs; ++i) {
       lines << fmt::format(R"({{"input":"{:064x}"}})", i) << '\n';
     }
   }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() { std::filesystem::remove_all(path); }
-
-  std::string path = std::filesystem::temp_directory_path() / "qeep-bench-XXXXXX";
 };
-
-// Starts one of our programs on the first `cores` cores, with its output discarded.
-pid_t start(std::vector<std::string> words, std::size_t cores) {
-  words[0] = std::filesystem::canonical("/proc/self/exe").parent_path() / "../bin" / words[0];
-  std::vector<char*> argv(words.size() + 1);
-  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-  cpu_set_t allowed;
-  QEEP_CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
-  for (int cpu = CPU_SETSIZE - 1; std::cmp_greater(CPU_COUNT(&allowed), cores); --cpu) {
-    CPU_CLR(cpu, &allowed);
-  }
-  const pid_t child = fork();
-  QEEP_CHECK(child >= 0);
-  if (child != 0) return child;
-  sched_setaffinity(0, sizeof allowed, &allowed);
-  dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-  dup2(STDOUT_FILENO, STDERR_FILENO);
-  execv(argv[0], argv.data());
-  _exit(EXIT_FAILURE);
-}
-
-rusage finish(pid_t child) {
-  int status = 0;
-  rusage usage{};
-  QEEP_CHECK(wait4(child, &status, 0, &usage) == child && status == 0);
-  return usage;
-}
 
 // A daemon with the key k, and a client that keeps it busy.
 class BusyDaemon {
  public:
-  explicit BusyDaemon(std::size_t cores)
-      : pid_{start({"qeepd", "--socket", folder_.path + "/socket", "--state-dir",
-                    folder_.path + "/state", "--file", folder_.path + "/capture"},
-                   cores)},
-        socket_{connect()} {
+  explicit BusyDaemon(std::size_t cores) : daemon_{cores}, socket_{daemon_.connect()} {
     exchange(fmt::format(R"({{"method":"io.qeep.Keys.Import","parameters":)"
                          R"({{"name":"k","seed":"{}"}}}}{})",
                          kSeed, '\0'),
@@ -86,32 +37,13 @@ class BusyDaemon {
           '\0');
     }
   }
-  BusyDaemon(const BusyDaemon&) = delete;
-  BusyDaemon& operator=(const BusyDaemon&) = delete;
-  ~BusyDaemon() {
-    kill(pid_, SIGTERM);
-    finish(pid_);
-  }
 
-  // Of all its threads, in the kernel too.
-  double cpu_seconds_a_proof() {
-    clockid_t clock{};
-    QEEP_CHECK(clock_getcpuclockid(pid_, &clock) == 0);
-    return seconds_a_proof(clock);
-  }
+  double cpu_seconds_a_proof() { return seconds_a_proof(daemon_.cpu_clock()); }
   double seconds_a_proof(clockid_t clock = CLOCK_MONOTONIC) {
     return seconds_of([this] { exchange(calls_, kProofs); }, clock) / kProofs;
   }
 
  private:
-  client::Socket connect() const {
-    for (int tries = 0;; ++tries) {
-      Result<client::Socket> socket = client::Socket::connect(folder_.path + "/socket");
-      if (socket || tries == 1000) return *std::move(socket);
-      std::this_thread::sleep_for(std::chrono::milliseconds{10});
-    }
-  }
-
   void exchange(const std::string& calls, int count) {
     const std::jthread sender{[&] { QEEP_CHECK(socket_.send(bytes_of(calls))); }};
     for (int i = 0; i < count; ++i) {
@@ -119,8 +51,7 @@ class BusyDaemon {
     }
   }
 
-  Folder folder_;
-  pid_t pid_;
+  PrivateDaemon daemon_;
   client::Socket socket_;
   std::string calls_;
 };

@@ -16,6 +16,8 @@ class ByteStream {
   // `into` has the size of the oldest unanswered request.
   Result<StreamStatus> receive(MutableBytes into);
 
+  Socket& socket() { return socket_; }
+
  private:
   explicit ByteStream(Socket socket) : socket_{std::move(socket)} {}
 

@@ -1,5 +1,7 @@
 #include "client/socket.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "base/protocol.h"
@@ -19,6 +21,8 @@ std::string find_socket(const std::optional<std::string>& given) {
 Result<Socket> Socket::connect(const std::string& path, Duration patience) {
   const UnixAddress address = QEEP_TRY(UnixAddress::of(path).at(path));
   Fd fd{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  // In a program that has closed a standard stream, its printing would go to the daemon.
+  if (fd && fd.get() <= STDERR_FILENO) fd = Fd{fcntl(fd.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
   const timeval limit{std::chrono::ceil<std::chrono::seconds>(patience).count(), 0};
   if (!fd || setsockopt(fd.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) != 0 ||
       setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) != 0 ||

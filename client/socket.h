@@ -1,6 +1,7 @@
 // The client side of qeepd's socket. One thread at a time uses an object of this module.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -29,6 +30,8 @@ class Socket {
   // The next Varlink message, without its NUL.
   Result<SecretBytes> receive_message();
   int fd() const { return fd_.get(); }
+  // Forgets the descriptor without closing it, for when its number has become someone else's.
+  void disown() { std::construct_at(&fd_); }
 
  private:
   Socket(Fd fd, std::string path) : fd_{std::move(fd)}, path_{std::move(path)} {}

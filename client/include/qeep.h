@@ -1,0 +1,76 @@
+/* libqeep: random bytes and VRF proofs from qeepd. See libqeep(3).
+ *
+ * There is nothing to set up or to free. Any thread may call any function, also after fork(), but
+ * not from a signal handler. A call that fails zeroes its output and never falls back on another
+ * generator. The socket is QEEP_SOCKET, else $XDG_RUNTIME_DIR/qeep/qeep.sock where that exists,
+ * else /run/qeep/qeep.sock.
+ */
+#ifndef QEEP_H
+#define QEEP_H
+
+/* NOLINTBEGIN(modernize-*,performance-enum-size): this header is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define QEEP_MUST_CHECK __attribute__((warn_unused_result))
+
+/* What the functions return. Later releases may add errors, so compare with QEEP_OK. */
+enum {
+  QEEP_OK = 0,
+  QEEP_ERROR_ARGUMENT = 1,      /* The call itself is wrong. */
+  QEEP_ERROR_DAEMON = 2,        /* qeepd cannot be reached, or cannot serve this now. */
+  QEEP_ERROR_ENTROPY = 3,       /* The sources cannot back the request. */
+  QEEP_ERROR_PERMISSION = 4,    /* This user may not have full entropy, or use this key. */
+  QEEP_ERROR_NO_KEY = 5,        /* No key has this name. */
+  QEEP_ERROR_INVALID_PROOF = 6, /* The proof was checked, and is not valid. */
+  QEEP_ERROR_MEMORY = 7
+};
+
+/* A flag of qeep_prove: hash fresh pool bytes into the nonce. The output stays the same. */
+#define QEEP_NONCE_POOL 1U
+
+/* The first `size` of `bytes` hold the value. */
+typedef struct qeep_value {
+  size_t size;
+  uint8_t bytes[128];
+} qeep_value;
+
+typedef struct qeep_proof {
+  qeep_value public_key;
+  qeep_value proof;
+  qeep_value output;
+} qeep_proof;
+
+/* Fills all of `buffer` with mixed bytes, which never wait for a source. */
+QEEP_MUST_CHECK int qeep_random(void* buffer, size_t size);
+
+/* Fills all of `buffer`, of up to 1 MiB, with full-entropy bytes. Waits for the sources for up to
+ * `timeout_ms`, which is a day at most. */
+QEEP_MUST_CHECK int qeep_random_full_entropy(void* buffer, size_t size, uint32_t timeout_ms);
+
+/* Proves an input of up to 1 MiB with the daemon's key of that name. */
+QEEP_MUST_CHECK int qeep_prove(const char* key, const void* input, size_t input_size,
+                               unsigned flags, qeep_proof* result);
+
+/* Returns QEEP_OK only for a valid proof. `type` is the key's, such as "ell2". `output` may be
+ * NULL. */
+QEEP_MUST_CHECK int qeep_verify(const char* type, const void* public_key, size_t public_key_size,
+                                const void* input, size_t input_size, const void* proof,
+                                size_t proof_size, qeep_value* output);
+
+/* Why this thread's latest failed call failed. The text lasts until its next failure. */
+const char* qeep_last_error(void);
+
+/* The library's release, such as "0.1.0". */
+const char* qeep_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,performance-enum-size) */
+
+#endif

@@ -1,0 +1,101 @@
+// libqeep for C++20. It adds types and exceptions to <qeep.h>, and holds no state of its own.
+#ifndef QEEP_HPP
+#define QEEP_HPP
+
+#include <qeep.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace qeep {
+inline namespace v0 {
+
+class Failure : public std::runtime_error {
+ public:
+  Failure(int code, const char* message) : std::runtime_error{message}, code_{code} {}
+  // One of QEEP_ERROR_*.
+  int code() const noexcept { return code_; }
+
+ private:
+  int code_;
+};
+
+namespace detail {
+
+inline void check(int code) {
+  if (code != QEEP_OK) throw Failure{code, qeep_last_error()};
+}
+
+// C would end the name at a NUL, and so use another one.
+inline const char* c_name(const std::string& name) {
+  if (name.find('\0') == std::string::npos) return name.c_str();
+  throw Failure{QEEP_ERROR_ARGUMENT, "a name holds a NUL byte; check its spelling"};
+}
+
+inline std::vector<std::uint8_t> to_vector(const qeep_value& value) {
+  return {value.bytes, value.bytes + value.size};
+}
+
+}  // namespace detail
+
+inline void random(std::span<std::uint8_t> out) {
+  detail::check(qeep_random(out.data(), out.size()));
+}
+
+// A negative timeout, such as the time to a deadline that has passed, does not wait.
+inline void random_full_entropy(std::span<std::uint8_t> out,
+                                std::chrono::milliseconds timeout = std::chrono::seconds{10}) {
+  const auto wait = std::clamp<std::int64_t>(timeout.count(), 0, UINT32_MAX);
+  detail::check(qeep_random_full_entropy(out.data(), out.size(), static_cast<std::uint32_t>(wait)));
+}
+
+// A UniformRandomBitGenerator of mixed bytes. Threads may share one, and copies never repeat it.
+struct RandomBits {
+  using result_type = std::uint64_t;
+
+  static constexpr result_type min() noexcept { return 0; }
+  static constexpr result_type max() noexcept { return std::numeric_limits<result_type>::max(); }
+  result_type operator()() const {
+    result_type bits = 0;
+    detail::check(qeep_random(&bits, sizeof bits));
+    return bits;
+  }
+};
+
+struct Proof {
+  std::vector<std::uint8_t> public_key;
+  std::vector<std::uint8_t> proof;
+  std::vector<std::uint8_t> output;
+};
+
+inline Proof prove(const std::string& key, std::span<const std::uint8_t> input,
+                   unsigned flags = 0) {
+  qeep_proof made{};
+  detail::check(qeep_prove(detail::c_name(key), input.data(), input.size(), flags, &made));
+  return {detail::to_vector(made.public_key), detail::to_vector(made.proof),
+          detail::to_vector(made.output)};
+}
+
+// The output of a valid proof, and nothing for an invalid one. Throws when there is no verdict.
+[[nodiscard]] inline std::optional<std::vector<std::uint8_t>> verify(
+    const std::string& type, std::span<const std::uint8_t> public_key,
+    std::span<const std::uint8_t> input, std::span<const std::uint8_t> proof) {
+  qeep_value output{};
+  const int code = qeep_verify(detail::c_name(type), public_key.data(), public_key.size(),
+                               input.data(), input.size(), proof.data(), proof.size(), &output);
+  if (code == QEEP_ERROR_INVALID_PROOF) return std::nullopt;
+  detail::check(code);
+  return detail::to_vector(output);
+}
+
+}  // namespace v0
+}  // namespace qeep
+
+#endif

@@ -1,0 +1,134 @@
+// The functions of <qeep.h>. A proof or a verification has a connection of its own: a kept one
+// would carry the rights of whoever opened it past a setuid() and into every child.
+#include <qeep.h>
+
+#include <nlohmann/json.hpp>
+
+#include "client/library/draw.h"
+#include "client/library/failure.h"
+#include "client/varlink.h"
+
+namespace qeep::client {
+namespace {
+
+constexpr std::size_t kLargestArgument = kMiB;
+
+int null_argument() noexcept {
+  return fail(QEEP_ERROR_ARGUMENT, "libqeep was given a null pointer where it needs a value");
+}
+
+Result<std::string> hex_argument(std::string_view name, const void* data, std::size_t size) {
+  if (data == nullptr && size != 0) return bad_input("{} is null, but its size is not 0", name);
+  if (size > kLargestArgument) return bad_input("{} has {} bytes; the limit is 1 MiB", name, size);
+  return to_hex({static_cast<const std::uint8_t*>(data), size});
+}
+
+Result<qeep_value> value_in(const Json& reply, const char* name) {
+  if (const auto field = reply.find(name); field != reply.end() && field->is_string()) {
+    const auto& hex = field->get_ref<const std::string&>();
+    qeep_value value{.size = hex.size() / 2};
+    const bool fits = value.size != 0 && value.size <= sizeof value.bytes;
+    if (fits && from_hex(hex, {value.bytes, value.size})) return value;
+  }
+  return unavailable("the reply has no usable {}; is this qeepd's socket?", name);
+}
+
+// One call to the daemon, which remembers the name of a refusal.
+class VrfCall {
+ public:
+  Result<qeep_proof> prove(const char* key, const void* input, std::size_t size, unsigned flags) {
+    if ((flags & ~QEEP_NONCE_POOL) != 0) return bad_input("unknown flags {:#x}", flags);
+    const std::string hex = QEEP_TRY(hex_argument("the input", input, size));
+    const char* nonce = flags == QEEP_NONCE_POOL ? "pool" : "deterministic";
+    const Json reply =
+        QEEP_TRY(send("io.qeep.Vrf.Prove", {{"key", key}, {"input", hex}, {"nonce", nonce}}));
+    return qeep_proof{QEEP_TRY(value_in(reply, "public_key")), QEEP_TRY(value_in(reply, "proof")),
+                      QEEP_TRY(value_in(reply, "output"))};
+  }
+
+  struct Argument {
+    const void* data;
+    std::size_t size;
+  };
+
+  // The output, if the proof is valid.
+  Result<std::optional<qeep_value>> verify(const char* type, Argument key, Argument input,
+                                           Argument proof) {
+    Json parameters{{"type", type}};
+    parameters["public_key"] = QEEP_TRY(hex_argument("the public key", key.data, key.size));
+    parameters["input"] = QEEP_TRY(hex_argument("the input", input.data, input.size));
+    parameters["proof"] = QEEP_TRY(hex_argument("the proof", proof.data, proof.size));
+    const Json reply = QEEP_TRY(send("io.qeep.Vrf.Verify", parameters));
+    if (!reply.at("valid").get<bool>()) return std::nullopt;
+    return QEEP_TRY(value_in(reply, "output"));
+  }
+
+  int failed(const Error& error) const {
+    if (refusal_.ends_with(".NoSuchKey")) return fail(QEEP_ERROR_NO_KEY, error.message);
+    if (refusal_.ends_with(".PermissionDenied")) return fail(QEEP_ERROR_PERMISSION, error.message);
+    if (refusal_.ends_with(".NotEnoughEntropy")) return fail(QEEP_ERROR_ENTROPY, error.message);
+    return fail(error);
+  }
+
+ private:
+  Result<Json> send(std::string_view method, const Json& parameters) {
+    Socket socket = QEEP_TRY(Socket::connect(find_socket(std::nullopt)));
+    return call(socket, method, parameters, &refusal_);
+  }
+
+  std::string refusal_;
+};
+
+}  // namespace
+}  // namespace qeep::client
+
+namespace client = qeep::client;
+
+int qeep_random(void* buffer, size_t size) {
+  if (buffer == nullptr && size != 0) return client::null_argument();
+  return client::draw_mixed({static_cast<std::uint8_t*>(buffer), size});
+}
+
+int qeep_random_full_entropy(void* buffer, size_t size, uint32_t timeout_ms) {
+  if (buffer == nullptr && size != 0) return client::null_argument();
+  return client::draw_full_entropy({static_cast<std::uint8_t*>(buffer), size},
+                                   std::chrono::milliseconds{timeout_ms});
+}
+
+// The result is written last, because the input may be the output of the call before.
+int qeep_prove(const char* key, const void* input, size_t input_size, unsigned flags,
+               qeep_proof* result) {
+  const int code = client::guarded([&]() -> int {
+    if (key == nullptr || result == nullptr) return client::null_argument();
+    client::VrfCall call;
+    const auto made = call.prove(key, input, input_size, flags);
+    if (!made) return call.failed(made.error());
+    *result = *made;
+    return QEEP_OK;
+  });
+  if (code != QEEP_OK && result) *result = {};
+  return code;
+}
+
+int qeep_verify(const char* type, const void* public_key, size_t public_key_size, const void* input,
+                size_t input_size, const void* proof, size_t proof_size, qeep_value* output) {
+  const int code = client::guarded([&]() -> int {
+    if (type == nullptr) return client::null_argument();
+    client::VrfCall call;
+    const auto verdict =
+        call.verify(type, {public_key, public_key_size}, {input, input_size}, {proof, proof_size});
+    if (!verdict) return call.failed(verdict.error());
+    if (!*verdict) {
+      return client::fail(QEEP_ERROR_INVALID_PROOF,
+                          "the proof is not valid for this type, public key and input");
+    }
+    if (output) *output = **verdict;
+    return QEEP_OK;
+  });
+  if (code != QEEP_OK && output) *output = {};
+  return code;
+}
+
+const char* qeep_last_error() { return client::last_failure(); }
+
+const char* qeep_version() { return QEEP_VERSION; }

@@ -1,0 +1,193 @@
+// The OpenSSL 3 provider, whose one algorithm is the generator QEEP (provider-rand(7)).
+//
+// All state is the calling thread's (library/draw.h), so a context needs no lock and ignores its
+// parent. Instantiating never contacts the daemon: OpenSSL would replace a seed source that failed
+// there with the kernel, and a program may start before qeepd does. It is drawing that fails.
+#include <openssl/core_dispatch.h>
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+#include <openssl/params.h>
+
+#include <algorithm>
+#include <cstdarg>
+
+#include "base/protocol.h"
+#include "base/secret.h"
+#include "client/library/draw.h"
+#include "client/library/failure.h"
+
+namespace qeep::client {
+namespace {
+
+constexpr unsigned kStrength = 256;
+constexpr std::uint32_t kNoBytes = 1;  // Our one reason code on OpenSSL's error queue.
+
+struct Provider {
+  const OSSL_CORE_HANDLE* core = nullptr;
+  OSSL_FUNC_core_new_error_fn* new_error = nullptr;
+  OSSL_FUNC_core_vset_error_fn* set_error = nullptr;
+
+  // NOLINTNEXTLINE(cert-dcl50-cpp): OpenSSL takes the message only as a va_list.
+  void report(const char* format, ...) const {
+    if (!new_error || !set_error) return;
+    va_list arguments;
+    va_start(arguments, format);
+    new_error(core);
+    set_error(core, kNoBytes, format, arguments);
+    va_end(arguments);
+  }
+};
+
+struct Context {
+  const Provider* provider;
+  int state = EVP_RAND_STATE_UNINITIALISED;
+};
+
+Context& context_of(void* context) { return *static_cast<Context*>(context); }
+
+void* new_context(void* provider, void* /*parent*/, const OSSL_DISPATCH* /*parent_calls*/) {
+  return new (std::nothrow) Context{static_cast<const Provider*>(provider)};
+}
+
+void free_context(void* context) { delete static_cast<Context*>(context); }
+
+bool offers(void* context, unsigned strength) {
+  if (strength <= kStrength) return true;
+  context_of(context).provider->report("QEEP has a strength of %u bits", kStrength);
+  return false;
+}
+
+int instantiate(void* context, unsigned strength, int /*prediction_resistance*/,
+                const unsigned char* /*personalization*/, size_t /*size*/,
+                const OSSL_PARAM* /*settings*/) {
+  if (!offers(context, strength)) return 0;
+  context_of(context).state = EVP_RAND_STATE_READY;
+  return 1;
+}
+
+int uninstantiate(void* context) {
+  context_of(context).state = EVP_RAND_STATE_UNINITIALISED;
+  return 1;
+}
+
+// Prediction resistance asks for entropy fresh from a source, which only full-entropy bytes have.
+int generate(void* context, unsigned char* out, size_t size, unsigned strength,
+             int prediction_resistance, const unsigned char* /*extra*/, size_t /*extra_size*/) {
+  if (!offers(context, strength)) return 0;
+  const int code = prediction_resistance != 0 ? draw_full_entropy({out, size}, kDefaultWait)
+                                              : draw_mixed({out, size});
+  if (code == QEEP_OK) return 1;
+  context_of(context).provider->report("%s", last_failure());
+  return 0;
+}
+
+void clear_seed(void* /*context*/, unsigned char* seed, size_t size) {
+  if (seed) wipe(seed, size);
+  delete[] seed;
+}
+
+// Seeds one of OpenSSL's own generators that has this one as its parent.
+size_t get_seed(void* context, unsigned char** seed, int bits, size_t shortest, size_t longest,
+                int prediction_resistance, const unsigned char* extra, size_t extra_size) {
+  const size_t size = std::max(shortest, (static_cast<size_t>(bits) + 7) / 8);
+  auto* bytes = size <= longest ? new (std::nothrow) unsigned char[size] : nullptr;
+  if (!bytes || generate(context, bytes, size, 0, prediction_resistance, extra, extra_size) == 0) {
+    clear_seed(context, bytes, size);
+    return 0;
+  }
+  *seed = bytes;
+  return size;
+}
+
+int needs_no_lock(void* /*context*/) { return 1; }
+void needs_no_unlock(void* /*context*/) {}
+
+const OSSL_PARAM* context_facts(void* /*context*/, void* /*provider*/) {
+  static constexpr std::array<OSSL_PARAM, 4> kFacts{
+      {OSSL_PARAM_int(OSSL_RAND_PARAM_STATE, nullptr),
+       OSSL_PARAM_uint(OSSL_RAND_PARAM_STRENGTH, nullptr),
+       OSSL_PARAM_size_t(OSSL_RAND_PARAM_MAX_REQUEST, nullptr), OSSL_PARAM_END}};
+  return kFacts.data();
+}
+
+// Sets the parameter `name`, if it was asked for.
+template <typename Set, typename Value>
+bool answer(OSSL_PARAM* asked, const char* name, Set set, Value value) {
+  OSSL_PARAM* found = OSSL_PARAM_locate(asked, name);
+  return found == nullptr || set(found, value) == 1;
+}
+
+int get_context_facts(void* context, OSSL_PARAM* asked) {
+  return static_cast<int>(
+      answer(asked, OSSL_RAND_PARAM_STATE, OSSL_PARAM_set_int, context_of(context).state) &&
+      answer(asked, OSSL_RAND_PARAM_STRENGTH, OSSL_PARAM_set_uint, kStrength) &&
+      answer(asked, OSSL_RAND_PARAM_MAX_REQUEST, OSSL_PARAM_set_size_t, kMaxStreamRequest));
+}
+
+int get_provider_facts(void* /*provider*/, OSSL_PARAM* asked) {
+  return static_cast<int>(
+      answer(asked, OSSL_PROV_PARAM_NAME, OSSL_PARAM_set_utf8_ptr, "qeep") &&
+      answer(asked, OSSL_PROV_PARAM_VERSION, OSSL_PARAM_set_utf8_ptr, QEEP_VERSION) &&
+      answer(asked, OSSL_PROV_PARAM_STATUS, OSSL_PARAM_set_int, 1));
+}
+
+// Naming OpenSSL's type for the function has the compiler check its signature.
+template <typename Function>
+OSSL_DISPATCH entry(int id, Function* function) noexcept {
+  return {id, reinterpret_cast<void (*)()>(function)};
+}
+
+const std::array generator_calls{
+    entry<OSSL_FUNC_rand_newctx_fn>(OSSL_FUNC_RAND_NEWCTX, new_context),
+    entry<OSSL_FUNC_rand_freectx_fn>(OSSL_FUNC_RAND_FREECTX, free_context),
+    entry<OSSL_FUNC_rand_instantiate_fn>(OSSL_FUNC_RAND_INSTANTIATE, instantiate),
+    entry<OSSL_FUNC_rand_uninstantiate_fn>(OSSL_FUNC_RAND_UNINSTANTIATE, uninstantiate),
+    entry<OSSL_FUNC_rand_generate_fn>(OSSL_FUNC_RAND_GENERATE, generate),
+    entry<OSSL_FUNC_rand_get_seed_fn>(OSSL_FUNC_RAND_GET_SEED, get_seed),
+    entry<OSSL_FUNC_rand_clear_seed_fn>(OSSL_FUNC_RAND_CLEAR_SEED, clear_seed),
+    entry<OSSL_FUNC_rand_enable_locking_fn>(OSSL_FUNC_RAND_ENABLE_LOCKING, needs_no_lock),
+    entry<OSSL_FUNC_rand_lock_fn>(OSSL_FUNC_RAND_LOCK, needs_no_lock),
+    entry<OSSL_FUNC_rand_unlock_fn>(OSSL_FUNC_RAND_UNLOCK, needs_no_unlock),
+    entry<OSSL_FUNC_rand_gettable_ctx_params_fn>(OSSL_FUNC_RAND_GETTABLE_CTX_PARAMS, context_facts),
+    entry<OSSL_FUNC_rand_get_ctx_params_fn>(OSSL_FUNC_RAND_GET_CTX_PARAMS, get_context_facts),
+    OSSL_DISPATCH{}};
+
+const OSSL_ALGORITHM* algorithms(void* /*provider*/, int operation, int* no_cache) {
+  static const std::array<OSSL_ALGORITHM, 2> generators{
+      {{"QEEP", "provider=qeep", generator_calls.data(), "Random bytes from qeepd"}, {}}};
+  *no_cache = 0;
+  return operation == OSSL_OP_RAND ? generators.data() : nullptr;
+}
+
+const OSSL_ITEM* reasons(void* /*provider*/) {
+  static const std::array<OSSL_ITEM, 2> texts{
+      {{kNoBytes, const_cast<char*>("no bytes from qeepd")}, {}}};
+  return texts.data();
+}
+
+void tear_down(void* provider) { delete static_cast<Provider*>(provider); }
+
+const std::array provider_calls{
+    entry<OSSL_FUNC_provider_query_operation_fn>(OSSL_FUNC_PROVIDER_QUERY_OPERATION, algorithms),
+    entry<OSSL_FUNC_provider_get_params_fn>(OSSL_FUNC_PROVIDER_GET_PARAMS, get_provider_facts),
+    entry<OSSL_FUNC_provider_get_reason_strings_fn>(OSSL_FUNC_PROVIDER_GET_REASON_STRINGS, reasons),
+    entry<OSSL_FUNC_provider_teardown_fn>(OSSL_FUNC_PROVIDER_TEARDOWN, tear_down), OSSL_DISPATCH{}};
+
+}  // namespace
+}  // namespace qeep::client
+
+int OSSL_provider_init(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* in,
+                       const OSSL_DISPATCH** out, void** provctx) {
+  auto* provider = new (std::nothrow) qeep::client::Provider{handle};
+  if (!provider) return 0;
+  for (; in->function_id != 0; ++in) {
+    if (in->function_id == OSSL_FUNC_CORE_NEW_ERROR) {
+      provider->new_error = OSSL_FUNC_core_new_error(in);
+    } else if (in->function_id == OSSL_FUNC_CORE_VSET_ERROR) {
+      provider->set_error = OSSL_FUNC_core_vset_error(in);
+    }
+  }
+  *out = qeep::client::provider_calls.data();
+  *provctx = provider;
+  return 1;
+}

@@ -1,0 +1,287 @@
+// A program that uses libqeep as tests/programs/test_library.py tells it. It reads one command a
+// line and answers each with a line.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <openssl/rand.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <iostream>
+#include <map>
+#include <qeep.hpp>
+#include <random>
+#include <sstream>
+#include <thread>
+
+#include "base/bytes.h"
+
+static_assert(std::uniform_random_bit_generator<qeep::RandomBits>);
+
+namespace qeep {
+namespace {
+
+// What madvise does: "works", "refuses" as an old kernel does, or "ignores" as some emulators do.
+std::string advice_mode = "works";  // NOLINT(cert-err58-cpp): it is too short to allocate.
+bool through_openssl = false;
+
+template <typename Value = std::string>
+Value next(std::istream& words) {
+  Value value{};
+  QEEP_CHECK(words >> value);
+  return value;
+}
+
+Bytes next_hex(std::istream& words) {
+  const std::string word = next(words);
+  return word == "-" ? Bytes{} : *from_hex(word);
+}
+
+std::string hex_of(const qeep_value& value) { return to_hex({value.bytes, value.size}); }
+
+std::string outcome(int code, const std::string& values) {
+  return fmt::format("{}\t{}\t{}", code, values, code == QEEP_OK ? "" : qeep_last_error());
+}
+
+std::string mixed(std::istream& words) {
+  Bytes out(next<std::size_t>(words), 0xff);
+  const int code = qeep_random(out.data(), out.size());
+  return outcome(code, to_hex(out));
+}
+
+std::string full(std::istream& words) {
+  Bytes out(next<std::size_t>(words), 0xff);
+  const int code = qeep_random_full_entropy(out.data(), out.size(), next<std::uint32_t>(words));
+  return outcome(code, to_hex(out));
+}
+
+std::string prove_input(std::istream& words) {
+  const std::string key = next(words);
+  const Bytes input = next_hex(words);
+  qeep_proof made{{1}, {1}, {1}};
+  const int code =
+      qeep_prove(key.c_str(), input.data(), input.size(), next<unsigned>(words), &made);
+  return outcome(code,
+                 hex_of(made.public_key) + ' ' + hex_of(made.proof) + ' ' + hex_of(made.output));
+}
+
+std::string verify_proof(std::istream& words) {
+  const std::string type = next(words);
+  const Bytes key = next_hex(words);
+  const Bytes input = next_hex(words);
+  const Bytes proof = next_hex(words);
+  qeep_value output{1};
+  const int code = qeep_verify(type.c_str(), key.data(), key.size(), input.data(), input.size(),
+                               proof.data(), proof.size(), &output);
+  return outcome(code, hex_of(output));
+}
+
+std::string pass_nulls(std::istream& /*words*/) {
+  qeep_proof made{};
+  return fmt::format("{} {} {} {} {} {}", qeep_random(nullptr, 1),
+                     qeep_random_full_entropy(nullptr, 1, 0), qeep_prove(nullptr, "", 0, 0, &made),
+                     qeep_prove("k", nullptr, 1, 0, &made), qeep_prove("k", "", 0, 0, nullptr),
+                     qeep_verify(nullptr, "", 0, "", 0, "", 0, nullptr));
+}
+
+// Writes 16-byte draws to a file that is open for appending.
+void record_draws(int file, int count) {
+  for (int i = 0; i < count; ++i) {
+    std::array<std::uint8_t, 16> drawn{};
+    QEEP_CHECK(through_openssl ? RAND_bytes(drawn.data(), drawn.size()) == 1
+                               : qeep_random(drawn.data(), drawn.size()) == QEEP_OK);
+    QEEP_CHECK(write(file, drawn.data(), drawn.size()) == std::ssize(drawn));
+  }
+}
+
+// The number that the library's next connection gets.
+int lowest_free_descriptor() {
+  const int number = dup(STDIN_FILENO);
+  close(number);
+  return number;
+}
+
+bool succeeds(pid_t child) {
+  int status = 0;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+pid_t make_child(const std::string& way) {
+  if (way == "clone") return static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+  return way == "_Fork" ? _Fork() : fork();
+}
+
+// Each process draws, has two children while its buffer holds bytes, and then draws on three
+// threads while they do the same: 301 draws.
+// NOLINTNEXTLINE(misc-no-recursion): one level a generation.
+void raise_family(int file, const std::string& way, int generations) {
+  record_draws(file, 1);
+  std::vector<pid_t> children;
+  while (generations > 1 && children.size() < 2) {
+    children.push_back(make_child(way));
+    if (children.back() != 0) continue;
+    raise_family(file, way, generations - 1);
+    _exit(0);
+  }
+  {
+    const std::jthread first{record_draws, file, 100};
+    const std::jthread second{record_draws, file, 100};
+    record_draws(file, 100);
+  }
+  for (const pid_t child : children) QEEP_CHECK(succeeds(child));
+}
+
+std::string family(std::istream& words) {
+  const int file = open(next(words).c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
+  raise_family(file, next(words), 3);
+  close(file);
+  return "done";
+}
+
+// Puts a socket of ours, with a forged reply waiting in it, in the place of the library's.
+std::string reuse_descriptor(std::istream& words) {
+  const bool draws_again = next(words) == "draw";
+  std::array<int, 2> pair{};
+  QEEP_CHECK(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair.data()) == 0);
+  Bytes forged(8 + 8192);
+  forged[1] = 8192 >> 8;
+  QEEP_CHECK(write(pair[1], forged.data(), forged.size()) == std::ssize(forged));
+  const int number = lowest_free_descriptor();
+  Bytes out(8192);
+  std::jthread{[&] {
+    random(out);
+    QEEP_CHECK(fcntl(number, F_GETFD) == FD_CLOEXEC && dup2(pair[0], number) == number);
+    if (draws_again) random(out);
+  }}.join();
+  QEEP_CHECK(read(pair[1], forged.data(), 1) < 0 && errno == EAGAIN);
+  QEEP_CHECK(read(number, forged.data(), forged.size()) == std::ssize(forged));
+  return to_hex(out);
+}
+
+std::string connection_of_a_child(std::istream& /*words*/) {
+  const int number = lowest_free_descriptor();
+  const auto draw_and_identify = [number] {
+    RandomBits{}();
+    struct stat facts{};
+    QEEP_CHECK(fstat(number, &facts) == 0 && S_ISSOCK(facts.st_mode));
+    return facts.st_ino;
+  };
+  const ino_t parents = draw_and_identify();
+  const pid_t child = fork();
+  if (child == 0) _exit(draw_and_identify() == parents ? 1 : 0);
+  return succeeds(child) ? "replaced" : "shared";
+}
+
+std::string cancel(std::istream& /*words*/) {
+  const auto body = [](void* code) -> void* {
+    pthread_cancel(pthread_self());
+    std::uint8_t drawn = 0;
+    *static_cast<int*>(code) = qeep_random(&drawn, 1);
+    pthread_testcancel();
+    return nullptr;
+  };
+  pthread_t thread{};
+  int code = -1;
+  void* ending = nullptr;
+  QEEP_CHECK(pthread_create(&thread, nullptr, body, &code) == 0);
+  QEEP_CHECK(pthread_join(thread, &ending) == 0);
+  return code == QEEP_OK && ending != nullptr ? "drew, then cancelled" : "wrong";
+}
+
+// LeakSanitizer can only inspect a process that is dumpable.
+std::string become(std::istream& words) {
+  QEEP_CHECK(setuid(next<uid_t>(words)) == 0 && prctl(PR_SET_DUMPABLE, 1) == 0);
+  return "done";
+}
+
+std::string without_standard_input(std::istream& /*words*/) {
+  const int saved = dup(STDIN_FILENO);
+  close(STDIN_FILENO);
+  RandomBits{}();
+  const bool taken = fcntl(STDIN_FILENO, F_GETFD) >= 0;
+  dup2(saved, STDIN_FILENO);
+  return taken ? "taken" : "left alone";
+}
+
+// Threads draw, and again in a destructor that runs after the library's own.
+std::string short_lived_threads(std::istream& /*words*/) {
+  pthread_key_t key{};
+  QEEP_CHECK(pthread_key_create(&key, [](void*) { RandomBits{}(); }) == 0);
+  for (int i = 0; i < 20; ++i) {
+    std::jthread{[&] {
+      QEEP_CHECK(pthread_setspecific(key, &key) == 0);
+      RandomBits{}();
+    }}.join();
+  }
+  return "done";
+}
+
+// A thread that has drawn from a copy of the library outlives its dlclose.
+std::string unload(std::istream& words) {
+  void* copy = dlopen(next(words).c_str(), RTLD_NOW);
+  QEEP_CHECK(copy != nullptr);
+  auto* draw = reinterpret_cast<decltype(&qeep_random)>(dlsym(copy, "qeep_random"));
+  QEEP_CHECK(draw != &qeep_random);
+  std::jthread{[&] {
+    int drawn = 0;
+    QEEP_CHECK(draw(&drawn, sizeof drawn) == QEEP_OK && dlclose(copy) == 0);
+  }}.join();
+  return "done";
+}
+
+std::string error_of_a_new_thread(std::istream& /*words*/) {
+  std::string message;
+  std::jthread{[&] { message = qeep_last_error(); }}.join();
+  return message;
+}
+
+std::string with_prediction_resistance(std::istream& /*words*/) {
+  Bytes out(48);
+  return std::to_string(
+      EVP_RAND_generate(RAND_get0_public(nullptr), out.data(), out.size(), 256, 1, nullptr, 0));
+}
+
+std::string obey(const std::string& line) {
+  static const std::map<std::string, std::string (*)(std::istream&)> commands{
+      {"mixed", mixed},
+      {"full", full},
+      {"prove", prove_input},
+      {"verify", verify_proof},
+      {"nulls", pass_nulls},
+      {"family", family},
+      {"reuse", reuse_descriptor},
+      {"no-stdin", without_standard_input},
+      {"threads", short_lived_threads},
+      {"unload", unload},
+      {"new-thread-error", error_of_a_new_thread},
+      {"resistant", with_prediction_resistance},
+      {"version", [](std::istream&) { return std::string{qeep_version()}; }},
+      {"become", become},
+      {"child-connection", connection_of_a_child},
+      {"cancel", cancel},
+      {"madvise", [](std::istream& in) { return advice_mode = next(in); }},
+      {"openssl", [](std::istream&) { return fmt::format("{}", through_openssl = true); }}};
+  std::istringstream words{line};
+  return commands.at(next(words))(words);
+}
+
+}  // namespace
+}  // namespace qeep
+
+// Stands in for the C library's, in libqeep too.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
+extern "C" [[gnu::visibility("default")]] int madvise(void* at, size_t size, int advice) noexcept {
+  if (qeep::advice_mode == "works") return static_cast<int>(syscall(SYS_madvise, at, size, advice));
+  errno = EINVAL;
+  return qeep::advice_mode == "refuses" ? -1 : 0;
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): an exception fails the test, as it should.
+int main() {
+  for (std::string line; std::getline(std::cin, line);) {
+    std::cout << qeep::obey(line) << '\n' << std::flush;
+  }
+}
