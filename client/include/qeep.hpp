@@ -14,8 +14,7 @@
 #include <string>
 #include <vector>
 
-namespace qeep {
-inline namespace v0 {
+namespace qeep::inline v0 {
 
 class Failure : public std::runtime_error {
  public:
@@ -95,7 +94,6 @@ inline Proof prove(const std::string& key, std::span<const std::uint8_t> input,
   return detail::to_vector(output);
 }
 
-}  // namespace v0
-}  // namespace qeep
+}  // namespace qeep::inline v0
 
 #endif

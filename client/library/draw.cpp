@@ -34,7 +34,7 @@ Uninherited* map_uninherited() noexcept {
 // The coarse clocks cost a few nanoseconds, and of the two only this one counts a suspend.
 ReadAhead::Time coarse_now() noexcept {
   timespec now{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  QEEP_CHECK(clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0);
   return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
 }
 
