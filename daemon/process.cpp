@@ -86,8 +86,10 @@ Result<Fd> lock_state_folder(const std::string& path) {
   // Closing a folder that holds other things, such as /tmp, would shut their users out.
   if ((info.st_mode & 077) != 0 && !std::filesystem::is_empty(path, problem) &&
       !std::filesystem::exists(path + "/state.db", problem)) {
-    return bad_input("{}: others can enter this folder, and it holds other files; name a new "
-                     "folder for the state, or run chmod 700 on it", path);
+    return bad_input(
+        "{}: others can enter this folder, and it holds other files; name a new "
+        "folder for the state, or run chmod 700 on it",
+        path);
   }
   if (info.st_uid != geteuid() || fchmod(folder.get(), 0700) != 0) {
     return unavailable(

@@ -43,6 +43,12 @@ Result<std::optional<Capture>> Capture::identify(OpenFile& file, const Encoding&
   return Capture{encoding, CaptureId::of(head, encoding.bits), std::move(start)};
 }
 
+Result<bool> Capture::is_in(OpenFile& file) const {
+  const SecretBytes start = QEEP_TRY(read_range(file, 0, start_.size()));
+  return start.size() == start_.size() &&
+         sodium_memcmp(start.data(), start_.data(), start.size()) == 0;
+}
+
 void Capture::skip_to(std::uint64_t sample) {
   skip_to_ = std::max(skip_to_, sample);
   const std::optional<SeekPoint> point = seek_point(encoding_, skip_to_);
@@ -56,15 +62,11 @@ Result<std::optional<Capture::Piece>> Capture::read(OpenFile& file, std::size_t 
   const std::uint64_t samples = wanted + (skip_to_ - std::min(skip_to_, sample_));
   const std::size_t size = std::min<std::uint64_t>(
       samples * 64 * kKiB / max_samples(encoding_, 64 * kKiB) + 1, kLargestFileRead);
+  // Before and after, since another capture can be copied over the file at any moment. Spending
+  // its content under this id would let it be spent again under its own.
+  if (!QEEP_TRY(is_in(file))) return std::nullopt;
   const SecretBytes bytes = QEEP_TRY(read_range(file, byte_, size));
-
-  // After the read, since copying over a file rewrites it from the front. Spending new content
-  // under the old id would let it be spent again under its own.
-  const SecretBytes start = QEEP_TRY(read_range(file, 0, start_.size()));
-  if (start.size() != start_.size() ||
-      sodium_memcmp(start.data(), start_.data(), start.size()) != 0) {
-    return std::nullopt;
-  }
+  if (!QEEP_TRY(is_in(file))) return std::nullopt;
 
   Piece piece{.first = sample_, .at_end = bytes.size() < size};
   if (const Status decoded = decoder_->feed(bytes, piece.samples); !decoded) {

@@ -39,6 +39,8 @@ class Capture {
   Capture(const Encoding& encoding, CaptureId id, SecretBytes start)
       : encoding_{encoding}, id_{std::move(id)}, start_{std::move(start)} {}
 
+  Result<bool> is_in(OpenFile& file) const;
+
   Encoding encoding_;
   CaptureId id_;
   SecretBytes start_;  // The bytes that the id came from.
