@@ -4,6 +4,7 @@
 #include "base/cpu.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
+#include "cli/input_options.h"
 #include "cli/key_options.h"
 #include "cli/output.h"
 #include "vrfd/key_use.h"
@@ -14,36 +15,15 @@ namespace {
 // Both algorithms want the whole input in memory.
 constexpr std::size_t kLargestLocalInput = 256 * kMiB;
 
-struct SignedInputOptions {
-  std::optional<std::string> text, hex, file;
-
-  void declare(Command command) {
-    const Argument as_text = command.add("--input", "TEXT", text, "The input, as text");
-    const Argument as_hex = command.add("--input-hex", "HEX", hex, "The input, as hex");
-    command.add("--input-file", "FILE", file, "The input, as a file")
-        .excludes(as_text)
-        .excludes(as_hex.excludes(as_text));
-  }
-
-  bool given() const { return text || hex || file; }
-
-  Result<SecretBytes> load(std::size_t limit) const {
-    if (file) return read_file(*file, limit);
-    if (text) return SecretBytes{bytes_of(*text)};
-    if (hex) return SecretBytes{QEEP_TRY(hex_value(*hex).at("--input-hex"))};
-    return bad_input("there is no input; give --input, --input-hex or --input-file");
-  }
-};
-
 struct SignOptions {
   HeldKeyOptions key{KeyUse::kSign};
-  SignedInputOptions input;
-  std::optional<std::string> batch, output;
+  InputOptions input;
+  std::optional<std::string> output;
 };
 
 struct SignatureCheckOptions {
   PeerKeyOptions key{KeyUse::kSign};
-  SignedInputOptions input;
+  InputOptions input;
   ValueOptions signature{"signature"};
 };
 
@@ -59,15 +39,15 @@ Result<Verdict> sign_batch(const SignOptions& options, const Signer& signer) {
     for (const BatchLine& line : lines) answers.push_back(QEEP_TRY(signer(line.input)).dump());
     return answers;
   };
-  QEEP_TRY(run_batch(*options.batch, task));
+  QEEP_TRY(run_batch(*options.input.batch, task));
   return Verdict::kDone;
 }
 
 Result<Verdict> sign_with(const Globals& globals, const SignOptions& options,
                           const Signer& signer) {
-  if (options.batch) return sign_batch(options, signer);
+  if (options.input.batch) return sign_batch(options, signer);
   const std::size_t limit = options.key.file ? kLargestLocalInput : kMaxSignedInput;
-  const SecretBytes input = QEEP_TRY(options.input.load(limit));
+  const Bytes input = QEEP_TRY(options.input.load(limit));
   Json reply = QEEP_TRY(signer(input));
   QEEP_TRY(move_to_file(reply, "signature", options.output, 0644));
   if (globals.json && options.output != "-") {
@@ -80,10 +60,7 @@ Result<Verdict> sign_with(const Globals& globals, const SignOptions& options,
 
 Result<Verdict> run_sign(const Globals& globals, const SignOptions& options) {
   QEEP_TRY(options.key.check());
-  if (options.input.given() == options.batch.has_value()) {
-    return bad_input("give exactly one of --input, --input-hex, --input-file and --batch");
-  }
-  QEEP_TRY(check_one_standard_input({options.key.file, options.input.file, options.batch}));
+  QEEP_TRY(options.input.check(options.key.file));
   if (options.key.name) {
     client::Socket socket = QEEP_TRY(options.key.connect(globals));
     return sign_with(globals, options, [&](ByteView input) {
@@ -108,9 +85,10 @@ Status check_signature_sizes(const TypedPublicKey& key, ByteView signature) {
 Result<Verdict> run_signature_check(const Globals& globals, const SignatureCheckOptions& options) {
   QEEP_TRY(
       check_one_standard_input({options.key.file, options.input.file, options.signature.file}));
+  QEEP_TRY(options.input.check(options.key.file));
   const TypedPublicKey key = QEEP_TRY(options.key.read());
   const Bytes signature = QEEP_TRY(options.signature.load());
-  const SecretBytes input = QEEP_TRY(options.input.load(kLargestLocalInput));
+  const Bytes input = QEEP_TRY(options.input.load(kLargestLocalInput));
   const bool valid = QEEP_TRY(verify_signature(*key.type, key.bytes, input, signature));
   if (globals.json) {
     QEEP_TRY(print_json({{"valid", valid}}));
@@ -131,9 +109,7 @@ void add_sign(Command root) {
   const auto signing = std::make_shared<SignOptions>();
   const Command sign = root.subcommand("sign", "Sign an input with Ed25519 or ML-DSA");
   signing->key.declare_with_type(sign);
-  signing->input.declare(sign);
-  sign.add("--batch", "FILE", signing->batch,
-           "JSON Lines with input as hex; prints one result a line")
+  signing->input.declare_with_batch(sign, "input")
       .excludes(sign.add("-o,--output", "FILE", signing->output,
                          "Write the signature to this file, as raw bytes"));
   sign.run([signing](const Globals& globals) { return run_sign(globals, *signing); });

@@ -8,6 +8,7 @@
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
+#include "cli/input_options.h"
 #include "cli/output.h"
 #include "cli/vrf_options.h"
 #include "vrfd/key_type.h"
@@ -17,38 +18,6 @@ namespace qeep::cli {
 namespace {
 
 using Answers = std::vector<std::string>;
-
-struct InputOptions {
-  std::optional<std::string> text, hex, file, batch;
-
-  void declare(Command command, const std::string& batch_fields) {
-    command.add("--input", "TEXT", text, "The input, as text");
-    command.add("--input-hex", "HEX", hex, "The input, as hex");
-    command.add("--input-file", "FILE", file, "The input, as a file of up to 1 MiB");
-    command.add("--batch", "FILE", batch,
-                "JSON Lines with " + batch_fields + " as hex; prints one result a line");
-  }
-
-  // `key_file` may want standard input too.
-  Status check(const std::optional<std::string>& key_file) const {
-    if (std::ranges::count(
-            std::array{text.has_value(), hex.has_value(), file.has_value(), batch.has_value()},
-            true) != 1) {
-      return bad_input("give exactly one of --input, --input-hex, --input-file and --batch");
-    }
-    if (key_file == "-" && (file == "-" || batch == "-")) {
-      return bad_input("standard input cannot hold both the key and the input; put one in a file");
-    }
-    return Ok{};
-  }
-
-  Result<Bytes> load() const {
-    if (hex) return hex_value(*hex).at("--input-hex");
-    if (text) return Bytes{text->begin(), text->end()};
-    const SecretBytes content = QEEP_TRY(read_file(*file, kMaxVrfInput));
-    return Bytes{content.begin(), content.end()};
-  }
-};
 
 struct ProveOptions {
   SecretKeyOptions key;
@@ -110,7 +79,7 @@ Result<Verdict> run_proofs(const Globals& globals, const InputOptions& input,
     QEEP_TRY(run_batch(*input.batch, task));
     return Verdict::kDone;
   }
-  const BatchLine line{QEEP_TRY(input.load())};
+  const BatchLine line{QEEP_TRY(input.load(kMaxVrfInput))};
   const Json reply = Json::parse(QEEP_TRY(task.answer(0, {&line, 1})).front());
   const auto field = [&](const char* name) { return reply.at(name).get<std::string>(); };
   QEEP_TRY(globals.json ? print_json(reply)
@@ -177,7 +146,7 @@ Result<Verdict> run_verify(const Globals& globals, const VerifyOptions& options)
   if (!options.proof) return bad_input("there is no proof; give --proof HEX");
   const Bytes key = QEEP_TRY(options.key.load());
   const Bytes proof = QEEP_TRY(hex_value(*options.proof).at("--proof"));
-  const Bytes input = QEEP_TRY(options.input.load());
+  const Bytes input = QEEP_TRY(options.input.load(kMaxVrfInput));
   const VerifyRequest request{suite, key, input, proof};
   const std::optional<VrfOutput> output = Vrf::best().verify(request);
   const std::string text =
@@ -195,7 +164,7 @@ void add_vrf(Command root) {
   const Command prove = vrf.subcommand("prove", "Give the output for an input, with its proof");
   proving->key.declare(prove);
   prove.add("--type", "TYPE", proving->type, "The key file's type: " + key_type_names());
-  proving->input.declare(prove, "input");
+  proving->input.declare_with_batch(prove, "input");
   prove.add("--nonce", "KIND", proving->nonce,
             "deterministic (default), or pool to mix in fresh bytes");
   prove.run([proving](const Globals& globals) { return run_prove(globals, *proving); });
@@ -206,7 +175,7 @@ void add_vrf(Command root) {
   verify.add("--type", "TYPE", verifying->type, key_type_names() + " (the first by default)");
   verifying->key.declare(verify);
   verify.add("--proof", "HEX", verifying->proof, "The proof");
-  verifying->input.declare(verify, "public_key, input and proof");
+  verifying->input.declare_with_batch(verify, "public_key, input and proof");
   verify.run([verifying](const Globals& globals) { return run_verify(globals, *verifying); });
 }
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "base/files.h"
+#include "cli/command.h"
+#include "cli/vrf_options.h"
+
+namespace qeep::cli {
+
+// The INPUT of a command that proves, signs or verifies.
+struct InputOptions {
+  std::optional<std::string> text, hex, file, batch;
+  bool takes_batch = false;
+
+  void declare(Command command) {
+    command.add("--input", "TEXT", text, "The input, as text");
+    command.add("--input-hex", "HEX", hex, "The input, as hex");
+    command.add("--input-file", "FILE", file, "The input, as a file");
+  }
+  Argument declare_with_batch(Command command, const std::string& fields) {
+    declare(command);
+    takes_batch = true;
+    return command.add("--batch", "FILE", batch,
+                       "JSON Lines with " + fields + " as hex; prints one result a line");
+  }
+
+  // `key_file` may want standard input too.
+  Status check(const std::optional<std::string>& key_file) const {
+    if ((text ? 1 : 0) + (hex ? 1 : 0) + (file ? 1 : 0) + (batch ? 1 : 0) != 1) {
+      return bad_input("give exactly one of --input, --input-hex{}",
+                       takes_batch ? ", --input-file and --batch" : " and --input-file");
+    }
+    if (key_file == "-" && (file == "-" || batch == "-")) {
+      return bad_input("standard input cannot hold both the key and the input; put one in a file");
+    }
+    return Ok{};
+  }
+
+  Result<Bytes> load(std::size_t file_limit) const {
+    if (hex) return hex_value(*hex).at("--input-hex");
+    if (text) return Bytes{text->begin(), text->end()};
+    const SecretBytes content = QEEP_TRY(read_file(*file, file_limit));
+    return Bytes{content.begin(), content.end()};
+  }
+};
+
+}  // namespace qeep::cli
