@@ -52,11 +52,12 @@ inline rusage finish(pid_t child) {
   return usage;
 }
 
-// A qeepd of the benchmark's own, whose one source is a simulated capture.
+// A qeepd of the benchmark's own, whose one source is a simulated capture. At the default size
+// that is too short for a live assessment, whose CPU would count against the daemon.
 class PrivateDaemon {
  public:
-  explicit PrivateDaemon(std::size_t cores) {
-    std::string simulated(kMiB, '\0');
+  explicit PrivateDaemon(std::size_t cores, std::size_t capture_size = 64 * kKiB) {
+    std::string simulated(capture_size, '\0');
     randombytes_buf(simulated.data(), simulated.size());
     std::ofstream{folder_.path + "/capture"} << simulated;
     pid_ = start({"qeepd", "--socket", socket_path(), "--state-dir", folder_.path + "/state",
@@ -80,6 +81,8 @@ class PrivateDaemon {
       std::this_thread::sleep_for(std::chrono::milliseconds{10});
     }
   }
+
+  pid_t pid() const { return pid_; }
 
   // Counts all its threads, in the kernel too.
   clockid_t cpu_clock() const {

@@ -32,4 +32,5 @@ qeep_man_page(qeep.toml 5 configuration "configuration of qeepd")
 qeep_man_page(qeepd 8 service "entropy pool daemon")
 
 # All that is installed, without the tests and benchmarks.
-add_custom_target(installed DEPENDS qeepd qeep man_commands man_configuration man_service)
+add_custom_target(installed DEPENDS qeepd qeep libqeep qeep_provider
+                  man_commands man_configuration man_service)

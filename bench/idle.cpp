@@ -1,0 +1,46 @@
+// What a daemon costs while nobody calls. Targets: cpu_percent < 0.1 and resident_MiB < 25.
+#include <benchmark/benchmark.h>
+
+#include "base/cpu.h"
+#include "programs.h"
+#include "yardstick_program.h"
+
+namespace qeep::bench {
+namespace {
+
+constexpr std::chrono::seconds kIdleTime{20};
+
+void wait_for_first_assessment(const PrivateDaemon& daemon) {
+  client::Socket socket = daemon.connect();
+  const std::string call = std::string{R"({"method":"io.qeep.Entropy.GetStatus"})"} + '\0';
+  for (bool assessed = false; !assessed;) {
+    QEEP_CHECK(socket.send(bytes_of(call)).ok());
+    const SecretBytes status = *socket.receive_message();
+    assessed = text_of(status).find(R"("assessed":null)") == std::string_view::npos;
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+  }
+}
+
+double resident_mebibytes(pid_t process) {
+  double mapped = 0;
+  double resident = 0;
+  std::ifstream{fmt::format("/proc/{}/statm", process)} >> mapped >> resident;
+  return resident * getpagesize() / kMiB;
+}
+
+void idle_daemon(benchmark::State& state) {
+  const PrivateDaemon daemon{usable_cores(), 4 * kMiB};
+  wait_for_first_assessment(daemon);
+  const double before = clock_seconds(daemon.cpu_clock());
+  for ([[maybe_unused]] auto iteration : state) std::this_thread::sleep_for(kIdleTime);
+  state.counters["cpu_percent"] =
+      100 * (clock_seconds(daemon.cpu_clock()) - before) / kIdleTime.count();
+  state.counters["resident_MiB"] = resident_mebibytes(daemon.pid());
+}
+
+BENCHMARK(idle_daemon)->Iterations(1);
+
+}  // namespace
+}  // namespace qeep::bench
+
+BENCHMARK_MAIN();
