@@ -178,7 +178,7 @@ std::string connection_of_a_child(std::istream& /*words*/) {
 std::string cancel(std::istream& /*words*/) {
   const auto body = [](void* code) -> void* {
     pthread_cancel(pthread_self());
-    std::uint8_t drawn = 0;
+    static std::uint8_t drawn = 0;  // Cancelling leaves AddressSanitizer's marks on a stack.
     *static_cast<int*>(code) = qeep_random(&drawn, 1);
     pthread_testcancel();
     return nullptr;
