@@ -21,7 +21,7 @@ CREATE TABLE budget (
 CREATE TABLE failure (
   source TEXT PRIMARY KEY, signature TEXT NOT NULL, reason TEXT NOT NULL) STRICT;
 CREATE TABLE alarm (
-  source TEXT NOT NULL, time INTEGER NOT NULL, test TEXT NOT NULL,
+  source TEXT NOT NULL, number INTEGER NOT NULL, time INTEGER NOT NULL, test TEXT NOT NULL,
   description TEXT NOT NULL) STRICT;
 CREATE TABLE assessment (
   source TEXT NOT NULL, signature TEXT NOT NULL, time INTEGER NOT NULL, place TEXT NOT NULL,

@@ -26,3 +26,11 @@ endfunction()
 macro(qeep_find name)
   pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL QUIET ${name})
 endmacro()
+
+# For a target whose sources spend most of their time in the same headers. Not for one with
+# processor pragmas, or one of which libqeep must link only a part.
+function(qeep_compile_in_batches target)
+  if(NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  endif()
+endfunction()

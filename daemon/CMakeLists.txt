@@ -5,5 +5,7 @@ find_package(CLI11 REQUIRED GLOBAL)
 qeep_module(daemon qeep_base qeep_sources qeep_health qeep_pool qeep_vrfd
             PkgConfig::libsystemd PkgConfig::tomlplusplus)
 
+qeep_compile_in_batches(qeep_daemon)
+
 add_executable(qeepd main.cpp)
 target_link_libraries(qeepd PRIVATE qeep_daemon CLI11::CLI11)

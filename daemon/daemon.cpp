@@ -51,7 +51,7 @@ class Daemon {
 
   void run(Listener listener, std::optional<Listener> egd) {
     apply(config_);
-    feeds_.settle();
+    feeds_.settle(false);
     kernel_feed_.configure(config_.kernel_feed);
     server_.serve(std::move(listener), [this] { return varlink::make_protocol(registry_); });
     if (egd) {
@@ -96,6 +96,7 @@ class Daemon {
       return bad_input("{}", reload_problem_);
     }
     apply(*config);
+    feeds_.settle(true);
     kernel_feed_.configure(config->kernel_feed);
     log(Severity::kInfo, "the configuration is reloaded");
     return config_warnings_;

@@ -187,7 +187,7 @@ std::optional<SourceNames> Pool::take(MutableBytes out, Instant now) {
     out = out.subspan(count);
     names.push_back(inlet.settings_.name);
     // A source at its end is exhausted once its stock is, which its thread has to notice.
-    if (inlet.stock_.empty()) inlet.settings_.wake();
+    if (inlet.stock_.size() < kBlock) inlet.settings_.wake();
   }
   wake_sources(now);
   return names;

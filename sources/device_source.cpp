@@ -90,12 +90,12 @@ Pulled DeviceSource::pull(Demand demand, Moment /*now*/) {
   if (!reader_) {
     if (auto stall = open_device()) return *std::move(stall);
   }
+  if (was_replaced()) return close_device(kUnreachable, unavailable("it was removed"));
   SecretBytes arrived;
   if (const Status read = reader_->read(demand.samples, arrived); !read) {
     return close_device(kUnreachable, read.error());
   }
   if (arrived.empty()) {
-    if (was_replaced()) return close_device(kUnreachable, unavailable("it was removed"));
     return Stall{kWaiting, path_ + ": no data is arriving; check the device or its writer"};
   }
 
@@ -118,8 +118,9 @@ Pulled DeviceSource::pull(Demand demand, Moment /*now*/) {
 }
 
 Watch DeviceSource::watch(bool idle) const {
-  if (idle || !reader_) return {};
-  return {reader_->ready_fd(), std::chrono::seconds{2}};  // The interval is for was_replaced().
+  if (!reader_) return {};
+  return {idle ? -1 : reader_->ready_fd(),
+          std::chrono::seconds{2}};  // The interval is for was_replaced().
 }
 
 }  // namespace qeep

@@ -17,6 +17,7 @@ class DeviceSource final : public Source {
 
   Pulled pull(Demand demand, Moment now) override;
   SourceFacts facts() const override { return {.reader = reader_name_}; }
+  bool look_around() override { return reader_ && !was_replaced(); }
   Watch watch(bool idle) const override;
 
  private:

@@ -80,8 +80,9 @@ class Source {
   virtual Pulled pull(Demand demand, Moment now) = 0;
   virtual SourceFacts facts() const { return {}; }
   virtual Watch watch(bool /*idle*/) const { return {}; }
-  // Brings facts() up to date without spending anything.
-  virtual void look_around() {}
+  // Brings facts() up to date without spending anything. False if the source has gone or run out,
+  // in which case a pull costs nothing and tells why.
+  virtual bool look_around() { return true; }
   // Nothing for a source that cannot be read twice.
   virtual std::optional<Preview> preview(std::size_t /*block_samples*/) const {
     return std::nullopt;

@@ -13,6 +13,7 @@ function(qeep_tests module)
   set_target_properties(${module}_tests PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_link_libraries(${module}_tests PRIVATE qeep_${module} qeep_test_support ${ARGN})
+  qeep_compile_in_batches(${module}_tests)
   gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 

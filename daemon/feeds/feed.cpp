@@ -17,8 +17,6 @@ constexpr std::size_t kRetestSamples = 8 * kKiB;
 constexpr auto kPause = seconds{1};
 constexpr auto kLongSilence = seconds{10};
 constexpr auto kTestPatience = seconds{10};
-constexpr const char* kAwaitingClaim =
-    "its first assessment, of 10,000 samples or more, sets its claim";
 
 }  // namespace
 
@@ -45,6 +43,10 @@ Feed::Feed(const SourceConfig& config, Hooks hooks, Pool& pool, Pool::Inlet& inl
 
 NextStep Feed::step(Moment now) {
   NextStep next = advance(now);
+  // At every step, so that a capture that came during another's assessment is not forgotten.
+  if (!suspended_ && (state_ == SourceState::kHealthy || ran_dry_)) {
+    assessment_.consider_preview(preview(), now);
+  }
   describe();
   report_supply();
   finish_tests(now);
@@ -53,6 +55,11 @@ NextStep Feed::step(Moment now) {
 }
 
 NextStep Feed::advance(Moment now) {
+  // Without its record, a source that has failed would pass for a sound one.
+  if (const auto& problem = record_.problem()) {
+    enter(SourceState::kFailed, problem->message + "; then restart qeepd");
+    test_passed_ = false;
+  }
   if (state_ == SourceState::kFailed) return {};
   if (suspended_) return probe(now);
   if (state_ == SourceState::kQuarantined && now.steady < retest_at_) return {retest_at_};
@@ -60,69 +67,13 @@ NextStep Feed::advance(Moment now) {
   const std::size_t wanted = pool_.samples_wanted(inlet_, now.steady);
   if (wanted == 0 && state_ == SourceState::kHealthy && gate_.started()) {
     silent_since_.reset();
-    source_->look_around();
     may_deliver_ = true;
-    // With nothing left to spend, a pull costs nothing and tells why.
-    if (source_->facts().bytes_left != 0) return watching(true, now);
+    if (source_->look_around()) return watching(true, now);
   }
   const bool urgent = !tests_.empty() || (required_ && pool_.counts(inlet_).seeds == 0);
   Pulled pulled = source_->pull({std::max(wanted, kSmallestPull), urgent}, now);
   if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
   return on_delivery(std::get<Delivery>(std::move(pulled)), now);
-}
-
-// Draws samples for the assessment alone. A file gets them back, so waiting spends none of it.
-NextStep Feed::probe(Moment now) {
-  if (assessment_.running()) return {};
-  if (now.steady < retest_at_) return {retest_at_};
-  Pulled pulled = source_->pull({8 * kSmallestPull}, now);
-  if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
-  const auto& delivery = std::get<Delivery>(pulled);
-  const std::size_t count = delivery.samples.size();
-  silent_since_.reset();
-  if (count == 0) return {now.steady};
-  if (!assessment_.failing()) enter(SourceState::kStarting, kAwaitingClaim);
-  if (offer_for_assessment(now)) {
-    source_->give_back(count - std::min(count, delivery.start_up));
-    source_->look_around();
-    return {now.steady + reopening_.next(), source_->watch(true).fd};
-  }
-  status_.samples_read += count;
-  assessment_.collect(delivery.samples, now);
-  assessment_.consider_collected(false, now);
-  return {now.steady};
-}
-
-// False for a source that cannot be read ahead.
-bool Feed::offer_for_assessment(Moment now) {
-  const std::optional<Preview> preview = source_->preview(kStandardBlockSamples);
-  if (preview) assessment_.consider_preview(*preview, now);
-  return preview.has_value();
-}
-
-void Feed::on_assessed(const Result<BlockFigures>& figures, Moment now) {
-  assessment_.finish(figures, now);
-  heed_assessment();
-  if (suspended_) retest_at_ = now.steady + retesting_.next();
-}
-
-void Feed::heed_assessment() {
-  const bool was_suspended =
-      std::exchange(suspended_, assessment_.lacks_claim() || assessment_.failing());
-  if (suspended_) {
-    hand_back();
-  } else {
-    pool_.set_entropy(inlet_, assessment_.credit());
-    if (was_suspended) gate_.set_entropy(assessment_.claim());
-  }
-  status_.claim_millibits = assessment_.claim();
-  status_.credit_millibits = suspended_ ? 0 : assessment_.credit();
-  if (state_ == SourceState::kFailed) return;
-  if (assessment_.failing()) {
-    enter(SourceState::kQuarantined, assessment_.failure_reason());
-  } else if (suspended_ || was_suspended) {
-    enter(SourceState::kStarting, suspended_ ? kAwaitingClaim : "");
-  }
 }
 
 NextStep Feed::watching(bool idle, Moment now, std::optional<Duration> retry_after) const {
@@ -136,19 +87,17 @@ NextStep Feed::watching(bool idle, Moment now, std::optional<Duration> retry_aft
 NextStep Feed::on_delivery(Delivery delivery, Moment now) {
   const std::size_t count = delivery.samples.size();
   silent_since_.reset();
-  if (delivery.start_up > 0) {
-    const bool retest = state_ == SourceState::kQuarantined;
-    gate_.start_up(retest ? std::max(delivery.start_up, kRetestSamples) : delivery.start_up);
-  }
+  if (delivery.start_up > 0) gate_.start_up(std::max(delivery.start_up, retest_left_));
+  retest_left_ -= std::min(retest_left_, count);
   if (count > 0) {
     status_.samples_read += count;
     ++status_.reads;
     reopening_.reset();
-    if (!source_->facts().bytes_left) assessment_.collect(delivery.samples, now);
+    if (!assessment_.can_use(preview())) assessment_.collect(delivery.samples, now);
     auto verdict = gate_.admit(std::move(delivery.samples));
     if (const auto* alarm = std::get_if<Alarm>(&verdict)) return on_alarm(*alarm, now);
     passed_since_alarm_ += count;
-    if (!offer_for_assessment(now)) assessment_.consider_collected(false, now);
+    assessment_.consider_collected(false, now);
     if (gate_.started()) {
       test_passed_ = true;
       enter(SourceState::kHealthy, "");
@@ -205,7 +154,7 @@ NextStep Feed::on_silence(const Stall& stall, Moment now) {
 
 NextStep Feed::on_alarm(const Alarm& alarm, Moment now) {
   pool_.withdraw(inlet_);
-  gate_.start_up(kRetestSamples);
+  gate_.start_up(retest_left_ = kRetestSamples);
   test_passed_ = false;
   assessment_.drop_collected();
   if (std::exchange(passed_since_alarm_, 0) >= kSamplesToForgive) {
@@ -242,10 +191,12 @@ void Feed::enter(SourceState state, std::string reason) {
   may_deliver_ = state == SourceState::kStarting || state == SourceState::kHealthy;
 }
 
-// A source that has run dry still counts as healthy while the pool can serve from its stock.
+// A source that has run dry still counts as healthy while the pool can serve from its stock. A
+// request that was too large for the stock ends that, unless all service would end with it.
 void Feed::describe() {
   const InletCounts counts = pool_.counts(inlet_);
-  const bool has_stock = ran_dry_ && counts.stock > 0 && !counts.starved;
+  const bool has_stock =
+      ran_dry_ && counts.stock >= Whitener::kBlock && (required_ || !counts.starved);
   const SourceState shown = has_stock ? SourceState::kHealthy : state_;
   status_.facts = source_->facts();
   status_.history = record_.history();
@@ -274,7 +225,7 @@ void Feed::test(TestDone done, Moment now) {
   if (tests_.size() > 1) return;
   test_deadline_ = now.steady + kTestPatience;
   test_passed_.reset();
-  if (state_ == SourceState::kFailed || assessment_.failing()) test_passed_ = false;
+  if (state_ == SourceState::kFailed) test_passed_ = false;
   retest_at_ = now.steady;
   // A start-up that is under way, such as a retest, is the test.
   if (gate_.started()) gate_.start_up(HealthGate::kStartUpSamples);
@@ -308,11 +259,14 @@ void Feed::stop() {
 }
 
 void Feed::hand_back() {
-  const std::size_t unused = pool_.withdraw(inlet_) + gate_.held();
+  // Until the next step has counted again, no waiting request is to be given up for lost.
+  pool_.set_supply(inlet_, {status_.state == SourceState::kHealthy});
+  const std::size_t unused = pool_.withdraw(inlet_) + gate_.held() + std::exchange(probed_, 0);
   source_->give_back(unused);
-  gate_.start_up(HealthGate::kStartUpSamples);
+  gate_.start_up(std::max(HealthGate::kStartUpSamples, retest_left_));
   // What was handed back will come again, and is no repeat.
-  if (unused > 0 && source_->facts().bytes_left) gate_.forget_history();
+  assessment_.drop_collected();
+  if (unused > 0 && is_file()) gate_.forget_history();
 }
 
 }  // namespace qeep

@@ -78,7 +78,9 @@ class Feed {
  private:
   NextStep advance(Moment now);
   NextStep probe(Moment now);
-  bool offer_for_assessment(Moment now);
+  NextStep end_probe(Moment now);
+  bool is_file() const { return source_->facts().bytes_left.has_value(); }
+  std::optional<Preview> preview() const { return source_->preview(kStandardBlockSamples); }
   void heed_assessment();
   void hand_back();
   NextStep on_delivery(Delivery delivery, Moment now);
@@ -110,6 +112,8 @@ class Feed {
   std::optional<Instant> silent_since_;
   BackOff reopening_{std::chrono::seconds{30}};
 
+  std::uint64_t probed_ = 0;     // Samples that a file is owed.
+  std::size_t retest_left_ = 0;  // A retest can span several files.
   Instant retest_at_;
   BackOff retesting_{std::chrono::minutes{5}};
   int alarms_in_a_row_ = 0;

@@ -34,7 +34,7 @@ class FeedThread {
   bool wait_until_stopped(Instant deadline) const;
 
  private:
-  enum class Phase : std::uint8_t { kStarting, kSettled, kStopped };
+  enum class Phase : std::uint8_t { kStarting, kSettled, kSourceClosed, kStopped };
 
   void run(const std::stop_token& stop, Database& database);
   bool run_commands(Feed& feed);

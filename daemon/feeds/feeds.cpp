@@ -25,9 +25,11 @@ void Feeds::configure(const std::vector<SourceConfig>& sources) {
   for (const auto& thread : leaving) retired_.emplace_back(thread)->retire();
 }
 
-void Feeds::settle() const {
+void Feeds::settle(bool only_required) const {
   const Instant deadline = Clock::now() + std::chrono::milliseconds{500};
-  for (const auto& thread : running_) thread->wait_until_settled(deadline);
+  for (const auto& thread : running_) {
+    if (thread->config().required || !only_required) thread->wait_until_settled(deadline);
+  }
 }
 
 bool Feeds::stop() {

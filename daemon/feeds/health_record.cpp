@@ -28,10 +28,11 @@ HealthRecord::HealthRecord(Database& database, const SourceConfig& config)
       judging_{fmt::format("{} {}", config.entropy_millibits.value_or(0), reading_)} {
   HealthHistory& history = edit();
   for (const auto& row :
-       run("SELECT time, test, description FROM alarm WHERE source = ? ORDER BY rowid",
+       run("SELECT time, test, description, number FROM alarm WHERE source = ? ORDER BY rowid",
            {source_})) {
     history.alarms.push_back(
         {row.get<std::int64_t>(0), row.get<std::string>(1), row.get<std::string>(2)});
+    history.alarms_raised = row.get<std::int64_t>(3);
   }
   for (const auto& row :
        run("SELECT time, place, samples, h_assessed, automatic_claim, pardoned, figures "
@@ -74,12 +75,13 @@ void HealthRecord::set_failure(const std::optional<std::string>& reason) {
 }
 
 void HealthRecord::add_alarm(AlarmEntry alarm) {
-  run("INSERT INTO alarm VALUES (?, ?, ?, ?)",
-      {source_, alarm.time, alarm.test, alarm.description});
+  HealthHistory& history = edit();
+  run("INSERT INTO alarm VALUES (?, ?, ?, ?, ?)",
+      {source_, ++history.alarms_raised, alarm.time, alarm.test, alarm.description});
   run("DELETE FROM alarm WHERE rowid IN (SELECT rowid FROM alarm WHERE source = ? "
       "ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
       {source_, kKept});
-  append_bounded(edit().alarms, std::move(alarm));
+  append_bounded(history.alarms, std::move(alarm));
 }
 
 void HealthRecord::add_assessment(AssessmentEntry assessment, std::string figures) {

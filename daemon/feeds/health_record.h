@@ -27,13 +27,14 @@ struct AssessmentEntry {
 
 // Oldest first. It holds figures, never samples.
 struct HealthHistory {
+  std::int64_t alarms_raised = 0;  // With those that are no longer kept.
   std::vector<AlarmEntry> alarms;
   std::vector<AssessmentEntry> assessments;
   std::string latest_figures;  // From encode_figures().
 };
 
 // What the state database remembers of one source's health, so that a restart clears nothing. If
-// the database cannot be used, that is logged and the record lives on in memory.
+// a write fails, that is logged and the record lives on in memory.
 //
 // An assessment holds for as long as the source is read the same way, and a failure for as long as
 // its claim is the same too.
@@ -42,6 +43,9 @@ class HealthRecord {
   static constexpr std::int64_t kKept = 500;  // Of alarms, and of assessments.
 
   HealthRecord(Database& database, const SourceConfig& config);
+
+  // Why the record could not be read, if so.
+  const std::optional<Error>& problem() const { return database_.problem(); }
 
   std::optional<std::string> failure();
   void set_failure(const std::optional<std::string>& reason);

@@ -1,5 +1,8 @@
 #include "daemon/feeds/live_assessment.h"
 
+#include <sodium.h>
+
+#include <array>
 #include <cmath>
 
 #include "base/text.h"
@@ -14,10 +17,14 @@ namespace {
 constexpr std::size_t kLeastToJudge = 100'000;
 // An automatic claim merely comes out lower.
 constexpr std::size_t kLeastToClaim = 10'000;
-// Between the assessments of different captures.
-constexpr auto kBreather = std::chrono::minutes{1};
 
 std::string_view capture_of(std::string_view place) { return place.substr(0, place.rfind('@')); }
+
+std::string place_of_collection(ByteView samples) {
+  std::array<std::uint8_t, 16> digest{};
+  crypto_generichash(digest.data(), digest.size(), samples.data(), samples.size(), nullptr, 0);
+  return "drawn:" + to_hex(digest);
+}
 
 }  // namespace
 
@@ -77,25 +84,31 @@ void LiveAssessment::collect(ByteView samples, Moment now) {
       samples.first(std::min(samples.size(), kStandardBlockSamples - collected_.size())));
 }
 
-void LiveAssessment::consider_collected(bool dry, Moment now) {
-  const bool waited = now.steady - collecting_since_ >= std::chrono::seconds{interval_seconds_};
-  const bool enough = collected_.size() >= least_samples() && (dry || (waited && !pressing()));
-  if (running() || (collected_.size() < kStandardBlockSamples && !enough)) return;
-  start("",
-        [samples = std::make_shared<SecretBytes>(std::move(collected_))](
-            const std::stop_token&) -> Result<SecretBytes> { return std::move(*samples); });
+// An automatic claim has to be set even if these samples were assessed under a fixed one.
+bool LiveAssessment::is_settled(std::string_view place) const {
+  return latest() != nullptr && latest()->place == place && (!lacks_claim() || failing());
 }
 
-void LiveAssessment::consider_preview(const Preview& preview, Moment now) {
-  if (running() || preview.most_samples < least_samples()) return;
-  const std::string_view last = latest() ? latest()->place : std::string_view{};
-  // An automatic claim has to be set even if these samples were assessed under a fixed one.
-  if (preview.place == last && (!lacks_claim() || failing())) return;
-  const bool wanted = interval_seconds_ > 0 && now.steady >= not_before_ &&
-                      (is_due(now) || capture_of(preview.place) != capture_of(last));
-  if (!wanted && !pressing()) return;
-  not_before_ = now.steady + std::min<Duration>(kBreather, std::chrono::seconds{interval_seconds_});
-  start(preview.place, preview.read);
+bool LiveAssessment::consider_collected(bool dry, Moment now) {
+  const bool waited = now.steady - collecting_since_ >= std::chrono::seconds{interval_seconds_};
+  const bool enough = collected_.size() >= least_samples() && (dry || (waited && !pressing()));
+  if (running() || (collected_.size() < kStandardBlockSamples && !enough)) return false;
+  const auto samples = std::make_shared<SecretBytes>(std::move(collected_));
+  if (std::string place = place_of_collection(*samples); !is_settled(place)) {
+    start(std::move(place),
+          [samples](const std::stop_token&) -> Result<SecretBytes> { return std::move(*samples); });
+  }
+  return true;
+}
+
+bool LiveAssessment::can_use(const std::optional<Preview>& preview) const {
+  return preview && preview->most_samples >= least_samples() && preview->place != unreadable_;
+}
+
+void LiveAssessment::consider_preview(const std::optional<Preview>& preview, Moment now) {
+  if (running() || !can_use(preview) || is_settled(preview->place)) return;
+  const bool due = is_due(now) || capture_of(preview->place) != capture_of(latest()->place);
+  if (pressing() || (due && interval_seconds_ > 0)) start(preview->place, preview->read);
 }
 
 void LiveAssessment::start(std::string place, Preview::Reader read) {
@@ -115,6 +128,7 @@ void LiveAssessment::finish(const Result<BlockFigures>& figures, Moment now) {
   std::string place = std::exchange(running_, {}).value();
   if (!figures) {
     log(Severity::kInfo, "source '{}' was not assessed: {}", name_, figures.error().message);
+    unreadable_ = std::move(place);
     return;
   }
   const double assessed = figures->assessment.h_assessed;

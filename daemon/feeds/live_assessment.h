@@ -1,5 +1,6 @@
 // Decides when one source is assessed, and what the result means for its credit. A file is read
-// ahead without being spent; any other source is assessed on samples that were drawn anyway.
+// ahead without being spent; short files and other sources are assessed on samples that were drawn
+// anyway.
 #pragma once
 
 #include <functional>
@@ -33,12 +34,14 @@ class LiveAssessment {
   std::string failure_reason() const;
   bool running() const { return running_.has_value(); }
 
-  // Of a source that cannot be read ahead.
+  // False where the samples should be collected instead.
+  bool can_use(const std::optional<Preview>& preview) const;
+  // This and the next start an assessment if one is due.
+  void consider_preview(const std::optional<Preview>& preview, Moment now);
+  // True once the collection is used up. `dry` says that no more samples are coming for now.
+  bool consider_collected(bool dry, Moment now);
   void collect(ByteView samples, Moment now);
   void drop_collected() { collected_ = SecretBytes{}; }
-  // Starts an assessment if one is due. `dry` says that no more samples are coming for now.
-  void consider_collected(bool dry, Moment now);
-  void consider_preview(const Preview& preview, Moment now);
   void finish(const Result<BlockFigures>& figures, Moment now);
   // The operator's reset: the latest result still limits the credit, but quarantines no longer.
   void pardon();
@@ -47,6 +50,7 @@ class LiveAssessment {
   const AssessmentEntry* latest() const;
   bool pressing() const { return lacks_claim() || failing(); }
   bool is_due(Moment now) const;
+  bool is_settled(std::string_view place) const;
   std::size_t least_samples() const;
   void start(std::string place, Preview::Reader read);
 
@@ -58,7 +62,7 @@ class LiveAssessment {
   Start start_;
 
   std::optional<std::string> running_;  // The place of what is being assessed.
-  Instant not_before_ = Instant::min();
+  std::string unreadable_;              // The last place that gave no assessment.
   SecretBytes collected_;
   Instant collecting_since_;
 };

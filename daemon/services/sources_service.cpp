@@ -56,7 +56,7 @@ Json source_status(const FeedThread& feed, const FeedStatus& status) {
           {"reason", status.reason},
           {"samples_read", status.samples_read},
           {"bits_credited", counts.bits_credited},
-          {"alarms", status.history->alarms.size()},
+          {"alarms", status.history->alarms_raised},
           {"place", config.place()},
           {"bits", config.encoding.bits},
           {"claim", status.claim_millibits == 0 ? Json{} : Json(status.claim_millibits / 1000.0)},

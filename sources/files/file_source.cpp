@@ -6,14 +6,15 @@
 
 namespace qeep {
 
-void FileSource::look_around() {
+bool FileSource::look_around() {
   listing_ = shelf_->list().at(shelf_->path());
-  if (!listing_) return;
+  if (!listing_) return false;
   std::erase_if(endings_, [this](const auto& ending) {
     const auto& entries = listing_->entries;
     const auto now = std::ranges::lower_bound(entries, ending.first, {}, &Shelf::Entry::path);
     return now == entries.end() || *now != ending.second.entry;
   });
+  return facts().bytes_left > 0;
 }
 
 bool FileSource::has_ended(const Shelf::Entry& entry) const {
@@ -73,7 +74,7 @@ Result<Delivery> FileSource::claim(Capture::Piece piece) {
 }
 
 void FileSource::remember(const CaptureId& id, std::uint64_t first, std::uint64_t end) {
-  constexpr std::size_t kMostStretches = 256;
+  constexpr std::size_t kMostStretches = 4096;
   if (first >= end) return;
   if (!delivered_.empty() && delivered_.back().id == id && delivered_.back().end == first) {
     delivered_.back().end = end;

@@ -18,7 +18,7 @@ class FileSource final : public Source {
   Pulled pull(Demand demand, Moment now) override;
   SourceFacts facts() const override;
   Watch watch(bool idle) const override;
-  void look_around() override;
+  bool look_around() override;
   std::optional<Preview> preview(std::size_t block_samples) const override;
   void give_back(std::size_t count) override;
 

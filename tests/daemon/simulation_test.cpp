@@ -22,7 +22,7 @@ class PlantedSource final : public Source {
 
   Pulled pull(Demand demand, Moment now) override { return real_.pull(demand, now); }
   SourceFacts facts() const override { return real_.facts(); }
-  void look_around() override { real_.look_around(); }
+  bool look_around() override { return real_.look_around(); }
   void give_back(std::size_t count) override {
     real_.give_back(count + (bug_ == Bug::kGivesBackTooMuch ? kGroup : 0));
   }

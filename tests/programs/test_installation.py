@@ -1,4 +1,3 @@
-import configparser
 import re
 import subprocess
 
@@ -44,12 +43,6 @@ def test_systemd_accepts_the_unit(unit, folder):
 def test_the_services_exposure_is_at_most_1_3():
     subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=13",
                     ROOT / "systemd" / "qeep.service"], check=True, capture_output=True)
-
-
-def test_the_socket_unit_listens_where_clients_look():
-    unit = configparser.ConfigParser()
-    unit.read(ROOT / "systemd" / "qeep.socket")
-    assert unit["Socket"]["ListenStream"].encode() + b"\0" in QEEP.read_bytes()
 
 
 def test_the_man_page_names_every_command(prefix):

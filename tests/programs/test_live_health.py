@@ -86,6 +86,34 @@ def test_an_automatic_claim_is_set_once_with_a_margin(idle_daemon, capture):
     assert daemon.start().source()["claim"] == source["claim"]
 
 
+def on_a_shelf(capture, folder, files, **settings):
+    (folder / "shelf").mkdir()
+    for number, samples in enumerate(files):
+        (folder / "shelf" / f"{number:02}").write_bytes(samples)
+    return [{**capture, "path": folder / "shelf", **settings}]
+
+
+def test_a_folders_next_capture_is_assessed_too(idle_daemon, capture, folder):
+    files = [simulated(120_000), weak(900_000)]
+    daemon = idle_daemon.configure(on_a_shelf(capture, folder, files, entropy=4.5)).start()
+    daemon.qeep("random", 70_000, "--full-entropy", "--hex")
+    daemon.wait_for("quarantined")
+
+
+def test_short_files_are_assessed_together(idle_daemon, capture, folder):
+    sources = on_a_shelf(capture, folder, [weak(30_000, seed) for seed in range(8)], entropy=4.5)
+    daemon = idle_daemon.configure(sources).start()
+    daemon.qeep("random", 110_000, "--full-entropy", "--hex")
+    daemon.wait_for("quarantined")
+
+
+def test_short_files_can_set_an_automatic_claim(idle_daemon, capture, folder):
+    files = [simulated(5000, seed) for seed in range(5)]
+    daemon = idle_daemon.configure(on_a_shelf(capture, folder, files, entropy="auto")).start()
+    claim = daemon.wait_for("healthy")["claim"]
+    assert len(daemon.drain()) > 0.9 * 19_000 * claim / 9
+
+
 def test_a_device_is_assessed_on_what_was_drawn(idle_daemon, folder):
     os.mkfifo(folder / "fifo")
     daemon = idle_daemon.configure([{"kind": "device", "path": folder / "fifo", **HOURLY}]).start()
@@ -105,7 +133,9 @@ def test_history_is_bounded(idle_daemon, capture):
     with daemon.connect() as client:
         for _ in range(510):
             client.call("io.qeep.Sources.Reset", name="lab")
+    raised = daemon.source()["alarms"]
     daemon.stop()
+    assert daemon.start().source()["alarms"] == raised > 500
     database = sqlite3.connect(daemon.state / "state.db")
     assert database.execute("SELECT count(*) FROM alarm").fetchone() == (500,)
     database.close()

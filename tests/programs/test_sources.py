@@ -186,12 +186,48 @@ def test_the_processor_is_a_source(idle_daemon):
     assert len(daemon.start().qeep("random", "8K", "--full-entropy", binary=True).stdout) == 8192
 
 
-def test_a_lost_ledger_stops_files_and_nothing_else(daemon):
+def test_a_lost_database_stops_the_sources_and_nothing_else(daemon, capture, folder):
     daemon.stop()
     (daemon.state / "state.db").unlink()
-    assert "restore it" in daemon.start().wait_for("unreachable")["reason"]
+    os.mkfifo(folder / "fifo")
+    daemon.configure([capture, {"kind": "device", "path": folder / "fifo"}]).start()
+    for name in ("lab", "device"):
+        daemon.qeep("source", "reset", name, expect=1)
+        assert "restore it" in daemon.wait_for("failed", name)["reason"]
     assert daemon.drain() == b""
     daemon.qeep("random", 32, "--hex")
+
+
+def test_a_retest_may_span_small_files(idle_daemon, folder):
+    (folder / "shelf").mkdir()
+    for number in range(20):
+        samples = bytearray(simulated(8000, number))
+        samples[5000:5012] = bytes(12) if number == 0 else samples[5000:5012]
+        (folder / "shelf" / f"{number:02}").write_bytes(samples)
+    daemon = idle_daemon.configure([{"kind": "file", "path": folder / "shelf"}]).start()
+    assert daemon.wait_for("healthy")["alarms"] == 1
+    assert len(daemon.drain()) > most_bytes(16 * 7000)
+
+
+def test_a_required_device_is_missed_even_while_idle(idle_daemon, folder):
+    os.mkfifo(folder / "fifo")
+    fifo = {"kind": "device", "path": folder / "fifo", "required": True}
+    daemon = idle_daemon.configure([fifo]).start()
+    (folder / "fifo").write_bytes(simulated(30_000))
+    eventually(lambda: daemon.status()["pool"]["serving"])
+    (folder / "fifo").unlink()
+    daemon.wait_for("unreachable")
+    eventually(lambda: daemon.qeep("random", 8, "--hex", expect=None).returncode == 3)
+
+
+def test_an_oversized_request_does_not_end_a_required_source(idle_daemon, capture):
+    capture["path"].write_bytes(simulated(8000))
+    daemon = idle_daemon.configure([{**capture, "required": True}]).start()
+    daemon.qeep("random", "1M", "--full-entropy", expect=3)
+    daemon.qeep("source", "test", "lab", expect=None)  # By now its thread has seen the refusal.
+    daemon.qeep("random", 32, "--hex", "--full-entropy")
+    daemon.drain()
+    daemon.wait_for("exhausted")
 
 
 def test_an_idle_daemon_reads_nothing(daemon):

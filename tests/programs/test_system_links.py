@@ -25,6 +25,15 @@ def test_a_reload_changes_sources_and_keeps_clients(daemon, capture, folder):
     assert 0.9 * 50_000 * 2 / 9 < len(daemon.drain()) < 50_000 * 2 / 9
 
 
+def test_changing_a_required_source_refuses_nobody(daemon, capture):
+    with daemon.connect() as client:
+        for entropy in (3, 2, 1):
+            daemon.configure([{**capture, "required": True, "entropy": entropy}])
+            client.socket.sendall(Client.message("io.qeep.Sources.Reload")
+                                  + Client.message("io.qeep.Entropy.GetRandom", {"size": 8}))
+            assert ["error" in client.receive() for _ in range(2)] == [False, False]
+
+
 def test_a_bad_file_leaves_the_old_configuration_running(daemon, capture):
     daemon.config.write_text("[[source]]\nkind = 'file'\npth = 'x'\n")
     assert "qeep.toml:3: unknown key 'pth'" in daemon.qeep("reload", expect=2).stderr
