@@ -112,7 +112,7 @@ void schedule_cpu_for_a_slot(benchmark::State& state) {
 }
 
 void in_few_rounds(benchmark::internal::Benchmark* benchmark) {
-  benchmark->UseManualTime()->Iterations(8)->Unit(benchmark::kMicrosecond);
+  benchmark->UseManualTime()->Iterations(25)->Unit(benchmark::kMicrosecond);
 }
 
 BENCHMARK(daemon_cpu_for_a_pipelined_proof)->Apply(in_few_rounds);

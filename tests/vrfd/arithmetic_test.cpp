@@ -124,6 +124,24 @@ TEST(Words, ReduceAndInvertEvery256BitValue) {
   }
 }
 
+// Modulo p, 2 is not a square, so of x^2 and 2 x^2 only the first is.
+TEST(Words, TellsSquaresFromOtherValues) {
+  const std::vector<Words> values = field_values();
+  for (const Words& a : values) {
+    for (const Words& b : values) {
+      const Words root = modulo_p(BN_mod_add, a, b);
+      const Words square = product(root, root);
+      ASSERT_TRUE(is_square_vartime(square));
+      ASSERT_EQ(is_square_vartime(product(square, {2})), square == Words{});
+    }
+  }
+  for (int power = 0; power < 255; ++power) {
+    Words two_to_the_power{};
+    two_to_the_power.at(power / 64) = std::uint64_t{1} << power % 64;
+    EXPECT_EQ(is_square_vartime(two_to_the_power), power % 2 == 0);
+  }
+}
+
 TEST_P(EveryField, DecodesWhatLibsodiumDoesIfItIsCanonical) {
   std::vector<Encoding> values;
   for (const Words& y : field_values()) {

@@ -98,33 +98,18 @@ class EdwardsCurve final : public Curve {
   static Point<F> cleared(const Point<F>& p) { return doubled(p, 3); }
 
   static Point<F> hash_to_curve(Suite suite, Batch batch) {
-    if (suite == Suite::kTai) return try_and_increment_vartime(batch);
+    if (suite == Suite::kTai) return decode_tries(batch);
     const F r = load<F>(each(batch, [suite](auto& t) { return field_element(suite, t); }));
     return cleared(elligator2(r, is_draft03(suite)));
   }
 
-  // RFC 9381 section 5.4.1.1. Half of all tries succeed.
-  static Point<F> try_and_increment_vartime(Batch batch) {
-    const auto started = each(batch, [](auto& t) {
-      return std::optional{suite_hash(Suite::kTai, 1).add(t.public_key).add(t.input)};
-    });
-    Point<F> found{};
-    Mask<F> done{};
-    for (int counter = 0;; ++counter) {
-      QEEP_CHECK(counter < 256);
-      Lanes<F, Encoding> tries;
-      for (std::size_t lane = 0; lane < F::kLanes; ++lane) {
-        Hash hash = *started[lane];
-        tries[lane] =
-            first32(hash.add_byte(static_cast<std::uint8_t>(counter)).add_byte(0).finish());
-      }
-      const Point<F> point = cleared(decode<F>(tries).point);
-      found = select(done, found, point);
-      done |= ~is_zero(point.x);
-      std::uint64_t all_done = 1;
-      for (std::size_t lane = 0; lane < F::kLanes; ++lane) all_done &= lane_of<F>(done, lane);
-      if (all_done != 0) return found;
-    }
+  // The RFC also passes over a y that is not reduced or of small order. No input is known whose
+  // hash is one of those 24 numbers.
+  static Point<F> decode_tries(Batch batch) {
+    const Point<F> point = cleared(decode<F>(each(batch, try_and_increment_vartime)).point);
+    const Mask<F> neutral = is_zero(point.x);
+    for (std::size_t lane = 0; lane < F::kLanes; ++lane) QEEP_CHECK(lane_of<F>(neutral, lane) == 0);
+    return point;
   }
 
   std::string_view name_;

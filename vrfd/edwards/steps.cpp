@@ -27,6 +27,22 @@ Words hash_to_field(std::string_view domain, ByteView salt, ByteView input) {
   return canonical((Field51::unpack({w[0], w[1], w[2], w[3]}) + high).pack());
 }
 
+Encoding try_and_increment_vartime(const Transcript& t) {
+  const Hash started = suite_hash(Suite::kTai, 1).add(t.public_key).add(t.input);
+  const Field51 one = Field51::unpack({1});
+  for (int counter = 0;; ++counter) {
+    QEEP_CHECK(counter < 256);
+    Hash hash = started;
+    const Encoding attempt =
+        first32(hash.add_byte(static_cast<std::uint8_t>(counter)).add_byte(0).finish());
+    auto y = std::bit_cast<Words>(attempt);
+    y[3] &= kLow63;
+    const Field51 yy = Field51::unpack(y).squared();
+    const Field51 like_xx = (yy * Field51::unpack(kD) + one) * (yy - one);
+    if (is_square_vartime(canonical(like_xx.pack()))) return attempt;
+  }
+}
+
 Words field_element(Suite suite, const Transcript& t) {
   if (!is_draft03(suite)) {
     return hash_to_field("ECVRF_edwards25519_XMD:SHA-512_ELL2_NU_\x04", t.public_key, t.input);

@@ -17,6 +17,9 @@ Words hash_to_field(std::string_view domain, ByteView salt, ByteView input);
 // What an Elligator suite maps to the curve.
 Words field_element(Suite suite, const Transcript& t);
 
+// RFC 9381 section 5.4.1.1: the first try whose y has an x. Half of all tries do.
+Encoding try_and_increment_vartime(const Transcript& t);
+
 // RFC 9381 section 5.4.2.2, with any fresh bytes at the end. Sets t.nonce.
 void derive_nonce(Transcript& t);
 Response response_of(const Transcript& t);

@@ -136,4 +136,32 @@ Encoding encode(const PlainPoint& point) {
   return std::bit_cast<Encoding>(words);
 }
 
+// The binary algorithm for the Jacobi symbol (a / n), on two halves of 128 bits. Taking out a 2
+// flips the sign where n is 3 or 5 mod 8, and a swap does where both are 3 mod 4.
+bool is_square_vartime(const Words& value) {
+  auto [a_low, a_high] = std::bit_cast<std::array<Wide, 2>>(value);
+  Wide n_low = -Wide{19};
+  Wide n_high = ~Wide{0} >> 1;
+  std::uint64_t flips = 0;  // In bit 1.
+  while ((a_low | a_high) != 0) {
+    const int twos = std::countr_zero(static_cast<std::uint64_t>(a_low) | ~kLow63) & 63;
+    a_low = a_low >> twos | Wide{static_cast<std::uint64_t>(a_high) << 1 << (63 - twos)} << 64;
+    a_high >>= twos;
+    const auto n = static_cast<std::uint64_t>(n_low);
+    flips ^= (twos << 1) & (n ^ n >> 1);
+    if ((a_low & 1) == 0) continue;
+
+    // a becomes |a - n| and n the smaller, with masks: a branch here is never predicted.
+    const Wide low = a_low - n_low;
+    const Wide high = a_high - n_high - (a_low < n_low ? 1 : 0);
+    const auto swap = static_cast<Wide>(static_cast<SignedWide>(high) >> 127);
+    flips ^= static_cast<std::uint64_t>(swap & a_low) & n;
+    n_low ^= swap & (n_low ^ a_low);
+    n_high ^= swap & (n_high ^ a_high);
+    a_low = (low ^ swap) - swap;
+    a_high = (high ^ swap) + (low == 0 ? -swap : 0);
+  }
+  return (flips & 2) == 0;
+}
+
 }  // namespace qeep::edwards

@@ -48,6 +48,9 @@ Words canonical(const Words& value);
 // The inverse modulo p, or 0 for 0.
 Words invert(const Words& value);
 
+// Whether a value below p is a square, as 0 is. Several times as fast as an exponentiation.
+bool is_square_vartime(const Words& value);
+
 // The point (x/z, y/z).
 struct PlainPoint {
   Words x, y, z;
