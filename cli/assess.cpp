@@ -1,9 +1,8 @@
-#include <sched.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/cpu.h"
 #include "base/text.h"
 #include "cli/assess_input.h"
 #include "cli/commands.h"
@@ -87,11 +86,6 @@ Result<CapturePlan> plan_from(const AssessOptions& options, int bits) {
 }
 
 // The cores that this process may use, which can be fewer than the machine has.
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 Result<report::CaptureReport> make_capture_report(const CaptureInput& input,
                                                   const CapturePlan& plan, int threads) {
   ProgressLine progress;
@@ -123,7 +117,8 @@ Result<Verdict> run_assess(const AssessOptions& options, const Globals& globals)
   if (options.threads == 0U) return bad_input("--threads is 1 or more");
   std::optional<Output> page = QEEP_TRY(open_page(options, globals.json));
 
-  const int threads = std::min(usable_cores(), small_number(options.threads.value_or(UINT64_MAX)));
+  const int threads =
+      small_number(std::min<std::uint64_t>(usable_cores(), options.threads.value_or(UINT64_MAX)));
   const report::CaptureReport result = QEEP_TRY(make_capture_report(input, plan, threads));
   if (page) {
     QEEP_TRY(page->write(bytes_of(report::to_html(result))));

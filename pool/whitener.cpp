@@ -1,8 +1,5 @@
 #include "pool/whitener.h"
 
-// The direct SHA-512 calls are deprecated, but EVP allocates for every digest, which here is one
-// compression.
-#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
 #include <array>

@@ -60,8 +60,9 @@ FeedThread::FeedThread(SourceConfig config, Pool& pool, Database& database,
       thread_{
           [this, &database, before = std::move(predecessors)](const std::stop_token& stop) mutable {
             const Instant patience = Clock::now() + std::chrono::seconds{2};
-            for (const auto& old : std::exchange(before, {}))
+            for (const auto& old : std::exchange(before, {})) {
               old->wait_until(Phase::kSourceClosed, patience);
+            }
             run(stop, database);
             reach(Phase::kSourceClosed);
             assessor_ = {};

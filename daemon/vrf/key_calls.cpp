@@ -22,7 +22,7 @@ void submit_key_work(Call& call, VrfWorkers& workers, std::vector<const char*> n
   std::size_t cost = kKeyAnswerBytes;
   std::vector<std::string> texts;
   for (const char* name : names) {
-    const std::string& hex = call.get<std::string>(name);
+    const auto& hex = call.get<std::string>(name);
     if (hex.size() > 2 * kMaxSignedInput) {
       call.answer(Answer::invalid_parameter(
           name, fmt::format("{} holds at most 1 MiB; sign a hash of larger data", name)));

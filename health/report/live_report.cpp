@@ -85,6 +85,7 @@ void add_history_figure(Document& document, const LiveSource& source, const Time
 void add_alarms(Document& document, const LiveSource& source, const TimeAxis& time) {
   if (source.alarms.empty()) return;
   std::vector<Point> points;
+  points.reserve(source.alarms.size());
   Rows rows{{"Alarm at", "Test", "Finding"}};
   for (const auto& alarm : source.alarms) {
     points.push_back({time.place_of(alarm.time), static_cast<double>(points.size() + 1), true});

@@ -197,7 +197,7 @@ TEST(Formats, AnuFilesAreReadAsTheyAre) {
 TEST(AnuReply, AnythingButWellFormedSuccessIsAnError) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"The QRNG API is limited to 1 requests per minute.\n", "\"The QRNG API is limited"},
-      {R"({"success":false,"message":"no\u001b"})", "\"no\\x1b\""},
+      {R"({"success":false,"message":"no\u001b"})", R"("no\x1b")"},
       {R"({"success":"true","type":"uint8","data":[1]})", "does not report success"},
       {R"({"success":true,"type":"uint8","data":[1,2)", "not a well-formed"},
       {R"({"success":true,"type":"uint8","data":[]})", "no data"},
