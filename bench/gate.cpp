@@ -10,6 +10,9 @@ namespace qeep {
 namespace {
 
 constexpr std::size_t kGateBlock = 256 * kKiB;
+// Both are timed on rounds of this size, and the best round of each counts.
+constexpr std::size_t kRound = 8 * kMiB;
+constexpr std::size_t kHistory = 64 * kMiB;
 
 SecretBytes fresh_samples(std::size_t count, int bits) {
   std::array<std::uint8_t, randombytes_SEEDBYTES> seed{};
@@ -21,9 +24,9 @@ SecretBytes fresh_samples(std::size_t count, int bits) {
 }
 
 std::optional<double> rngtest_rate() {
-  const SecretBytes input = fresh_samples(8 * kMiB, 8);
+  const SecretBytes input = fresh_samples(kRound, 8);
   double best = 0;
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 10; ++round) {
     const auto seconds = bench::program_seconds({"rngtest"}, input);
     if (!seconds) return std::nullopt;
     best = std::max(best, static_cast<double>(input.size()) / *seconds);
@@ -31,21 +34,26 @@ std::optional<double> rngtest_rate() {
   return best;
 }
 
-// Enough blocks to fill the repeat history, each of new samples that are made outside the timing.
+// A round counts once the repeat history is full. Samples are new, and made outside the timing.
 void admit(benchmark::State& state) {
   static const std::optional<double> yardstick = rngtest_rate();
   const auto bits = static_cast<int>(state.range(0));
   HealthGate gate{bits, 500U * bits, state.range(1) != 0 ? cpu_features() : CpuFeatures{}};
-  double total = 0;
+  double rate = 0;
+  double round_seconds = 0;
+  std::size_t admitted = 0;
   while (state.KeepRunning()) {
     SecretBytes block = fresh_samples(kGateBlock, bits);
     const double start = bench::clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     QEEP_CHECK(std::holds_alternative<TestedBlock>(gate.admit(std::move(block))));
     const double seconds = bench::clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
     state.SetIterationTime(seconds);
-    total += seconds;
+    round_seconds += seconds;
+    admitted += kGateBlock;
+    if (admitted % kRound != 0) continue;
+    if (admitted > kHistory) rate = std::max(rate, kRound / round_seconds);
+    round_seconds = 0;
   }
-  const double rate = static_cast<double>(state.iterations() * kGateBlock) / total;
   state.counters["samples_per_second"] = rate;
   if (yardstick) {
     state.counters["times_rngtest"] = rate / *yardstick;
@@ -58,7 +66,7 @@ void admit(benchmark::State& state) {
 BENCHMARK(admit)
     ->ArgNames({"bits", "fast"})
     ->ArgsProduct({{1, 4, 8}, {1, 0}})
-    ->Iterations(160 * kMiB / kGateBlock)
+    ->Iterations((kHistory + 10 * kRound) / kGateBlock)
     ->UseManualTime();
 
 }  // namespace
