@@ -32,8 +32,8 @@ Status check_config(const ConfigOptions& options) {
              printable(config.socket), printable(config.state_dir));
   for (const SourceConfig& source : config.sources) {
     fmt::print(
-        "source     {}: {}{}{}, {} of {} bits a sample, {}{}\n", source.name, name_of(source.kind),
-        source.place().empty() ? "" : " ", printable(source.place()),
+        "source     {}: {}{}{}, {} of {} bits a sample, {}{}\n", printable(source.name),
+        name_of(source.kind), source.place().empty() ? "" : " ", printable(source.place()),
         source.entropy_millibits ? fmt::format("{}", *source.entropy_millibits / 1000.0) : "auto",
         source.encoding.bits, source.credit ? "credited" : "not credited",
         source.required ? ", required" : "");

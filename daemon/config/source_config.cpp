@@ -163,6 +163,7 @@ std::string_view name_of(SourceKind kind) { return kKindNames.at(static_cast<std
 
 Result<SourceConfig> read_source_config(const TableReader& table) {
   constexpr std::size_t kLongestName = 64;
+  const auto is_control = [](unsigned char c) { return std::iscntrl(c) != 0; };
   for (const std::string_view key : kTopKeys) {
     if (table.find(key) == nullptr) continue;
     return bad_input("{}: {} belongs above the first [[source]]; move it", table.place(key), key);
@@ -171,7 +172,7 @@ Result<SourceConfig> read_source_config(const TableReader& table) {
   SourceConfig source;
   source.kind = QEEP_TRY(read_kind(table));
   source.name = QEEP_TRY(table.text("name")).value_or(std::string{name_of(source.kind)});
-  if (source.name.size() > kLongestName || printable(source.name) != source.name) {
+  if (source.name.size() > kLongestName || std::ranges::any_of(source.name, is_control)) {
     return bad_input("{}: a name has up to {} bytes and no control characters", table.place("name"),
                      kLongestName);
   }

@@ -126,10 +126,10 @@ void add_source(Document& document, const LiveSource& source, std::int64_t now) 
   if (source.claim) marks.push_back({*source.claim, fmt::format("claim {}", *source.claim)});
   if (source.latest) {
     document.paragraph(explain(source.latest->assessment));
+    document.table(estimator_table(source.latest->assessment));
     add_estimator_figure(document, source.latest->assessment, marks);
     add_history_figure(document, source, time, marks);
     add_block_figures(document, *source.latest);
-    document.table(estimator_table(source.latest->assessment));
   } else {
     document.paragraph("It has not been assessed yet, which takes 100,000 samples or more.");
   }

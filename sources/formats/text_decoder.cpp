@@ -1,6 +1,7 @@
 #include "sources/formats/text_decoder.h"
 
 #include <algorithm>
+#include <array>
 
 namespace qeep::formats {
 namespace {
@@ -8,6 +9,13 @@ namespace {
 // Anything past these is taken as data, so that a file in another format gets an error.
 constexpr std::size_t kLongestTitle = 1024;
 constexpr int kMostTitles = 32;
+
+// As a comment, such a cell would take the rest of its row with it.
+constexpr std::size_t kLongestErrorCell = 7;
+bool starts_with_error_cell(std::string_view text) {
+  constexpr std::array kCells{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return std::ranges::any_of(kCells, [&](const char* cell) { return text.starts_with(cell); });
+}
 
 bool holds_no_value(std::string_view line) {
   return std::ranges::none_of(line, [](char c) { return is_digit(c) || is_letter(c); });
@@ -52,7 +60,7 @@ Status TextDecoder::settle_line(SecretBytes& samples) {
   const std::string_view content = line.substr(0, in_comment_ ? 0 : line.find_first_of("#\r\n"));
   const bool skipped = (holds_no_value(content) && content.size() < line.size()) ||
                        (whole && titles_++ < kMostTitles && is_title(content));
-  if (!skipped) {
+  if (!skipped || starts_with_error_cell(line.substr(content.size()))) {
     in_data_ = true;
     return decode_data(line, samples);
   }
@@ -65,8 +73,14 @@ Status TextDecoder::decode_data(std::string_view text, SecretBytes& samples) {
   for (const char c : text) {
     position_.advance(c);
     const bool ends_line = is_line_end(c);
-    if (in_comment_ && !ends_line) continue;
+    if (in_comment_ && !ends_line) {
+      if (comment_start_.size() == kLongestErrorCell) continue;
+      if (!starts_with_error_cell(comment_start_ += c)) continue;
+      return bad_input("{}: {} is a spreadsheet's error; correct the cell, or empty it",
+                       position_.text(), comment_start_);
+    }
     in_comment_ = c == '#';
+    comment_start_.assign(in_comment_ ? 1 : 0, '#');
     if (!take(ends_line || in_comment_ ? '\n' : c, samples)) {
       return failure_.error().at(position_.text());
     }

@@ -69,6 +69,7 @@ class TextDecoder : public Decoder {
   bool at_start_ = true;
   bool in_data_ = false;
   bool in_comment_ = false;
+  std::string comment_start_;
   int titles_ = 0;
   TextPosition position_;
   Status failure_ = Ok{};

@@ -21,6 +21,8 @@ TEST(Config, DefaultsFollowTheKindAndTheFormat) {
   EXPECT_TRUE(file.credit);
 
   const SourceConfig anu = only_source("kind = 'anu'\nkey_file = '/k'");
+  EXPECT_EQ(only_source("kind = 'cpu'\nname = 'Zürich \U0001F469\u200D\U0001F52C'").name.size(),
+            19U);
   EXPECT_FALSE(anu.credit);
   EXPECT_EQ(anu.web.requests_per_month, 100);
 }

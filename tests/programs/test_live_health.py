@@ -19,7 +19,7 @@ def capture(capture):
 
 
 def assessed(daemon, name=None):
-    return eventually(lambda: (now := daemon.source(name))["assessed"] is not None and now, 120)
+    return eventually(lambda: (now := daemon.source(name))["assessed"] is not None and now)
 
 
 def weak(count, seed=1):

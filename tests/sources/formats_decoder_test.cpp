@@ -125,6 +125,8 @@ TEST(Formats, AnErrorGivesItsPlaceAndKeepsTheSamplesBeforeIt) {
       {{.bits = 4}, std::string(70, 1) + "\x10", 70, "byte offset 70: a value does not fit in 4"},
       {{kRaw, true, 8, 16, ByteOrder::kBig}, "abc", 2, "byte offset 3: the data ends inside"},
       {{kHex}, "00\r\n11\r\n2g", 2, "line 3, column 2: 'g' does not belong"},
+      {{kDecimal}, "a,b\n#DIV/0!,2\n3,4", 0, "line 2, column 7: #DIV/0! is a spreadsheet"},
+      {{kDecimal}, "1,2\n3,#N/A,5", 3, "line 2, column 6: #N/A is a spreadsheet"},
       {{kHex}, "00 123", 2, "line 1, column 7: 3 hex digits"},
       {{kHex},
        "\xff\xfe"
