@@ -75,7 +75,8 @@ Status TextDecoder::decode_data(std::string_view text, SecretBytes& samples) {
     const bool ends_line = is_line_end(c);
     if (in_comment_ && !ends_line) {
       if (comment_start_.size() == kLongestErrorCell) continue;
-      if (!starts_with_error_cell(comment_start_ += c)) continue;
+      comment_start_ += c;
+      if (!starts_with_error_cell(comment_start_)) continue;
       return bad_input("{}: {} is a spreadsheet's error; correct the cell, or empty it",
                        position_.text(), comment_start_);
     }
