@@ -166,10 +166,10 @@ class Daemon:
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen([*prefix, QEEPD, "--config", self.config], stderr=log,
                                             env={**os.environ, **(env or {})}, **options)
-        eventually(self._answers)
+        eventually(self.answers)
         return self
 
-    def _answers(self):
+    def answers(self):
         assert self.process.poll() is None, self.log()
         try:
             return self.status()

@@ -35,7 +35,7 @@ def test_flags_alone_run_a_daemon(idle_daemon, folder):
     idle_daemon.process = subprocess.Popen(
         [QEEPD, "--socket", "qeep.sock", "--state-dir", "state", "--file", "a.bin", "--file",
          "a.bin"], cwd=folder)
-    eventually(idle_daemon.socket.exists)
+    eventually(idle_daemon.answers)
     assert [each["name"] for each in idle_daemon.status()["sources"]] == ["a.bin", "a.bin-2"]
     assert len(idle_daemon.drain()) <= 50_000 * 4 // 9
     assert stat.S_IMODE(idle_daemon.state.stat().st_mode) == 0o700

@@ -20,7 +20,7 @@ def test_the_installed_programs_run_the_main_job(prefix, folder):
     daemon = Daemon(folder).configure([{"kind": "file", "path": folder / "simulated"}])
     daemon.process = subprocess.Popen([prefix / "bin/qeepd", "--config", daemon.config], cwd="/")
     try:
-        eventually(daemon.socket.exists)
+        eventually(daemon.answers)
         script = ("qeep key create k --full-entropy >&2; echo '{\"input\":\"00\"}' |"
                   "qeep vrf prove --key k --batch - | qeep vrf verify --batch -")
         verdict = subprocess.check_output(["/bin/sh", "-ec", script], env={
