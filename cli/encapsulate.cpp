@@ -77,12 +77,7 @@ Result<Verdict> run_decapsulate(const Globals& globals, const DecapsulateOptions
   const Bytes ciphertext = QEEP_TRY(options.ciphertext.load());
   Json reply = QEEP_TRY(options.key.file ? decapsulate_here(options, ciphertext)
                                          : decapsulate_in_daemon(globals, options, ciphertext));
-  QEEP_TRY(move_to_file(reply, "shared_secret", options.secret_file, 0600));
-  if (globals.json && options.secret_file != "-") {
-    QEEP_TRY(print_json(reply));
-  } else if (!options.secret_file) {
-    QEEP_TRY(print(reply.at("shared_secret").get<std::string>() + '\n'));
-  }
+  QEEP_TRY(put_out(globals, reply, "shared_secret", options.secret_file, 0600));
   return Verdict::kDone;
 }
 

@@ -77,4 +77,11 @@ Status move_to_file(Json& reply, const char* field, const std::optional<std::str
   return output.finish();
 }
 
+Status put_out(const Globals& globals, Json& reply, const char* field,
+               const std::optional<std::string>& file, mode_t mode) {
+  QEEP_TRY(move_to_file(reply, field, file, mode));
+  if (globals.json && file != "-") return print_json(reply);
+  return file ? Ok{} : print(reply.at(field).get<std::string>() + '\n');
+}
+
 }  // namespace qeep::cli

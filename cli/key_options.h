@@ -53,4 +53,8 @@ Status check_one_standard_input(std::initializer_list<std::optional<std::string>
 Status move_to_file(Json& reply, const char* field, const std::optional<std::string>& path,
                     mode_t mode);
 
+// A reply's one result goes to `file`, or is printed as hex. --json prints what is left.
+Status put_out(const Globals& globals, Json& reply, const char* field,
+               const std::optional<std::string>& file, mode_t mode);
+
 }  // namespace qeep::cli

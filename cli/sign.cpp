@@ -49,12 +49,7 @@ Result<Verdict> sign_with(const Globals& globals, const SignOptions& options,
   const std::size_t limit = options.key.file ? kLargestLocalInput : kMaxSignedInput;
   const Bytes input = QEEP_TRY(options.input.load(limit));
   Json reply = QEEP_TRY(signer(input));
-  QEEP_TRY(move_to_file(reply, "signature", options.output, 0644));
-  if (globals.json && options.output != "-") {
-    QEEP_TRY(print_json(reply));
-  } else if (!options.output) {
-    QEEP_TRY(print(reply.at("signature").get<std::string>() + '\n'));
-  }
+  QEEP_TRY(put_out(globals, reply, "signature", options.output, 0644));
   return Verdict::kDone;
 }
 

@@ -34,7 +34,7 @@ struct FeedTest : testing::Test {
   void restart() {
     feed.emplace(SourceConfig{.name = "lab"},
                  Feed::Hooks{[this] { return std::make_unique<ScriptedSource>(script); },
-                             [this](AssessmentJob job) { jobs.push_back(std::move(job)); }},
+                             [](const AssessmentJob&) {}},
                  pool, inlet, database);
   }
   Bytes good(std::size_t count = 20'000) { return test::simulated(count, ++seeds); }
@@ -56,7 +56,6 @@ struct FeedTest : testing::Test {
   Pool pool;
   Pool::Inlet& inlet = pool.add_inlet({"lab", 4000});
   std::deque<Pulled> script;
-  std::vector<AssessmentJob> jobs;
   std::optional<Feed> feed;
   Moment now{Instant{} + 1000h, 0};
   std::uint64_t seeds = 0;
