@@ -23,6 +23,11 @@ Result<std::uint64_t> parse_size(std::string_view text);
 
 std::string lower_case(std::string_view text);
 
+// Less the UTF-8 byte order mark that some editors put first.
+constexpr std::string_view without_bom(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
 // The candidate that is the fewest edits from `word`, for "did you mean".
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
 

@@ -57,7 +57,7 @@ class LineReader {
       const std::size_t length = std::min(line.size() + 1, text.size());
       if (!after_cr_ || text[0] != '\n') ++number_;  // CRLF ends one line.
       after_cr_ = text[length - 1] == '\r';
-      if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+      line = without_bom(line);
       if (line.find_first_not_of(" \t") != std::string_view::npos) {
         lines.push_back({number_, std::string{line}});
         bytes += line.size();

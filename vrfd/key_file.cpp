@@ -22,11 +22,6 @@ Result<KeyFormat> format_of(std::string_view text) {
   return text.find('{') != std::string_view::npos ? KeyFormat::kCardano : KeyFormat::kHex;
 }
 
-std::string_view without_bom(ByteView content) {
-  const std::string_view text = text_of(content);
-  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
-}
-
 // Takes a leading 0x, and spaces, colons and line ends between bytes.
 Result<SecretBytes> loose_hex(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
@@ -150,7 +145,7 @@ Result<SecretBytes> format_key(const KeyType& type, ByteView seed, ByteView publ
 }  // namespace
 
 Result<SeedOfType> parse_secret_key(ByteView content, const KeyType* type) {
-  const std::string_view text = without_bom(content);
+  const std::string_view text = without_bom(text_of(content));
   const KeyFormat format = QEEP_TRY(format_of(text));
   if (format == KeyFormat::kPem) return secret_from_pem(text, type);
   if (format == KeyFormat::kHex) {
@@ -164,7 +159,7 @@ Result<SeedOfType> parse_secret_key(ByteView content, const KeyType* type) {
 }
 
 Result<Bytes> parse_public_key(ByteView content) {
-  const std::string_view text = without_bom(content);
+  const std::string_view text = without_bom(text_of(content));
   const KeyFormat format = QEEP_TRY(format_of(text));
   if (format == KeyFormat::kPem) return QEEP_TRY(parse_pem(text, false)).public_key;
   const SecretBytes bytes =
@@ -196,7 +191,9 @@ Result<Bytes> read_public_key(const std::string& path) {
   return parse_public_key(QEEP_TRY(read_file(path, kLargestKeyFile))).at(printable(path));
 }
 
-Result<SecretBytes> parse_hex_file(ByteView content) { return loose_hex(without_bom(content)); }
+Result<SecretBytes> parse_hex_file(ByteView content) {
+  return loose_hex(without_bom(text_of(content)));
+}
 
 Result<SecretBytes> format_secret_key(const KeyType& type, ByteView seed, KeyFormat format) {
   if (type.is_lattice()) return format_key(type, seed, {}, format);

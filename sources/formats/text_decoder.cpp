@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
+
 namespace qeep::formats {
 namespace {
 
@@ -54,7 +56,7 @@ Status TextDecoder::settle_line(SecretBytes& samples) {
   std::string_view line = text_of(held);
   if (std::exchange(at_start_, false)) {
     if (starts_as_utf16(line)) return utf16_error();
-    if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+    line = without_bom(line);
   }
   const bool whole = is_line_end(line.back());
   const std::string_view content = line.substr(0, in_comment_ ? 0 : line.find_first_of("#\r\n"));

@@ -6,8 +6,6 @@
 
 namespace qeep::formats {
 
-inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-
 inline bool starts_as_utf16(std::string_view text) {
   return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
 }

@@ -33,8 +33,7 @@ std::string without_key(std::string text, const std::string& key) {
 
 Result<std::string> read_api_key(const std::string& path) {
   const SecretBytes content = QEEP_TRY(read_file(path, 8 * kKiB));
-  std::string_view key = text_of(content);
-  if (key.starts_with("\xEF\xBB\xBF")) key.remove_prefix(3);
+  std::string_view key = without_bom(text_of(content));
   key.remove_prefix(std::min(key.find_first_not_of(" \t\r\n"), key.size()));
   key = key.substr(0, key.find_last_not_of(" \t\r\n") + 1);
   if (key.empty() || !std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; })) {

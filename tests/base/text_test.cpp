@@ -29,6 +29,12 @@ TEST(Text, ParsesSizes) {
   }
 }
 
+TEST(Text, DropsOnlyAWholeLeadingByteOrderMark) {
+  EXPECT_EQ(without_bom("\xef\xbb\xbfkey"), "key");
+  EXPECT_EQ(without_bom("\xef\xbb"), "\xef\xbb");
+  EXPECT_EQ(without_bom(" \xef\xbb\xbf"), " \xef\xbb\xbf");
+}
+
 TEST(Text, NearestIgnoresCase) {
   constexpr std::array<std::string_view, 3> kKeys{"path", "entropy", "bits"};
   EXPECT_EQ(nearest("entorpy", kKeys), "entropy");
