@@ -56,7 +56,17 @@ Result<std::size_t> Socket::receive_some(MutableBytes into) const {
   return static_cast<std::size_t>(count);
 }
 
+Status Socket::receive_ahead(std::size_t most) {
+  const Result<std::size_t> count = receive_some(unread_.extend(most));
+  unread_.drop_back(most - (count ? *count : 0));
+  if (!count) return count.error();
+  return Ok{};
+}
+
 Status Socket::receive(MutableBytes into) {
+  // One system call then brings a header and the small body behind it.
+  constexpr std::size_t kSmall = 512;
+  if (unread_.empty() && !into.empty() && into.size() < kSmall) QEEP_TRY(receive_ahead(kSmall));
   const std::size_t ready = std::min(into.size(), unread_.size());
   std::copy_n(unread_.data(), ready, into.data());
   unread_.drop_front(ready);
@@ -73,9 +83,7 @@ Result<SecretBytes> Socket::receive_message() {
   while (end == std::string_view::npos) {
     const std::size_t searched = unread_.size();
     if (searched > kLongestReply) return lost(EMSGSIZE);
-    const Result<std::size_t> count = receive_some(unread_.extend(kStep));
-    unread_.drop_back(kStep - (count ? *count : 0));
-    if (!count) return count.error();
+    QEEP_TRY(receive_ahead(kStep));
     end = text_of(unread_).find('\0', searched);
   }
   SecretBytes message{ByteView{unread_}.first(end)};

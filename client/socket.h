@@ -36,6 +36,7 @@ class Socket {
  private:
   Socket(Fd fd, std::string path) : fd_{std::move(fd)}, path_{std::move(path)} {}
   Result<std::size_t> receive_some(MutableBytes into) const;
+  Status receive_ahead(std::size_t most);
   Error lost(int code) const;
 
   Fd fd_;

@@ -17,6 +17,10 @@ class Randomness {
 
   // Fails only while a required source is missing.
   Status mixed(MutableBytes out);
+  // False, with nothing taken, if the bytes would have to be waited for.
+  bool ready_full_entropy(const Peer& peer, MutableBytes out) {
+    return wait_list_.take_ready(peer.uid, out, now()).has_value();
+  }
   // The request's `done` is called on the loop's thread, perhaps before this returns. A deadline
   // of now() takes only what is ready.
   void full_entropy(FullEntropyRequest request);

@@ -47,26 +47,25 @@ void Generator::generate(MutableBytes out) noexcept {
   since_reseed_ += out.size();
 }
 
-unsigned Generator::fill(MutableBytes out) noexcept {
-  if (out.size() > kCacheSize / 2) {
-    generate(out);
-    return 1;
-  }
-  const bool refill = cached_ < out.size();
-  if (refill) {
+MutableBytes Generator::take_cached(std::size_t size) noexcept {
+  if (cached_ < size) {
     generate(cache_.expose());
     cached_ = kCacheSize;
   }
-  const MutableBytes leaving = cache_.expose().last(cached_).first(out.size());
-  std::copy_n(leaving.data(), leaving.size(), out.data());
-  wipe(leaving);
-  cached_ -= out.size();
-  return refill ? 1 : 0;
+  return cache_.expose().last(std::exchange(cached_, cached_ - size)).first(size);
 }
 
 void Generator::mixed(MutableBytes out, Instant now) noexcept {
   refresh(now);
-  blocks_ += fill(out);
+  const bool large = out.size() > kCacheSize / 2;
+  if (large || cached_ < out.size()) ++blocks_;
+  if (large) {
+    generate(out);
+  } else {
+    const MutableBytes leaving = take_cached(out.size());
+    std::copy_n(leaving.data(), leaving.size(), out.data());
+    wipe(leaving);
+  }
   ++mixed_.requests;
   mixed_.bytes += out.size();
 }
@@ -78,12 +77,11 @@ std::optional<SourceNames> Generator::full_entropy(MutableBytes out, Instant now
   ++full_entropy_.requests;
   full_entropy_.bytes += out.size();
 
-  SecretBytes mask{std::min(out.size(), 32 * kKiB)};
   while (!out.empty()) {
-    const std::size_t count = std::min(out.size(), mask.size());
-    fill(MutableBytes{mask}.first(count));
-    xor_into(out.first(count), mask);
-    out = out.subspan(count);
+    const MutableBytes mask = take_cached(std::min(out.size(), kCacheSize));
+    xor_into(out.first(mask.size()), mask);
+    wipe(mask);
+    out = out.subspan(mask.size());
   }
   return sources;
 }

@@ -31,8 +31,8 @@ class Generator {
 
  private:
   void refresh(Instant now) noexcept;
-  // Returns the number of calls to the DRBG.
-  unsigned fill(MutableBytes out) noexcept;
+  // The caller wipes the bytes.
+  MutableBytes take_cached(std::size_t size) noexcept;
   void generate(MutableBytes out) noexcept;
 
   Pool& pool_;

@@ -12,7 +12,6 @@ constexpr std::size_t kBlock = Whitener::kBlock;
 // What a credited source keeps ready when nobody is asking: 32 keys' worth.
 constexpr std::size_t kIdleStock = kKiB;
 constexpr std::size_t kMaxReadAhead = 4 * kMiB;
-constexpr std::size_t kMaxWaitingAtOnce = 4 * kMiB;
 
 }  // namespace
 

@@ -55,6 +55,8 @@ class Pool {
   class Inlet;
   using Seed = Secret<Whitener::kBlock>;
   static constexpr auto kSeedInterval = std::chrono::minutes{1};
+  // Of what requests wait for, the sources read this much at most before some is served.
+  static constexpr std::size_t kMaxWaitingAtOnce = 4 * kMiB;
 
   // `on_change` is called, under the lock, when waiting requests should look again.
   explicit Pool(std::function<void()> on_change = [] {}) : on_change_{std::move(on_change)} {}

@@ -10,11 +10,44 @@ constexpr auto kLookInterval = std::chrono::seconds{1};
 
 }  // namespace
 
+void WaitList::share_out() {
+  const std::size_t stock = pool_.stock();
+  const std::size_t arrived = stock - std::min(stock, std::exchange(shared_out_, stock));
+  const std::size_t parts = 2 * waiters_.size();
+  // With nothing more to come, bytes that are set aside might be of use to nobody.
+  const std::size_t most = pool_.reachable() == stock ? 0 : stock;
+  for (auto& [user, waiter] : waiters_) {
+    const std::size_t part = (arrived + parts - 1) / parts;
+    waiter.set_aside = std::min({waiter.set_aside + part, waiter.wanted, most});
+  }
+}
+
+std::size_t WaitList::ready_for(uid_t user) {
+  share_out();
+  std::size_t withheld = 0;
+  for (const auto& [other, waiter] : waiters_) withheld += other == user ? 0 : waiter.set_aside;
+  // The sources rest once the stock is that large, so then some request has to fit.
+  return shared_out_ - std::min({withheld, shared_out_, Pool::kMaxWaitingAtOnce / 2});
+}
+
+std::optional<SourceNames> WaitList::take_ready(uid_t user, MutableBytes out, Instant now) {
+  if (!pool_.check_serving() || (!waiters_.empty() && ready_for(user) < out.size())) {
+    return std::nullopt;
+  }
+  std::optional<SourceNames> sources = generator_.full_entropy(out, now);
+  if (!sources) return std::nullopt;
+  shared_out_ -= std::min(shared_out_, out.size());
+  if (const auto waiter = waiters_.find(user); waiter != waiters_.end()) {
+    waiter->second.set_aside -= std::min(waiter->second.set_aside, out.size());
+  }
+  return sources;
+}
+
 std::optional<Result<Draw>> WaitList::attempt(const FullEntropyRequest& request, Instant now) {
   if (const Status serving = pool_.check_serving(); !serving) return serving.error();
-  if (pool_.stock() >= request.size) {
+  if (ready_for(request.user) >= request.size) {
     SecretBytes bytes;
-    if (auto sources = generator_.full_entropy(bytes.extend(request.size), now)) {
+    if (auto sources = take_ready(request.user, bytes.extend(request.size), now)) {
       return Draw{std::move(bytes), *std::move(sources)};
     }
   }
@@ -23,7 +56,7 @@ std::optional<Result<Draw>> WaitList::attempt(const FullEntropyRequest& request,
   }
   if (now < request.deadline) return std::nullopt;
   return unavailable("the sources did not deliver {} full-entropy bytes in time ({} are ready): {}",
-                     format_count(request.size), format_count(pool_.stock()),
+                     format_count(request.size), format_count(ready_for(request.user)),
                      pool_.describe_credit());
 }
 
@@ -40,8 +73,15 @@ void WaitList::add(FullEntropyRequest request, Instant now) {
     return;
   }
   waiting_bytes_ += request.size;
+  waiters_[request.user].wanted += request.size;
   next_look_ = std::min({next_look_, request.deadline, now + kLookInterval});
   requests_.push_back(std::move(request));
+}
+
+void WaitList::forget(const FullEntropyRequest& request, Instant now) {
+  waiting_bytes_ -= request.size;
+  pool_.set_waiting(waiting_bytes_, now);
+  if ((waiters_.at(request.user).wanted -= request.size) == 0) waiters_.erase(request.user);
 }
 
 // Oldest first, but a request that does not fit yet holds up no other.
@@ -56,8 +96,7 @@ void WaitList::serve(Instant now) {
       ++request;
       continue;
     }
-    waiting_bytes_ -= request->size;
-    pool_.set_waiting(waiting_bytes_, now);
+    forget(*request, now);
     if (outcome) finished.emplace_back(std::move(*request), *std::move(outcome));
     request = requests_.erase(request);
   }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <list>
+#include <map>
 
 #include "pool/generator.h"
 
@@ -17,14 +20,21 @@ struct FullEntropyRequest {
   Instant deadline;
   std::function<bool()> abandoned;         // Such a request is dropped without an answer.
   std::function<void(Result<Draw>)> done;  // May add requests.
+  uid_t user = 0;
 };
 
 // Full-entropy requests that wait for the sources. Each gets all of its bytes or an error, and
 // one that fails has used no credit. The generator's thread uses it.
+//
+// Half of what the sources deliver is set aside, in equal parts, for the users who are waiting, so
+// a flood of small requests starves nobody. The other half goes to whichever request it fits, so a
+// huge request blocks nobody.
 class WaitList {
  public:
   WaitList(Pool& pool, Generator& generator) : pool_{pool}, generator_{generator} {}
 
+  // Fills `out` if that can be done at once.
+  std::optional<SourceNames> take_ready(uid_t user, MutableBytes out, Instant now);
   // `done` may be called before this returns.
   void add(FullEntropyRequest request, Instant now);
   // Call it when the pool has changed, and at next_look().
@@ -33,13 +43,23 @@ class WaitList {
   std::size_t size() const { return requests_.size(); }
 
  private:
+  struct Waiter {
+    std::size_t wanted = 0;
+    std::size_t set_aside = 0;  // Only a count: the bytes stay in the stock.
+  };
+
+  void share_out();
+  std::size_t ready_for(uid_t user);
   // Nothing while the request has to wait on.
   std::optional<Result<Draw>> attempt(const FullEntropyRequest& request, Instant now);
+  void forget(const FullEntropyRequest& request, Instant now);
 
   Pool& pool_;
   Generator& generator_;
   std::list<FullEntropyRequest> requests_;
+  std::map<uid_t, Waiter> waiters_;
   std::size_t waiting_bytes_ = 0;
+  std::size_t shared_out_ = 0;  // The part of the stock that share_out() has seen.
   Instant next_look_ = Instant::max();
 };
 

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <bit>
 
 #include "daemon/server/server.h"
 
@@ -11,11 +12,12 @@ namespace {
 
 // These bound what one connection does in a turn, and what it holds.
 constexpr std::size_t kReadSize = 16 * kKiB;
+constexpr std::size_t kReadSizeOverShare = kKiB;
 constexpr std::size_t kEnoughOutput = 128 * kKiB;
 constexpr std::size_t kEnoughDeferred = 4 * kMiB;
 constexpr std::size_t kMaxSlots = 512;
-// A user over their share is still served replies this small, one at a time.
-constexpr std::size_t kSmallReply = 4 * kKiB;
+// A user over their share is still served requests and replies this small, one at a time.
+constexpr std::size_t kSmallMessage = 4 * kKiB;
 
 }  // namespace
 
@@ -38,12 +40,12 @@ Connection::~Connection() {
 }
 
 bool Connection::has_room(std::size_t bytes) const {
-  return bytes <= kSmallReply || server_.shares().has_room(account_, bytes);
+  return bytes <= kSmallMessage || server_.shares().has_room(account_, bytes);
 }
 
 SecretBytes& Connection::reply() {
   if (!slots_.empty()) return *slots_.emplace_back(Slot{SecretBytes{}}).reply;
-  if (output_.empty()) server_.borrow_buffer(output_);
+  if (output_.empty()) server_.borrow_buffer(account_, output_);
   return output_;
 }
 
@@ -61,23 +63,27 @@ void Connection::fill(std::uint64_t number, SecretBytes reply) {
   slot_bytes_ += reply.size() - std::exchange(slot.cost, reply.size());
   slot.reply = std::move(reply);
   if (slot.order == Order::kBarrier) behind_barrier_ = false;
-  advance_at_end_of_turn();
+  ask_for_turn();
 }
 
 void Connection::on_events(std::uint32_t events) {
   const bool gone = (events & (EPOLLHUP | EPOLLERR)) != 0;
-  if (needs_input_ && (events & EPOLLIN) != 0) receive();
+  const bool readable = needs_input_ && (events & EPOLLIN) != 0;
+  if (readable) receive();
   // A client that has gone may have left one-way calls behind, so what it sent is still handled.
   if (gone && (!needs_input_ || input_ended_ || hanging_up_) && !may_start_request()) {
     server_.close(socket_.get());
     return;
   }
-  advance();
+  // Until its turn comes, the same event would be reported again and again.
+  if (awaiting_turn_ && !readable) watch(EPOLLONESHOT);
+  ask_for_turn();
 }
 
 void Connection::receive() {
   std::array<std::uint8_t, kReadSize> buffer;  // NOLINT(*-member-init): recv fills what is used.
-  const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), 0);
+  const std::size_t most = has_room(kReadSize) ? kReadSize : kReadSizeOverShare;
+  const ssize_t count = recv(socket_.get(), buffer.data(), most, 0);
   if (count <= 0) {
     input_ended_ = count == 0 || (errno != EAGAIN && errno != EINTR);
     return;
@@ -86,6 +92,7 @@ void Connection::receive() {
   input_.append(received);
   wipe(received);
   needs_input_ = false;
+  settle_account();
 }
 
 bool Connection::may_start_request() const {
@@ -95,9 +102,13 @@ bool Connection::may_start_request() const {
          slots_.size() < kMaxSlots && server_.shares().has_room(account_, 0);
 }
 
-void Connection::handle_requests() {
+void Connection::handle_requests(Instant deadline) {
   std::size_t handled = 0;
-  while (may_start_request()) {
+  for (unsigned count = 0; may_start_request(); ++count) {
+    // Reading the clock costs as much as a small request does.
+    if (count > 0 && (std::has_single_bit(count) || count % 64 == 0) && Clock::now() > deadline) {
+      break;
+    }
     const std::size_t queued = slots_.size();
     const std::size_t length = protocol_->handle(*this, ByteView{input_}.subspan(handled));
     handled += length;
@@ -110,9 +121,9 @@ void Connection::handle_requests() {
     settle_account();
   }
   input_.drop_front(handled);
-  if (input_.empty() && input_.capacity() > kSmallReply) input_ = SecretBytes{};
+  if (input_.empty() && input_.capacity() > kSmallMessage) input_ = SecretBytes{};
 
-  if (needs_input_ && !hanging_up_ && input_.size() > kReadSize &&
+  if (needs_input_ && !hanging_up_ && input_.size() > kSmallMessage &&
       !server_.shares().has_room(account_, 0)) {
     reply().append(bytes_of(protocol_->farewell(Limit::kBufferedBytes, Shares::kBytesPerUser)));
     input_ = SecretBytes{};
@@ -136,10 +147,11 @@ void Connection::collect_replies() {
 
 // False when the client can no longer receive.
 bool Connection::send() {
-  if (output_.empty()) return true;
-  const ssize_t count = ::send(socket_.get(), output_.data(), output_.size(), MSG_NOSIGNAL);
-  if (count < 0) return errno == EAGAIN || errno == EINTR;
-  output_.drop_front(count);
+  if (!output_.empty()) {
+    const ssize_t count = ::send(socket_.get(), output_.data(), output_.size(), MSG_NOSIGNAL);
+    if (count < 0) return errno == EAGAIN || errno == EINTR;
+    output_.drop_front(count);
+  }
   if (output_.empty()) server_.return_buffer(output_);
   return true;
 }
@@ -149,34 +161,27 @@ void Connection::settle_account() {
   server_.shares().update(account_, std::exchange(accounted_, held), held);
 }
 
-void Connection::advance() {
+void Connection::take_turn(Instant deadline) {
   collect_replies();
-  handle_requests();
+  handle_requests(deadline);
+  awaiting_turn_ = false;
   const bool reachable = send();
   settle_account();
   const bool no_more_requests = hanging_up_ || (input_ended_ && needs_input_);
   if (!reachable || (no_more_requests && output_.empty() && slots_.empty())) {
-    server_.close(socket_.get());  // Destroys this object.
+    server_.close(socket_.get());
     return;
   }
-  watch_what_is_needed();
-  if (may_start_request()) advance_at_end_of_turn();
+  const bool listening = needs_input_ && !no_more_requests;
+  watch((listening ? EPOLLIN : 0U) | (output_.empty() ? 0U : EPOLLOUT));
+  if (may_start_request()) ask_for_turn();
 }
 
-void Connection::advance_at_end_of_turn() {
-  if (std::exchange(advance_scheduled_, true)) return;
-  server_.loop().at_end_of_turn([weak = weak_from_this()] {
-    if (const auto connection = weak.lock()) {
-      connection->advance_scheduled_ = false;
-      connection->advance();
-    }
-  });
+void Connection::ask_for_turn() {
+  if (!std::exchange(awaiting_turn_, true)) server_.await_turn(*this);
 }
 
-void Connection::watch_what_is_needed() {
-  std::uint32_t events = 0;
-  if (needs_input_ && !input_ended_ && !hanging_up_) events |= EPOLLIN;
-  if (!output_.empty()) events |= EPOLLOUT;
+void Connection::watch(std::uint32_t events) {
   if (std::exchange(watched_, events) != events) server_.loop().change(socket_.get(), events);
 }
 

@@ -64,6 +64,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   ~Connection();
 
   void on_events(std::uint32_t events);
+  // Starts requests until about `deadline`, and sends what is ready. The caller holds a reference.
+  void take_turn(Instant deadline);
 
   // For protocols.
   const Peer& peer() const { return peer_; }
@@ -88,15 +90,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
   };
 
   void fill(std::uint64_t number, SecretBytes reply);
-  void advance();
-  void advance_at_end_of_turn();
+  void ask_for_turn();
   void receive();
   bool may_start_request() const;
-  void handle_requests();
+  void handle_requests(Instant deadline);
   void collect_replies();
   bool send();
   void settle_account();
-  void watch_what_is_needed();
+  void watch(std::uint32_t events);
 
   Server& server_;
   Fd socket_;
@@ -117,7 +118,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool input_ended_ = false;
   bool hanging_up_ = false;
   bool behind_barrier_ = false;
-  bool advance_scheduled_ = false;
+  bool awaiting_turn_ = false;
 };
 
 }  // namespace qeep

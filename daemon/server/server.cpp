@@ -40,14 +40,39 @@ void Server::welcome(Fd socket, std::unique_ptr<Protocol> protocol) {
     (void)send(fd, words.data(), words.size(), MSG_NOSIGNAL);
     return;
   }
+  if (account->connections > Shares::kWideConnections) {
+    const int narrow = Shares::kNarrowSendBuffer / 2;  // The kernel doubles it.
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &narrow, sizeof narrow);
+  }
   auto connection = std::make_shared<Connection>(*this, std::move(socket), *std::move(peer),
                                                  *account, std::move(protocol));
   const auto handler = [raw = connection.get()](std::uint32_t events) { raw->on_events(events); };
   if (loop_.watch(fd, EPOLLIN, handler)) connections_.emplace(fd, std::move(connection));
 }
 
-void Server::borrow_buffer(SecretBytes& buffer) {
-  if (spare_.capacity() > buffer.capacity()) spare_.swap(buffer);
+void Server::await_turn(Connection& connection) {
+  ready_.push(connection.peer().uid, connection.weak_from_this());
+  schedule_turns();
+}
+
+void Server::schedule_turns() {
+  if (!std::exchange(turns_scheduled_, true)) loop_.at_end_of_turn([this] { give_turns(); });
+}
+
+void Server::give_turns() {
+  const Instant start = Clock::now();
+  for (Instant now = start; !ready_.empty() && now < start + kSlice; now = Clock::now()) {
+    if (const auto connection = ready_.pop().lock()) connection->take_turn(now + kSlice);
+  }
+  turns_scheduled_ = false;
+  if (!ready_.empty()) schedule_turns();
+}
+
+// A client that stops reading keeps the buffer, so it has to fit the user's share.
+void Server::borrow_buffer(const Shares::Account& account, SecretBytes& buffer) {
+  if (spare_.capacity() > buffer.capacity() && shares_.has_room(account, spare_.capacity())) {
+    spare_.swap(buffer);
+  }
 }
 
 void Server::return_buffer(SecretBytes& buffer) {

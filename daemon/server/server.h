@@ -6,13 +6,18 @@
 
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
+#include "daemon/server/turns.h"
 
 namespace qeep {
 
-// Accepts clients on any number of sockets and owns their connections.
+// Accepts clients on any number of sockets and owns their connections. Those that have work take
+// turns, first by user and then by connection, so nobody can fill the loop's time.
 class Server {
  public:
   using ProtocolMaker = std::function<std::unique_ptr<Protocol>()>;
+
+  // How long the loop works for clients before it looks for new requests.
+  static constexpr Duration kSlice = std::chrono::microseconds{50};
 
   Server(EventLoop& loop, std::size_t max_connections) : loop_{loop}, shares_{max_connections} {}
 
@@ -22,9 +27,10 @@ class Server {
   EventLoop& loop() { return loop_; }
   Shares& shares() { return shares_; }
   void close(int socket) { connections_.erase(socket); }
+  void await_turn(Connection& connection);
   // One output buffer goes from connection to connection, so an idle one holds none and a busy
   // one allocates none. Both take an empty buffer.
-  void borrow_buffer(SecretBytes& buffer);
+  void borrow_buffer(const Shares::Account& account, SecretBytes& buffer);
   void return_buffer(SecretBytes& buffer);
 
  private:
@@ -35,11 +41,15 @@ class Server {
 
   void accept_clients(const Door& door);
   void welcome(Fd socket, std::unique_ptr<Protocol> protocol);
+  void schedule_turns();
+  void give_turns();
 
   EventLoop& loop_;
   Shares shares_;
   std::deque<Door> doors_;
   SecretBytes spare_;
+  Turns<Line<std::weak_ptr<Connection>>> ready_;
+  bool turns_scheduled_ = false;
   std::unordered_map<int, std::shared_ptr<Connection>> connections_;
 };
 

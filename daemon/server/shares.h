@@ -15,6 +15,10 @@ class Shares {
   static constexpr std::size_t kBytesInAll = 256 * kMiB;
   // What a user may still buffer when all users together are past kBytesInAll.
   static constexpr std::size_t kBytesAssured = 2 * kMiB;
+  // The kernel holds unread replies too, about 200 KiB a connection. A user's further connections
+  // get less.
+  static constexpr std::size_t kWideConnections = 256;
+  static constexpr std::size_t kNarrowSendBuffer = 16 * kKiB;
 
   struct Account {
     std::size_t connections = 0;

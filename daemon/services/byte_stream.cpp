@@ -20,10 +20,12 @@ class ByteStreamProtocol final : public Protocol {
     const auto request = StreamHeader::read(input.first<StreamHeader::kSize>());
     if (const StreamStatus status = check(connection, request); status != StreamStatus::kOk) {
       append_header(connection.reply(), 0, status);
-    } else if (request.code == kFullEntropyFlag) {
-      serve_full_entropy(connection, request.size);
-    } else {
-      serve_mixed(connection.reply(), request.size);
+    } else if (!serve_at_once(connection, request)) {
+      if (request.code == kFullEntropyFlag) {
+        wait_for_full_entropy(connection, request.size);
+      } else {
+        append_header(connection.reply(), 0, StreamStatus::kNotEnoughEntropy);
+      }
     }
     return StreamHeader::kSize;
   }
@@ -39,14 +41,20 @@ class ByteStreamProtocol final : public Protocol {
     return connection.has_room(request.size) ? StreamStatus::kOk : StreamStatus::kOverShare;
   }
 
-  void serve_mixed(SecretBytes& reply, std::size_t size) {
-    append_header(reply, size, StreamStatus::kOk);
-    if (randomness_.mixed(reply.extend(size))) return;
-    reply.drop_back(StreamHeader::kSize + size);
-    append_header(reply, 0, StreamStatus::kNotEnoughEntropy);
+  // The bytes are made in the buffer that they are sent from.
+  bool serve_at_once(Connection& connection, StreamHeader request) {
+    SecretBytes& reply = connection.reply();
+    const MutableBytes room = reply.extend(StreamHeader::kSize + request.size);
+    StreamHeader{request.size, 0}.write(room.first<StreamHeader::kSize>());
+    const MutableBytes out = room.last(request.size);
+    const bool served = request.code == kFullEntropyFlag
+                            ? randomness_.ready_full_entropy(connection.peer(), out)
+                            : randomness_.mixed(out).ok();
+    if (!served) reply.drop_back(room.size());
+    return served;
   }
 
-  void serve_full_entropy(Connection& connection, std::size_t size) {
+  void wait_for_full_entropy(Connection& connection, std::size_t size) {
     const ReplySlot slot = connection.defer(Order::kBarrier, size);
     const auto done = [slot](Result<Draw> draw) {
       SecretBytes reply;
@@ -55,8 +63,8 @@ class ByteStreamProtocol final : public Protocol {
       if (draw) reply.append(draw->bytes);
       slot.fill(std::move(reply));
     };
-    randomness_.full_entropy(
-        {size, randomness_.now() + patience_, [slot] { return slot.abandoned(); }, done});
+    randomness_.full_entropy({size, randomness_.now() + patience_,
+                              [slot] { return slot.abandoned(); }, done, connection.peer().uid});
   }
 
   Randomness& randomness_;

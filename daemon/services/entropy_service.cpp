@@ -130,8 +130,8 @@ void get_full_entropy(Call& call, Randomness& randomness, std::size_t size, Dura
   const auto done = [late](Result<Draw> draw) {
     late.give(draw ? bytes_answer(draw->bytes) : not_enough_entropy(draw.error()));
   };
-  randomness.full_entropy(
-      {size, randomness.now() + patience, [late] { return late.abandoned(); }, done});
+  randomness.full_entropy({size, randomness.now() + patience, [late] { return late.abandoned(); },
+                           done, call.peer().uid});
 }
 
 void get_random(Call& call, Randomness& randomness) {

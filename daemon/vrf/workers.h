@@ -6,9 +6,9 @@
 #include <condition_variable>
 #include <thread>
 
+#include "daemon/server/turns.h"
 #include "daemon/varlink/call.h"
 #include "daemon/vrf/jobs.h"
-#include "daemon/vrf/turn_queue.h"
 
 namespace qeep {
 
@@ -18,6 +18,15 @@ struct VrfCounts {
   std::uint64_t batches = 0;  // That the proofs and verifications were merged into.
   std::uint64_t slots = 0;
 };
+
+// How many of `waiting` requests a worker takes when `free` workers, itself among them, have
+// nothing to do. Shares are equal, but made up to whole lanes once those are the faster way.
+constexpr std::size_t share_of(std::size_t waiting, std::size_t free, std::size_t lanes) {
+  constexpr std::size_t kMostAtOnce = 32;  // About a millisecond of work.
+  std::size_t share = (waiting + free - 1) / free;
+  if (2 * share > lanes) share = (share + lanes - 1) / lanes * lanes;
+  return std::min({share, waiting, kMostAtOnce});
+}
 
 class VrfWorkers {
  public:

@@ -71,11 +71,11 @@ struct PoolTest : testing::Test {
     return bytes;
   }
   // The outcome appears in `outcomes`: the size, or the error.
-  void ask(std::size_t size, Duration patience = 10s, bool abandoned = false) {
+  void ask(std::size_t size, Duration patience = 10s, bool abandoned = false, uid_t user = 0) {
     const auto done = [this](Result<Draw> draw) {
       outcomes.push_back(draw ? std::to_string(draw->bytes.size()) : draw.error().message);
     };
-    waiting.add({size, now + patience, [abandoned] { return abandoned; }, done}, now);
+    waiting.add({size, now + patience, [abandoned] { return abandoned; }, done, user}, now);
   }
 
   Instant now = Instant{} + 1000h;
@@ -186,6 +186,42 @@ TEST_F(PoolTest, ARequestThatFailsOrIsAbandonedUsesNoCredit) {
   ask(2000);
   EXPECT_THAT(outcomes.back(), HasSubstr("at most"));
   EXPECT_EQ(pool.stock(), 228U);
+}
+
+TEST_F(PoolTest, AFloodOfSmallRequestsLeavesAnotherUserAQuarter) {
+  Pool::Inlet& inlet = add("a");
+  fill(inlet, 1);
+  for (int i = 0; i < 1000; ++i) ask(16, 10s, false, 1);
+  ask(640, 10s, false, 2);
+  for (int block = 0; block < 40; ++block) {
+    fill(inlet, 1);
+    waiting.serve(now);
+  }
+  EXPECT_EQ(std::ranges::count(outcomes, "640"), 1);
+  EXPECT_EQ(std::ranges::count(outcomes, "16"), 30 * 4);
+}
+
+TEST_F(PoolTest, AHugeRequestLeavesAnotherUserHalf) {
+  Pool::Inlet& inlet = add("a");
+  fill(inlet, 1);
+  ask(kMiB, 10s, false, 1);
+  fill(inlet, 20);
+  Bytes half(640);
+  EXPECT_TRUE(waiting.take_ready(2, half, now));
+  EXPECT_FALSE(waiting.take_ready(2, MutableBytes{half}.first(1), now));
+}
+
+TEST_F(PoolTest, NothingIsSetAsideOnceNoMoreCanCome) {
+  Pool::Inlet& inlet = add("a");
+  fill(inlet, 1);
+  ask(640, 10s, false, 1);
+  ask(640, 10s, false, 2);
+  fill(inlet, 10);
+  waiting.serve(now);
+  EXPECT_TRUE(outcomes.empty());
+  pool.set_supply(inlet, {true, 0, "healthy"});
+  waiting.serve(now);
+  EXPECT_THAT(outcomes, testing::ElementsAre("640", HasSubstr("at most 0")));
 }
 
 TEST_F(PoolTest, OnlyWhollyUnusedSamplesAreHandedBack) {

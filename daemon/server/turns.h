@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -47,14 +46,5 @@ class Line {
  private:
   std::deque<T> items_;
 };
-
-// How many of `waiting` requests a worker takes when `free` workers, itself among them, have
-// nothing to do. Shares are equal, but made up to whole lanes once those are the faster way.
-constexpr std::size_t share_of(std::size_t waiting, std::size_t free, std::size_t lanes) {
-  constexpr std::size_t kMostAtOnce = 32;  // About a millisecond of work.
-  std::size_t share = (waiting + free - 1) / free;
-  if (2 * share > lanes) share = (share + lanes - 1) / lanes * lanes;
-  return std::min({share, waiting, kMostAtOnce});
-}
 
 }  // namespace qeep

@@ -1,4 +1,6 @@
-#include "daemon/vrf/turn_queue.h"
+#include "daemon/server/turns.h"
+
+#include "daemon/vrf/workers.h"
 
 #include <gtest/gtest.h>
 
