@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include <array>
 #include <filesystem>
 #include <memory>
 
@@ -10,10 +11,8 @@
 namespace qeep {
 namespace {
 
-constexpr std::int64_t kFormatVersion = 1;
-
-// docs/architecture.md says what the columns hold.
-constexpr const char* kSchema = R"(
+// Each makes the next format from the one before. docs/architecture.md says what the columns hold.
+constexpr std::array kUpgrades{R"(
 CREATE TABLE capture (fingerprint TEXT PRIMARY KEY, spent INTEGER NOT NULL) STRICT;
 CREATE TABLE budget (
   account TEXT PRIMARY KEY, month INTEGER NOT NULL, used INTEGER NOT NULL,
@@ -27,7 +26,15 @@ CREATE TABLE assessment (
   source TEXT NOT NULL, signature TEXT NOT NULL, time INTEGER NOT NULL, place TEXT NOT NULL,
   samples INTEGER NOT NULL, h_assessed REAL NOT NULL, automatic_claim INTEGER NOT NULL,
   pardoned INTEGER NOT NULL, figures TEXT NOT NULL) STRICT;
-)";
+)",
+                               R"(
+ALTER TABLE budget ADD COLUMN quiet INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE budget ADD COLUMN quiet_from INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE other_month (
+  account TEXT NOT NULL, month INTEGER NOT NULL, used INTEGER NOT NULL,
+  PRIMARY KEY (account, month)) STRICT;
+)"};
+constexpr std::int64_t kFormatVersion = kUpgrades.size();
 
 int bind_value(sqlite3_stmt* statement, int place, const Database::Value& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) {
@@ -38,6 +45,12 @@ int bind_value(sqlite3_stmt* statement, int place, const Database::Value& value)
   }
   const auto& text = std::get<std::string>(value);
   return sqlite3_bind_text64(statement, place, text.data(), text.size(), nullptr, SQLITE_UTF8);
+}
+
+// Lets go of the file's lock, and of the caller's values.
+void make_ready(sqlite3_stmt* statement) {
+  sqlite3_reset(statement);
+  sqlite3_clear_bindings(statement);
 }
 
 Database::Row read_row(sqlite3_stmt* statement) {
@@ -63,7 +76,10 @@ Database::Database(const std::string& folder) : path_{folder + "/state.db"} {
   if (const Status opened = open(folder + "/state.stamp"); !opened) problem_ = opened.error();
 }
 
-Database::~Database() { sqlite3_close(handle_); }
+Database::~Database() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(handle_);
+}
 
 Status Database::open(const std::string& stamp) {
   std::error_code absent;
@@ -78,14 +94,14 @@ Status Database::open(const std::string& stamp) {
   sqlite3_busy_timeout(handle_, 5000);  // A backup may be reading.
 
   const auto version = QEEP_TRY(run("PRAGMA user_version")).at(0).get<std::int64_t>(0);
-  if (version == 0 && made_before) return lost;
+  if (version < 0 || (version == 0 && made_before)) return lost;
   if (version > kFormatVersion) {
     return unavailable("{}: format {} was written by a later qeep; upgrade qeep", path_, version);
   }
   // With a rollback journal and no write-ahead log, the one file holds every commit.
   QEEP_TRY(run("PRAGMA journal_mode = TRUNCATE"));
   QEEP_TRY(run("PRAGMA synchronous = FULL"));
-  if (version == 0) QEEP_TRY(transaction([this] { return create_tables(); }));
+  if (version < kFormatVersion) QEEP_TRY(transaction([&] { return upgrade_from(version); }));
 
   const auto verdict = QEEP_TRY(run("PRAGMA integrity_check(1)")).at(0).get<std::string>(0);
   if (verdict != "ok") return unavailable("{}: damaged ({}); restore it", path_, verdict);
@@ -93,8 +109,10 @@ Status Database::open(const std::string& stamp) {
   return replace_file(stamp, bytes_of("qeepd has made state.db here.\n"), 0600);
 }
 
-Status Database::create_tables() {
-  const std::string script = fmt::format("{}PRAGMA user_version = {};", kSchema, kFormatVersion);
+Status Database::upgrade_from(std::int64_t version) {
+  std::string script;
+  for (const char* upgrade : std::span{kUpgrades}.subspan(version)) script += upgrade;
+  script += fmt::format("PRAGMA user_version = {};", kFormatVersion);
   if (sqlite3_exec(handle_, script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
     return last_error();
   }
@@ -108,13 +126,19 @@ Error Database::last_error() const {
                      damaged ? "restore it" : "check the disk's space and the file's permissions");
 }
 
+Result<sqlite3_stmt*> Database::prepare(const char* sql) {
+  const auto known = statements_.find(std::string_view{sql});
+  if (known != statements_.end()) return known->second;
+  sqlite3_stmt* prepared = nullptr;
+  if (sqlite3_prepare_v2(handle_, sql, -1, &prepared, nullptr) != SQLITE_OK) return last_error();
+  return statements_[sql] = prepared;
+}
+
 Result<Database::Rows> Database::run(const char* sql, const std::vector<Value>& values) {
   const std::scoped_lock lock{mutex_};
   if (problem_) return *problem_;
-  sqlite3_stmt* prepared = nullptr;
-  if (sqlite3_prepare_v2(handle_, sql, -1, &prepared, nullptr) != SQLITE_OK) return last_error();
-  const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> owner{prepared,
-                                                                         sqlite3_finalize};
+  sqlite3_stmt* prepared = QEEP_TRY(prepare(sql));
+  const std::unique_ptr<sqlite3_stmt, decltype(&make_ready)> in_use{prepared, make_ready};
   int place = 0;
   for (const Value& value : values) QEEP_CHECK(bind_value(prepared, ++place, value) == SQLITE_OK);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 #include "base/result.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace qeep {
 
@@ -42,19 +44,22 @@ class Database {
 
   const std::optional<Error>& problem() const { return problem_; }
 
-  // One statement, with `values` bound to its placeholders.
+  // One statement, with `values` bound to its placeholders. It is compiled once and kept, so `sql`
+  // is one of a fixed few.
   Result<Rows> run(const char* sql, const std::vector<Value>& values = {});
   // Keeps all that `body` ran, or none of it.
   Status transaction(const std::function<Status()>& body);
 
  private:
   Status open(const std::string& stamp);
-  Status create_tables();
+  Status upgrade_from(std::int64_t version);
+  Result<sqlite3_stmt*> prepare(const char* sql);
   Error last_error() const;
 
   std::string path_;
   std::recursive_mutex mutex_;
   sqlite3* handle_ = nullptr;
+  std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
   std::optional<Error> problem_;
 };
 

@@ -18,28 +18,45 @@ std::int64_t start_of(std::int64_t index) {
   return sys_seconds{first}.time_since_epoch().count();
 }
 
+// The least time that can have passed. The steady clock starts again when the machine does.
+Duration time_since(Instant then, Instant now) {
+  return now >= then ? now - then : now.time_since_epoch();
+}
+
 }  // namespace
 
-Result<Budget::Record> Budget::load(std::int64_t now) {
+Result<Budget::Record> Budget::load(Moment now) {
   const auto rows = QEEP_TRY(database_.run(
-      "SELECT month, used, last, due, failing FROM budget WHERE account = ?", {account_}));
-  const std::int64_t month = month_of(now);
+      "SELECT month, used, last, due, failing, quiet, quiet_from FROM budget WHERE account = ?",
+      {account_}));
+  const std::int64_t month = month_of(now.unix_seconds);
   if (rows.empty()) return Record{month};
   const auto field = [&](std::size_t column) { return rows[0].get<std::int64_t>(column); };
-  Record record{field(0), field(1), field(2), field(3), field(4) != 0};
+  Record record{field(0), field(1), field(2), field(3), field(4) != 0, Duration{field(5)}};
 
-  // A clock that steps back over a month's end earns no new budget. One that was far ahead must
-  // not freeze the budget until it has caught up.
-  if (month > record.month) record.used = 0;
-  if (month != record.month - 1) record.month = month;
-  if (record.last > now) {
-    record.due -= record.last - now;
-    record.last = now;
+  record.quiet -= std::min(record.quiet, time_since(Instant{Duration{field(6)}}, now.steady));
+  if (month != record.month) QEEP_TRY(change_month(record, month));
+  // A clock that was far ahead must not freeze the budget until it has caught up.
+  if (record.last > now.unix_seconds) {
+    record.due -= record.last - now.unix_seconds;
+    record.last = now.unix_seconds;
   }
   return record;
 }
 
-Result<Budget::Decision> Budget::decide(std::int64_t now, bool urgent) {
+// A month that comes again has its count back, and a step back earns no new budget.
+Status Budget::change_month(Record& record, std::int64_t month) {
+  QEEP_TRY(database_.run("INSERT OR REPLACE INTO other_month VALUES (?, ?, ?)",
+                         {account_, record.month, record.used}));
+  const auto rows = QEEP_TRY(database_.run(
+      "SELECT used FROM other_month WHERE account = ? AND month = ?", {account_, month}));
+  const std::int64_t used = rows.empty() ? 0 : rows[0].get<std::int64_t>(0);
+  record.used = month > record.month ? used : std::max(used, record.used);
+  record.month = month;
+  return Ok{};
+}
+
+Result<Budget::Decision> Budget::decide(Moment now, bool urgent) {
   Record record = QEEP_TRY(load(now));
   const std::int64_t month_end = start_of(record.month + 1);
   const std::int64_t turn = (month_end - start_of(record.month)) / rules_.requests_per_month;
@@ -48,22 +65,27 @@ Result<Budget::Decision> Budget::decide(std::int64_t now, bool urgent) {
   Decision decision{.left = std::max<std::int64_t>(rules_.requests_per_month - record.used, 0),
                     .failing = record.failing};
   const std::int64_t ahead = urgent || record.failing ? kTurnsAhead * turn : 0;
-  // One more second, since the times are rounded down.
-  const std::int64_t gap = rules_.least_gap_seconds;
-  const std::int64_t rate_allows = record.last + (gap > 0 ? gap + 1 : 0);
+  const std::int64_t seconds = now.unix_seconds;
+  const std::int64_t rate_allows =
+      seconds + std::chrono::ceil<std::chrono::seconds>(record.quiet).count();
   decision.next = decision.left == 0 ? month_end : std::max(record.due - ahead, rate_allows);
-  decision.granted = now >= decision.next;
+  decision.granted = seconds >= decision.next;
   if (decision.granted) {
-    record = {record.month, record.used + 1, now, std::max(record.due, now) + turn, true};
+    // One more second, since requests take uneven times to arrive.
+    const std::int64_t gap = rules_.least_gap_seconds;
+    record = {record.month, record.used + 1,
+              seconds,      std::max(record.due, seconds) + turn,
+              true,         std::chrono::seconds{gap > 0 ? gap + 1 : 0}};
     --decision.left;
   }
-  QEEP_TRY(database_.run("INSERT OR REPLACE INTO budget VALUES (?, ?, ?, ?, ?, ?)",
+  QEEP_TRY(database_.run("INSERT OR REPLACE INTO budget VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                          {account_, record.month, record.used, record.last, record.due,
-                          std::int64_t{record.failing ? 1 : 0}}));
+                          std::int64_t{record.failing ? 1 : 0}, record.quiet.count(),
+                          now.steady.time_since_epoch().count()}));
   return decision;
 }
 
-Result<Budget::Decision> Budget::ask(std::int64_t now, bool urgent) {
+Result<Budget::Decision> Budget::ask(Moment now, bool urgent) {
   Decision decision;
   const Status stored = database_.transaction([&]() -> Status {
     decision = QEEP_TRY(decide(now, urgent));
@@ -75,6 +97,12 @@ Result<Budget::Decision> Budget::ask(std::int64_t now, bool urgent) {
 
 Status Budget::record_success() {
   QEEP_TRY(database_.run("UPDATE budget SET failing = 0 WHERE account = ?", {account_}));
+  return Ok{};
+}
+
+Status Budget::record_retry_after(Duration wait) {
+  QEEP_TRY(database_.run("UPDATE budget SET quiet = max(quiet, ?) WHERE account = ?",
+                         {wait.count(), account_}));
   return Ok{};
 }
 

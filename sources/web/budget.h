@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/database.h"
+#include "base/time.h"
 
 namespace qeep {
 
@@ -13,6 +14,9 @@ struct BudgetRules {
 };
 
 // An account's requests in a calendar month (UTC), kept on disk and spread evenly over the month.
+//
+// The calendar can jump, so each month that it has shown keeps its own count, and the service's
+// rate and Retry-After are timed on the steady clock, which outlasts the daemon.
 class Budget {
  public:
   // A retry or an urgent request may run this many turns ahead, so that a mistake in the set-up
@@ -30,8 +34,10 @@ class Budget {
       : database_{database}, account_{std::move(account)}, rules_{rules} {}
 
   // A granted request is charged, and counts as failing, before this returns.
-  Result<Decision> ask(std::int64_t now, bool urgent);
+  Result<Decision> ask(Moment now, bool urgent);
   Status record_success();
+  // No request is granted for `wait` after the last.
+  Status record_retry_after(Duration wait);
 
  private:
   struct Record {
@@ -40,10 +46,12 @@ class Budget {
     std::int64_t last = 0;
     std::int64_t due = 0;  // The next request's turn.
     bool failing = false;
+    Duration quiet{};  // How much longer the service is to be left alone.
   };
 
-  Result<Record> load(std::int64_t now);
-  Result<Decision> decide(std::int64_t now, bool urgent);
+  Result<Record> load(Moment now);
+  Status change_month(Record& record, std::int64_t month);
+  Result<Decision> decide(Moment now, bool urgent);
 
   Database& database_;
   std::string account_;

@@ -1,11 +1,9 @@
 #include "sources/web/web_source.h"
 
-#include <sodium.h>
-
 #include <algorithm>
-#include <array>
 
 #include "base/files.h"
+#include "base/fingerprint.h"
 #include "base/text.h"
 
 namespace qeep {
@@ -13,10 +11,7 @@ namespace {
 
 // A budget belongs to the key, or else to the url, whatever the source is called.
 std::string account_for(const std::string& url, const std::string& key) {
-  std::array<std::uint8_t, 16> digest{};
-  const ByteView name = bytes_of(key.empty() ? url : key);
-  crypto_generichash(digest.data(), digest.size(), name.data(), name.size(), nullptr, 0);
-  return to_hex(digest);
+  return fingerprint(bytes_of(key.empty() ? url : key), 16);
 }
 
 // A service may quote the request in its refusal, and reasons are public.
@@ -53,7 +48,7 @@ Pulled WebSource::pull(Demand demand, Moment now) {
   Budget budget{database_,
                 account_for(settings_.url, *key),
                 {settings_.requests_per_month, api_->least_gap_seconds()}};
-  const auto decision = budget.ask(now.unix_seconds, demand.urgent);
+  const auto decision = budget.ask(now, demand.urgent);
   if (!decision) return Stall{Stall::Kind::kUnreachable, decision.error().message};
   requests_left_ = decision->left;
   if (!decision->granted) return wait_for_budget(*decision, now);
@@ -94,6 +89,8 @@ Pulled WebSource::ask_service(Budget& budget, const WebApi::Order& order, Moment
     return Stall{Stall::Kind::kRefused, reason + "; check the key in key_file"};
   }
   const std::chrono::seconds asked{std::clamp<std::int64_t>(last.retry_after_seconds, 0, 86'400)};
+  // For a restart or a reset. If it cannot be written, this object still waits.
+  if (asked.count() > 0) (void)budget.record_retry_after(asked);
   return failed(reason, asked, now);
 }
 

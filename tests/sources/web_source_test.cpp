@@ -24,7 +24,8 @@ struct WebSourceTest : testing::Test {
     return {{"https://qrng.test/", scratch / "key", budget}, std::move(api), send, database};
   }
   Pulled pull(Source& from, bool urgent = false) const {
-    return from.pull({1, urgent}, {Instant{std::chrono::seconds{clock}}, clock});
+    return from.pull({1, urgent},
+                     {Instant{std::chrono::seconds{clock - booted}}, clock + clock_error});
   }
   // Pulls all the time, from a daemon that restarts every hour.
   void run_until(std::int64_t end, std::int64_t budget) {
@@ -37,6 +38,8 @@ struct WebSourceTest : testing::Test {
   test::Scratch scratch;
   Database database{scratch.path()};
   std::int64_t clock = kFirstOfApril;
+  std::int64_t clock_error = 0;  // The calendar's.
+  std::int64_t booted = 0;
   HttpReply reply{200, kGoodReply};
   std::vector<HttpRequest> requests;
   std::vector<std::int64_t> times;
@@ -72,7 +75,8 @@ TEST_F(WebSourceTest, FailuresAreChargedAndRunOnlyALittleAhead) {
 TEST_F(WebSourceTest, AClockThatStepsBackEarnsNoRequests) {
   WebSource anu = source(1);
   for (const std::int64_t step : {0, -3600, 7200, -7200, 7200}) {
-    clock += step;
+    clock += 10;
+    clock_error += step;
     pull(anu, true);
   }
   EXPECT_EQ(requests.size(), 1U);
@@ -80,10 +84,13 @@ TEST_F(WebSourceTest, AClockThatStepsBackEarnsNoRequests) {
 
 TEST_F(WebSourceTest, AClockThatWasFarAheadDoesNotFreezeTheBudget) {
   WebSource anu = source(100);
-  for (const std::int64_t days : {3650, 0, 1}) {
-    clock = kFirstOfApril + days * kSecondsADay;
+  for (const std::int64_t days : {3650, 0}) {
+    clock += kSecondsADay;
+    clock_error = days * kSecondsADay;
     pull(anu);
   }
+  clock += kSecondsADay;
+  pull(anu);
   EXPECT_EQ(times.back(), clock);
 }
 
@@ -97,6 +104,59 @@ TEST_F(WebSourceTest, WaitsAsLongAsTheServiceAsks) {
   clock += 1;
   pull(anu);
   EXPECT_EQ(requests.size(), 2U);
+}
+
+TEST_F(WebSourceTest, AMonthThatComesAgainHasItsCountBack) {
+  WebSource anu = source(2);
+  const auto requests_with = [&](std::int64_t error) {
+    requests.clear();
+    clock_error = error;
+    for (int attempt = 0; attempt < 3; ++attempt, clock += 10) pull(anu, true);
+    return requests.size();
+  };
+  EXPECT_EQ(requests_with(0), 2U);
+  EXPECT_EQ(requests_with(-kFirstOfApril), 0U) << "a start in 1970";
+  EXPECT_EQ(requests_with(0), 0U);
+  EXPECT_EQ(requests_with(100 * kSecondsADay), 2U);
+  EXPECT_EQ(requests_with(0), 0U);
+  EXPECT_EQ(requests_with(100 * kSecondsADay), 0U);
+  EXPECT_EQ(requests_with(0), 0U);
+  EXPECT_EQ(requests_with(30 * kSecondsADay), 2U) << "May is still whole";
+}
+
+TEST_F(WebSourceTest, AClockThatJumpsAheadDoesNotShortenTheServicesRate) {
+  for (int second = 0; second <= 61; ++second, ++clock, clock_error += 3600) {
+    WebSource restarted = source(1'000'000, make_legacy_anu_api());
+    pull(restarted);
+  }
+  EXPECT_THAT(times, testing::ElementsAre(kFirstOfApril, kFirstOfApril + 61));
+}
+
+TEST_F(WebSourceTest, RetryAfterOutlastsRestartsAndRunsOutAcrossReboots) {
+  reply = {429, "{}", 500};
+  for (int second = 0; second <= 500; second += 100, clock += 100) {
+    if (second == 200) booted = clock - 100;
+    WebSource restarted = source(1'000'000);
+    pull(restarted, true);
+  }
+  EXPECT_THAT(times, testing::ElementsAre(kFirstOfApril, kFirstOfApril + 500));
+}
+
+TEST_F(WebSourceTest, ABudgetOfTheFirstFormatIsKept) {
+  for (const char* sql :
+       {"DROP TABLE other_month", "ALTER TABLE budget DROP COLUMN quiet",
+        "ALTER TABLE budget DROP COLUMN quiet_from", "PRAGMA user_version = 1",
+        // Under the key's BLAKE2b-128, for April 2026.
+        "INSERT INTO budget VALUES ('43e5f7d9dcee38263874835a0396cefa', 24315, 40, 0, 0, 0)"}) {
+    test::must(database.run(sql));
+  }
+  Database upgraded{scratch.path()};
+  WebSource anu{{"https://qrng.test/", scratch / "key", 100},
+                make_anu_api(),
+                [this](const HttpRequest&) { return reply; },
+                upgraded};
+  pull(anu);
+  EXPECT_EQ(anu.facts().requests_left, 59U);
 }
 
 TEST_F(WebSourceTest, ARefusedKeyIsNotRetriedOrShown) {
