@@ -43,7 +43,50 @@ bool make_raw(int port, std::optional<std::uint32_t> baud) {
   return tcsetattr(port, TCSAFLUSH, &mode) == 0;
 }
 
+class SystemPort final : public DevicePort {
+ public:
+  SystemPort(std::string path, std::optional<std::uint32_t> baud)
+      : path_{std::move(path)}, baud_{baud} {}
+
+  const std::string& path() const override { return path_; }
+
+  Result<std::unique_ptr<StreamReader>> open() override {
+    struct stat info{};
+    if (stat(path_.c_str(), &info) != 0) return unavailable("{}; is it plugged in?", errno_text());
+    // A file read as a device would be spent again at every start.
+    if (!S_ISCHR(info.st_mode) && !S_ISFIFO(info.st_mode)) {
+      return bad_input("not a character device or FIFO; use kind = \"file\"");
+    }
+    // Read-only, a FIFO without a writer would report its end over and over.
+    const bool fifo = S_ISFIFO(info.st_mode);
+    node_ = {info.st_dev, info.st_ino};
+    Fd device{
+        ::open(path_.c_str(), (fifo ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+    if (!device || (isatty(device.get()) == 1 && !make_raw(device.get(), baud_))) {
+      return unavailable("{}; qeepd's user must be able to read{} it", errno_text(),
+                         fifo ? " and write" : "");
+    }
+    if (fstat(device.get(), &info) != 0 || S_ISREG(info.st_mode)) {
+      return unavailable("it was replaced while it was being opened");
+    }
+    return StreamReader::create(std::move(device));
+  }
+
+  bool was_replaced() const override {
+    struct stat info{};
+    return stat(path_.c_str(), &info) != 0 || node_ != decltype(node_){info.st_dev, info.st_ino};
+  }
+
+ private:
+  std::string path_;
+  std::optional<std::uint32_t> baud_;
+  std::pair<std::uint64_t, std::uint64_t> node_;  // The device and inode that path_ named.
+};
+
 }  // namespace
+
+DeviceSource::DeviceSource(std::string path, Encoding encoding, std::optional<std::uint32_t> baud)
+    : DeviceSource{std::make_unique<SystemPort>(std::move(path), baud), encoding} {}
 
 bool DeviceSource::is_standard_baud(std::uint32_t baud) { return speed_for(baud).has_value(); }
 
@@ -51,38 +94,19 @@ Stall DeviceSource::close_device(Stall::Kind kind, const Error& error) {
   reader_.reset();
   decoder_.reset();
   undecoded_.clear();
-  return {kind, error.at(path_).message};
+  return {kind, error.at(port_->path()).message};
 }
 
 std::optional<Stall> DeviceSource::open_device() {
-  using enum Stall::Kind;
-  struct stat info{};
-  if (stat(path_.c_str(), &info) != 0) {
-    return close_device(kUnreachable, unavailable("{}; is it plugged in?", errno_text()));
+  auto opened = port_->open();
+  if (!opened) {
+    const bool lasting = opened.error().kind == ErrorKind::kBadInput;
+    return close_device(lasting ? Stall::Kind::kRefused : Stall::Kind::kUnreachable,
+                        opened.error());
   }
-  // A file read as a device would be spent again at every start.
-  if (!S_ISCHR(info.st_mode) && !S_ISFIFO(info.st_mode)) {
-    return close_device(kRefused, bad_input("not a character device or FIFO; use kind = \"file\""));
-  }
-  // Read-only, a FIFO without a writer would report its end over and over.
-  const bool fifo = S_ISFIFO(info.st_mode);
-  node_ = {info.st_dev, info.st_ino};
-  Fd device{open(path_.c_str(), (fifo ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
-  if (!device || (isatty(device.get()) == 1 && !make_raw(device.get(), baud_))) {
-    return close_device(kUnreachable, unavailable("{}; qeepd's user must be able to read{} it",
-                                                  errno_text(), fifo ? " and write" : ""));
-  }
-  if (fstat(device.get(), &info) != 0 || S_ISREG(info.st_mode)) {
-    return close_device(kUnreachable, unavailable("it was replaced while it was being opened"));
-  }
-  reader_ = StreamReader::create(std::move(device));
+  reader_ = *std::move(opened);
   reader_name_ = reader_->name();
   return std::nullopt;
-}
-
-bool DeviceSource::was_replaced() const {
-  struct stat info{};
-  return stat(path_.c_str(), &info) != 0 || node_ != decltype(node_){info.st_dev, info.st_ino};
 }
 
 Pulled DeviceSource::pull(Demand demand, Moment /*now*/) {
@@ -90,13 +114,13 @@ Pulled DeviceSource::pull(Demand demand, Moment /*now*/) {
   if (!reader_) {
     if (auto stall = open_device()) return *std::move(stall);
   }
-  if (was_replaced()) return close_device(kUnreachable, unavailable("it was removed"));
+  if (port_->was_replaced()) return close_device(kUnreachable, unavailable("it was removed"));
   SecretBytes arrived;
   if (const Status read = reader_->read(demand.samples, arrived); !read) {
     return close_device(kUnreachable, read.error());
   }
   if (arrived.empty()) {
-    return Stall{kWaiting, path_ + ": no data is arriving; check the device or its writer"};
+    return Stall{kWaiting, port_->path() + ": no data is arriving; check the device or its writer"};
   }
 
   Delivery delivery;
