@@ -18,6 +18,17 @@ Result<SecretBytes> read_range(OpenFile& file, std::uint64_t offset, std::size_t
   return bytes;
 }
 
+// In constant time. sodium_memcmp alone would take longer than the read.
+bool same_bytes(ByteView a, ByteView b) {
+  if (a.size() != b.size()) return false;
+  int differs = 0;
+  std::size_t at = 0;
+  for (; at + crypto_verify_64_BYTES <= a.size(); at += crypto_verify_64_BYTES) {
+    differs |= crypto_verify_64(a.data() + at, b.data() + at);
+  }
+  return (differs | sodium_memcmp(a.data() + at, b.data() + at, a.size() - at)) == 0;
+}
+
 }  // namespace
 
 Result<std::optional<Capture>> Capture::identify(OpenFile& file, const Encoding& encoding) {
@@ -45,8 +56,7 @@ Result<std::optional<Capture>> Capture::identify(OpenFile& file, const Encoding&
 
 Result<bool> Capture::is_in(OpenFile& file) const {
   const SecretBytes start = QEEP_TRY(read_range(file, 0, start_.size()));
-  return start.size() == start_.size() &&
-         sodium_memcmp(start.data(), start_.data(), start.size()) == 0;
+  return same_bytes(start, start_);
 }
 
 void Capture::skip_to(std::uint64_t sample) {

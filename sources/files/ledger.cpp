@@ -1,20 +1,14 @@
 #include "sources/files/ledger.h"
 
-#include <sodium.h>
-
 #include <array>
+
+#include "base/fingerprint.h"
 
 namespace qeep {
 namespace {
 
 constexpr std::size_t kHeadSamples = 1024;
 constexpr std::size_t kHeadBits = 8 * kHeadSamples;
-
-std::string fingerprint(std::string_view kind, ByteView bytes) {
-  std::array<std::uint8_t, 32> digest{};
-  crypto_generichash(digest.data(), digest.size(), bytes.data(), bytes.size(), nullptr, 0);
-  return fmt::format("{}:{}", kind, to_hex(digest));
-}
 
 }  // namespace
 
@@ -23,11 +17,15 @@ std::size_t CaptureId::head_size(int bits) { return (kHeadBits + bits - 1) / bit
 CaptureId CaptureId::of(ByteView head, int bits) {
   QEEP_CHECK(head.size() >= head_size(bits));
   std::array<std::uint8_t, kHeadBits / 8> packed{};
-  for (std::size_t i = 0; i < kHeadBits; ++i) {
-    const int bit = (head[i / bits] >> (bits - 1 - i % bits)) & 1;
-    packed[i / 8] = static_cast<std::uint8_t>(packed[i / 8] << 1 | bit);
+  unsigned window = 0;  // Its lowest `waiting` bits are not packed yet.
+  int waiting = 0;
+  const std::uint8_t* sample = head.data();
+  for (std::uint8_t& byte : packed) {
+    for (; waiting < 8; waiting += bits) window = window << bits | *sample++;
+    waiting -= 8;
+    byte = static_cast<std::uint8_t>(window >> waiting);
   }
-  return {fingerprint("samples", head.first(kHeadSamples)), fingerprint("bits", packed),
+  return {"samples:" + fingerprint(head.first(kHeadSamples), 32), "bits:" + fingerprint(packed, 32),
           static_cast<std::uint64_t>(bits)};
 }
 

@@ -65,6 +65,26 @@ struct FileSourceTest : testing::TestWithParam<const char*> {
 
 INSTANTIATE_TEST_SUITE_P(Readers, FileSourceTest, testing::Values("nothing", "io_uring"));
 
+// Other fingerprints would make every ledger forget what is spent. The digest is from Python's
+// hashlib.
+TEST(CaptureId, IsTheStoredBlake2bFingerprint) {
+  Bytes head;
+  for (std::size_t i = 0; i < kHead; ++i) {
+    head.push_back(static_cast<std::uint8_t>(i * i + i / 256));
+  }
+  const std::string digest = "762124ea5b5e12d1318d3075728eae5da6d227573c2e4b32298c01b984b33422";
+  EXPECT_EQ(CaptureId::of(head, 8), (CaptureId{"samples:" + digest, "bits:" + digest, 8}));
+}
+
+TEST(CaptureId, TheSameBitsAtAnyWidthShareAFingerprint) {
+  const Bytes bytes = test::simulated(kHead + 1, 1);
+  for (int bits = 1; bits < 8; ++bits) {
+    SecretBytes samples;
+    test::must(make_decoder({.format = Format::kPacked, .bits = bits})->feed(bytes, samples));
+    EXPECT_EQ(CaptureId::of(samples, bits).of_bits, CaptureId::of(bytes, 8).of_bits) << bits;
+  }
+}
+
 TEST_P(FileSourceTest, DeliversAllButTheHeadOnce) {
   put("a", capture);
   EXPECT_EQ(rest_of(source("a")), slice(capture, kHead, capture.size()));
