@@ -9,15 +9,21 @@
 namespace qeep::gate {
 namespace {
 
-constexpr std::size_t kHistorySlots = 1 << 17;
+constexpr std::size_t kFewestSlots = 1 << 9;
+constexpr std::size_t kMostSlots = 1 << 17;
 constexpr std::size_t kMostErrands = 64;
 constexpr std::uint32_t kComparedMillibits = 128'000;
 constexpr std::size_t kSamplesAStep = 16 * kKiB;  // With their ranks, they stay in the cache.
 
+// Sizes are powers of two.
+std::size_t first_slot(const std::vector<std::uint64_t>& table, std::uint64_t fingerprint) {
+  return fingerprint & (table.size() - 1);
+}
+
 // The slot that holds `fingerprint`, or the empty one where it belongs.
 std::size_t history_slot(const std::vector<std::uint64_t>& table, std::uint64_t fingerprint) {
-  std::size_t slot = fingerprint % kHistorySlots;
-  while (table[slot] != 0 && table[slot] != fingerprint) slot = (slot + 1) % kHistorySlots;
+  std::size_t slot = first_slot(table, fingerprint);
+  while (table[slot] != 0 && table[slot] != fingerprint) slot = first_slot(table, slot + 1);
   return slot;
 }
 
@@ -26,15 +32,24 @@ std::size_t history_slot(const std::vector<std::uint64_t>& table, std::uint64_t 
 void FingerprintHistory::add(std::uint64_t fingerprint) {
   if (added_ == kKept) {
     older_.swap(newer_);
+    newer_.assign(kMostSlots, 0);
     added_ = 0;
   }
-  if (added_++ == 0) newer_.assign(kHistorySlots, 0);
+  if (4 * ++added_ > newer_.size() && newer_.size() < kMostSlots) grow();
   newer_[history_slot(newer_, fingerprint)] = fingerprint;
 }
 
+void FingerprintHistory::grow() {
+  std::vector<std::uint64_t> larger(std::max(2 * newer_.size(), kFewestSlots));
+  for (const std::uint64_t fingerprint : newer_) {
+    if (fingerprint != 0) larger[history_slot(larger, fingerprint)] = fingerprint;
+  }
+  newer_ = std::move(larger);
+}
+
 void FingerprintHistory::prefetch(std::uint64_t fingerprint) const {
-  if (!newer_.empty()) __builtin_prefetch(&newer_[fingerprint % kHistorySlots]);
-  if (!older_.empty()) __builtin_prefetch(&older_[fingerprint % kHistorySlots]);
+  if (!newer_.empty()) __builtin_prefetch(&newer_[first_slot(newer_, fingerprint)]);
+  if (!older_.empty()) __builtin_prefetch(&older_[first_slot(older_, fingerprint)]);
 }
 
 bool FingerprintHistory::has(std::uint64_t fingerprint) const {

@@ -22,8 +22,7 @@
 
 namespace qeep::gate {
 
-// Remembers at least the last kKept fingerprints, in two tables of 1 MiB that are made when
-// first needed.
+// Remembers at least the last kKept fingerprints, in two tables that grow to 1 MiB.
 class FingerprintHistory {
  public:
   static constexpr std::size_t kKept = 44'000;
@@ -33,6 +32,8 @@ class FingerprintHistory {
   bool has(std::uint64_t fingerprint) const;
 
  private:
+  void grow();
+
   std::vector<std::uint64_t> newer_;
   std::vector<std::uint64_t> older_;
   std::size_t added_ = 0;  // To newer_.
