@@ -49,6 +49,7 @@ class HealthGate {
   [[nodiscard]] TestedBlock flush();
 
   bool started() const { return start_up_left_ == 0; }
+  std::size_t start_up_left() const { return start_up_left_; }
   std::size_t held() const { return held_.size(); }
 
   void set_entropy(std::uint32_t millibits);

@@ -45,7 +45,7 @@ NextStep Feed::step(Moment now) {
   NextStep next = advance(now);
   // At every step, so that a capture that came during another's assessment is not forgotten.
   if (!suspended_ && (state_ == SourceState::kHealthy || ran_dry_)) {
-    assessment_.consider_preview(preview(), now);
+    assessment_.consider_preview(preview_, now);
   }
   describe();
   report_supply();
@@ -71,9 +71,15 @@ NextStep Feed::advance(Moment now) {
     if (source_->look_around()) return watching(true, now);
   }
   const bool urgent = !tests_.empty() || (required_ && pool_.counts(inlet_).seeds == 0);
-  Pulled pulled = source_->pull({std::max(wanted, kSmallestPull), urgent}, now);
+  Pulled pulled = pull({std::max(wanted, kSmallestPull), urgent}, now);
   if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
   return on_delivery(std::get<Delivery>(std::move(pulled)), now);
+}
+
+Pulled Feed::pull(Demand demand, Moment now) {
+  Pulled pulled = source_->pull(demand, now);
+  if (std::holds_alternative<Delivery>(pulled)) preview_ = source_->preview(kStandardBlockSamples);
+  return pulled;
 }
 
 NextStep Feed::watching(bool idle, Moment now, std::optional<Duration> retry_after) const {
@@ -87,13 +93,14 @@ NextStep Feed::watching(bool idle, Moment now, std::optional<Duration> retry_aft
 NextStep Feed::on_delivery(Delivery delivery, Moment now) {
   const std::size_t count = delivery.samples.size();
   silent_since_.reset();
-  if (delivery.start_up > 0) gate_.start_up(std::max(delivery.start_up, retest_left_));
+  // A capture can resume within its head. The rest of that must not cut a start-up test short.
+  if (delivery.start_up > 0) gate_.start_up(std::max(delivery.start_up, gate_.start_up_left()));
   retest_left_ -= std::min(retest_left_, count);
   if (count > 0) {
     status_.samples_read += count;
     ++status_.reads;
     reopening_.reset();
-    if (!assessment_.can_use(preview())) assessment_.collect(delivery.samples, now);
+    if (!assessment_.can_use(preview_)) assessment_.collect(delivery.samples, now);
     auto verdict = gate_.admit(std::move(delivery.samples));
     if (const auto* alarm = std::get_if<Alarm>(&verdict)) return on_alarm(*alarm, now);
     passed_since_alarm_ += count;
@@ -242,6 +249,7 @@ void Feed::reset(TestDone done, Moment now) {
   hand_back();
   source_.reset();  // Two readers of one device must not overlap.
   source_ = hooks_.make_source();
+  preview_.reset();
   record_.set_failure({});
   assessment_.pardon();
   alarms_in_a_row_ = 0;

@@ -80,7 +80,7 @@ class Feed {
   NextStep probe(Moment now);
   NextStep end_probe(Moment now);
   bool is_file() const { return source_->facts().bytes_left.has_value(); }
-  std::optional<Preview> preview() const { return source_->preview(kStandardBlockSamples); }
+  Pulled pull(Demand demand, Moment now);
   void heed_assessment();
   void hand_back();
   NextStep on_delivery(Delivery delivery, Moment now);
@@ -98,6 +98,7 @@ class Feed {
   bool required_;
   Hooks hooks_;
   std::unique_ptr<Source> source_;
+  std::optional<Preview> preview_;  // Around the newest delivery.
   HealthGate gate_;
   Pool& pool_;
   Pool::Inlet& inlet_;

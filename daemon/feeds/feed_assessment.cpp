@@ -14,7 +14,7 @@ constexpr const char* kAwaitingClaim =
 NextStep Feed::probe(Moment now) {
   if (assessment_.running()) return {};
   if (now.steady < retest_at_) return {retest_at_};
-  Pulled pulled = source_->pull({kProbePull}, now);
+  Pulled pulled = pull({kProbePull}, now);
   if (const auto* stall = std::get_if<Stall>(&pulled)) {
     if (probed_ == 0) return on_stall(*stall, now);
     assessment_.consider_collected(true, now);
@@ -27,8 +27,8 @@ NextStep Feed::probe(Moment now) {
   if (!assessment_.failing()) enter(SourceState::kStarting, kAwaitingClaim);
   (is_file() ? probed_ : status_.samples_read) += samples.size();
 
-  if (assessment_.can_use(preview())) {
-    assessment_.consider_preview(preview(), now);
+  if (assessment_.can_use(preview_)) {
+    assessment_.consider_preview(preview_, now);
     return end_probe(now);
   }
   assessment_.collect(samples, now);

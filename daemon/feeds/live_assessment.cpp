@@ -1,10 +1,8 @@
 #include "daemon/feeds/live_assessment.h"
 
-#include <sodium.h>
-
-#include <array>
 #include <cmath>
 
+#include "base/fingerprint.h"
 #include "base/text.h"
 #include "daemon/log.h"
 #include "health/report/assessment_parts.h"
@@ -19,12 +17,6 @@ constexpr std::size_t kLeastToJudge = 100'000;
 constexpr std::size_t kLeastToClaim = 10'000;
 
 std::string_view capture_of(std::string_view place) { return place.substr(0, place.rfind('@')); }
-
-std::string place_of_collection(ByteView samples) {
-  std::array<std::uint8_t, 16> digest{};
-  crypto_generichash(digest.data(), digest.size(), samples.data(), samples.size(), nullptr, 0);
-  return "drawn:" + to_hex(digest);
-}
 
 }  // namespace
 
@@ -94,7 +86,7 @@ bool LiveAssessment::consider_collected(bool dry, Moment now) {
   const bool enough = collected_.size() >= least_samples() && (dry || (waited && !pressing()));
   if (running() || (collected_.size() < kStandardBlockSamples && !enough)) return false;
   const auto samples = std::make_shared<SecretBytes>(std::move(collected_));
-  if (std::string place = place_of_collection(*samples); !is_settled(place)) {
+  if (std::string place = "drawn:" + fingerprint(*samples, 16); !is_settled(place)) {
     start(std::move(place),
           [samples](const std::stop_token&) -> Result<SecretBytes> { return std::move(*samples); });
   }

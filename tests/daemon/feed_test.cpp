@@ -69,6 +69,13 @@ TEST_F(FeedTest, NothingIsUsedBeforeTheStartUpTestHasPassed) {
   EXPECT_EQ(pool.counts(inlet).bits_credited, 0U);
 }
 
+TEST_F(FeedTest, TheRestOfACapturesHeadDoesNotShortenTheStartUpTest) {
+  script.emplace_back(Delivery{SecretBytes{good(1023)}, /*start_up=*/100, /*ends_batch=*/true});
+  feed->step(now);
+  EXPECT_EQ(state(), SourceState::kStarting);
+  EXPECT_EQ(pool.counts(inlet).bits_credited, 0U);
+}
+
 TEST_F(FeedTest, AnAlarmDiscardsAndQuarantinesUntilARetestPasses) {
   deliver(good());
   const std::uint64_t credited = pool.counts(inlet).bits_credited;
