@@ -2,22 +2,12 @@
 // QEEP_TEST_DATA has it, else simulated ones. Targets: times_bzip2 <= 9, peak_MiB < 200,
 // speedup >= 1.6 on two idle cores, and times_one_block <= 15.
 #include <benchmark/benchmark.h>
-#include <sodium.h>
-
-#include <cmath>
 
 #include "health/assessment.h"
 #include "yardstick_program.h"
 
-namespace qeep {
+namespace qeep::bench {
 namespace {
-
-SecretBytes simulated_samples(std::size_t count) {
-  const std::array<std::uint8_t, randombytes_SEEDBYTES> seed{};
-  SecretBytes samples{count};
-  randombytes_buf_deterministic(samples.data(), count, seed.data());
-  return samples;
-}
 
 SecretBytes standard_block(benchmark::State& state) {
   const char* folder = secure_getenv("QEEP_TEST_DATA");
@@ -28,13 +18,10 @@ SecretBytes standard_block(benchmark::State& state) {
 }
 
 double best_seconds(ByteView samples, int threads, clockid_t clock, int rounds) {
-  double best = HUGE_VAL;
-  while (rounds-- > 0) {
-    const double start = bench::clock_seconds(clock);
-    QEEP_CHECK(assess(samples, 8, {.threads = threads}).ok());
-    best = std::min(best, bench::clock_seconds(clock) - start);
-  }
-  return best;
+  Best best;
+  const auto work = [&] { QEEP_CHECK(assess(samples, 8, {.threads = threads}).ok()); };
+  while (rounds-- > 0) best.add(seconds_of(work, clock));
+  return best.seconds;
 }
 
 void one_core(benchmark::State& state) {
@@ -44,12 +31,10 @@ void one_core(benchmark::State& state) {
     seconds = best_seconds(samples, 1, CLOCK_PROCESS_CPUTIME_ID, 3);
     state.SetIterationTime(seconds);
   }
-  double yardstick = HUGE_VAL;
-  for (int round = 0; round < 5; ++round) {
-    yardstick =
-        std::min(yardstick, bench::program_seconds({"bzip2", "-9"}, samples).value_or(HUGE_VAL));
-  }
-  if (std::isfinite(yardstick)) state.counters["times_bzip2"] = seconds / yardstick;
+  Best bzip2;
+  for (int round = 0; round < 5; ++round) bzip2.add(program_seconds({"bzip2", "-9"}, samples));
+  state.counters["times_bzip2"] = seconds / bzip2.seconds;
+  state.counters["seconds"] = seconds;
 }
 
 void two_cores(benchmark::State& state) {
@@ -83,6 +68,6 @@ BENCHMARK(ten_times_the_samples)->Iterations(1)->UseManualTime()->Unit(benchmark
 // NOLINTEND(cert-err58-cpp)
 
 }  // namespace
-}  // namespace qeep
+}  // namespace qeep::bench
 
 BENCHMARK_MAIN();

@@ -2,7 +2,6 @@
 #include "health/gate.h"
 
 #include <benchmark/benchmark.h>
-#include <sodium.h>
 
 #include "yardstick_program.h"
 
@@ -14,36 +13,16 @@ constexpr std::size_t kGateBlock = 256 * kKiB;
 constexpr std::size_t kRound = 8 * kMiB;
 constexpr std::size_t kHistory = 64 * kMiB;
 
-SecretBytes fresh_samples(std::size_t count, int bits) {
-  std::array<std::uint8_t, randombytes_SEEDBYTES> seed{};
-  randombytes_buf(seed.data(), seed.size());
-  SecretBytes samples{count};
-  randombytes_buf_deterministic(samples.data(), count, seed.data());
-  for (std::uint8_t& sample : samples) sample = static_cast<std::uint8_t>(sample >> (8 - bits));
-  return samples;
-}
-
-std::optional<double> rngtest_rate() {
-  const SecretBytes input = fresh_samples(kRound, 8);
-  double best = 0;
-  for (int round = 0; round < 10; ++round) {
-    const auto seconds = bench::program_seconds({"rngtest"}, input);
-    if (!seconds) return std::nullopt;
-    best = std::max(best, static_cast<double>(input.size()) / *seconds);
-  }
-  return best;
-}
-
 // A round counts once the repeat history is full. Samples are new, and made outside the timing.
 void admit(benchmark::State& state) {
-  static const std::optional<double> yardstick = rngtest_rate();
+  static const double yardstick = bench::rngtest_rate(10);
   const auto bits = static_cast<int>(state.range(0));
   HealthGate gate{bits, 500U * bits, state.range(1) != 0 ? cpu_features() : CpuFeatures{}};
   double rate = 0;
   double round_seconds = 0;
   std::size_t admitted = 0;
   while (state.KeepRunning()) {
-    SecretBytes block = fresh_samples(kGateBlock, bits);
+    SecretBytes block = bench::simulated_samples(kGateBlock, bits);
     const double start = bench::clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     QEEP_CHECK(std::holds_alternative<TestedBlock>(gate.admit(std::move(block))));
     const double seconds = bench::clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
@@ -55,11 +34,7 @@ void admit(benchmark::State& state) {
     round_seconds = 0;
   }
   state.counters["samples_per_second"] = rate;
-  if (yardstick) {
-    state.counters["times_rngtest"] = rate / *yardstick;
-  } else {
-    state.SetLabel("install rng-tools5 for the yardstick");
-  }
+  state.counters["times_rngtest"] = rate / yardstick;
 }
 
 // NOLINTNEXTLINE(cert-err58-cpp): this is how the library registers a benchmark.

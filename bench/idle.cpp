@@ -1,9 +1,8 @@
 // What a daemon costs while nobody calls. Targets: cpu_percent < 0.1 and resident_MiB < 25.
 #include <benchmark/benchmark.h>
 
-#include "base/cpu.h"
 #include "programs.h"
-#include "yardstick_program.h"
+#include "timing.h"
 
 namespace qeep::bench {
 namespace {
@@ -21,15 +20,8 @@ void wait_for_first_assessment(const PrivateDaemon& daemon) {
   }
 }
 
-double resident_mebibytes(pid_t process) {
-  double mapped = 0;
-  double resident = 0;
-  std::ifstream{fmt::format("/proc/{}/statm", process)} >> mapped >> resident;
-  return resident * getpagesize() / kMiB;
-}
-
 void idle_daemon(benchmark::State& state) {
-  const PrivateDaemon daemon{usable_cores(), 4 * kMiB};
+  const PrivateDaemon daemon{{.capture_size = 4 * kMiB, .assess = true}};
   wait_for_first_assessment(daemon);
   const double before = clock_seconds(daemon.cpu_clock());
   for ([[maybe_unused]] auto iteration : state) std::this_thread::sleep_for(kIdleTime);

@@ -1,17 +1,14 @@
 // What proofs and schedules cost in the real programs: the daemon's CPU for each pipelined proof,
 // the gain from a second core, and a schedule's CPU and memory.
-#include <sys/time.h>
-
-#include "base/cpu.h"
 #include "programs.h"
 #include "yardstick_x.h"
 
 namespace qeep::bench {
 namespace {
 
-constexpr int kProofs = 4096;
+constexpr int kProofs = Prover::kProofs;
 constexpr int kSlots = 43'200;
-constexpr const char* kSeed = "0101010101010101010101010101010101010101010101010101010101010101";
+constexpr const char* kSeed = Prover::kSeed;
 
 struct Folder : ScratchFolder {
   Folder() {
@@ -23,57 +20,34 @@ struct Folder : ScratchFolder {
   }
 };
 
-// A daemon with the key k, and a client that keeps it busy.
-class BusyDaemon {
- public:
-  explicit BusyDaemon(std::size_t cores) : daemon_{cores}, socket_{daemon_.connect()} {
-    exchange(fmt::format(R"({{"method":"io.qeep.Keys.Import","parameters":)"
-                         R"({{"name":"k","seed":"{}"}}}}{})",
-                         kSeed, '\0'),
-             1);
-    for (int i = 0; i < kProofs; ++i) {
-      calls_ += fmt::format(
-          R"({{"method":"io.qeep.Vrf.Prove","parameters":{{"key":"k","input":"{:064x}"}}}}{})", i,
-          '\0');
-    }
-  }
+struct BusyDaemon {
+  explicit BusyDaemon(std::size_t cores) : daemon{{.cores = cores}} {}
 
-  double cpu_seconds_a_proof() { return seconds_a_proof(daemon_.cpu_clock()); }
   double seconds_a_proof(clockid_t clock = CLOCK_MONOTONIC) {
-    return seconds_of([this] { exchange(calls_, kProofs); }, clock) / kProofs;
+    return seconds_of([this] { prover.prove(); }, clock) / kProofs;
   }
 
- private:
-  void exchange(const std::string& calls, int count) {
-    const std::jthread sender{[&] { QEEP_CHECK(socket_.send(bytes_of(calls))); }};
-    for (int i = 0; i < count; ++i) {
-      QEEP_CHECK(text_of(*socket_.receive_message()).starts_with(R"({"parameters")"));
-    }
-  }
-
-  PrivateDaemon daemon_;
-  client::Socket socket_;
-  std::string calls_;
+  PrivateDaemon daemon;
+  Prover prover{daemon};
 };
 
 void daemon_cpu_for_a_pipelined_proof(benchmark::State& state) {
-  BusyDaemon daemon{usable_cores()};
-  report_in_x(state, [&] { return daemon.cpu_seconds_a_proof(); });
+  BusyDaemon busy{usable_cores()};
+  report_in_x(state, [&] { return busy.seconds_a_proof(busy.daemon.cpu_clock()); });
 }
 
 // seconds_on(cores) is the time for one proof. The counter "gain" compares the best of each.
 template <typename Round>
 void report_gain(benchmark::State& state, const Round& seconds_on) {
   if (usable_cores() < 2) state.SkipWithError("this needs two cores");
-  double one = std::numeric_limits<double>::infinity();
-  double two = one;
+  Best one;
+  Best two;
   for ([[maybe_unused]] auto iteration : state) {
-    one = std::min(one, seconds_on(1));
-    two = std::min(two, seconds_on(2));
-    state.SetIterationTime(two);
+    one.add(seconds_on(1));
+    state.SetIterationTime(two.add(seconds_on(2)));
   }
-  state.counters["gain"] = one / two;
-  state.counters["proofs_a_second"] = 1 / two;
+  state.counters["gain"] = one.seconds / two.seconds;
+  state.counters["proofs_a_second"] = 1 / two.seconds;
 }
 
 void daemon_on_two_cores_against_one(benchmark::State& state) {
@@ -91,7 +65,23 @@ void batch_on_two_cores_against_one(benchmark::State& state) {
                                        "--batch",
                                        folder.path + "/inputs"};
   report_gain(state, [&](std::size_t cores) {
-    return seconds_of([&] { finish(start(words, cores)); }, CLOCK_MONOTONIC) / (4 * kProofs);
+    return elapsed_in([&] { finish(start(words, cores)); }) / (4 * kProofs);
+  });
+}
+
+// The most that a second core can give here: two processes that share nothing.
+void unrelated_processes_on_two_cores_against_one(benchmark::State& state) {
+  const auto start_work = [](std::size_t core) {
+    if (const pid_t child = fork_on(2); child != 0) return child;
+    const OnCores pinned{1, core};
+    for (int i = 0; i < kProofs / 32; ++i) round_of_x();
+    _exit(EXIT_SUCCESS);
+  };
+  report_gain(state, [&](std::size_t cores) {
+    const auto both = [&] {
+      for (const pid_t child : {start_work(0), start_work(cores - 1)}) finish(child);
+    };
+    return elapsed_in(both) / kProofs;
   });
 }
 
@@ -104,9 +94,7 @@ void schedule_cpu_for_a_slot(benchmark::State& state) {
                       "--stake", "1/100", "--first-slot", "0", "--slots", std::to_string(kSlots)},
                      usable_cores()));
     peak_kib = std::max(peak_kib, usage.ru_maxrss);
-    timeval cpu{};
-    timeradd(&usage.ru_utime, &usage.ru_stime, &cpu);
-    return (static_cast<double>(cpu.tv_sec) + static_cast<double>(cpu.tv_usec) * 1e-6) / kSlots;
+    return cpu_seconds(usage) / kSlots;
   });
   state.counters["peak_MiB"] = static_cast<double>(peak_kib) / 1024;
 }
@@ -118,6 +106,7 @@ void in_few_rounds(benchmark::internal::Benchmark* benchmark) {
 BENCHMARK(daemon_cpu_for_a_pipelined_proof)->Apply(in_few_rounds);
 BENCHMARK(daemon_on_two_cores_against_one)->Apply(in_few_rounds);
 BENCHMARK(batch_on_two_cores_against_one)->Apply(in_few_rounds);
+BENCHMARK(unrelated_processes_on_two_cores_against_one)->Apply(in_few_rounds);
 BENCHMARK(schedule_cpu_for_a_slot)->Apply(in_few_rounds);
 
 }  // namespace

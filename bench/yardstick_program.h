@@ -8,17 +8,17 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <ctime>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/files.h"
+#include "simulated.h"
+#include "timing.h"
 
 namespace qeep::bench {
 
-// The CPU seconds that `command` takes to read `input`, or nothing if it is not installed.
-inline std::optional<double> program_seconds(std::vector<std::string> command, ByteView input) {
+// The CPU seconds that `command` takes to read `input`. scripts/bench installs it.
+inline double program_seconds(std::vector<std::string> command, ByteView input) {
   const Fd file{memfd_create("input", MFD_CLOEXEC)};
   QEEP_CHECK(write_all(file.get(), input).ok() && lseek(file.get(), 0, SEEK_SET) == 0);
   std::vector<char*> arguments(command.size() + 1);
@@ -34,15 +34,16 @@ inline std::optional<double> program_seconds(std::vector<std::string> command, B
       posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   rusage usage{};
-  if (failure != 0 || wait4(child, nullptr, 0, &usage) != child) return std::nullopt;
-  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+  QEEP_CHECK(failure == 0 && wait4(child, nullptr, 0, &usage) == child);
+  return cpu_seconds(usage);
 }
 
-inline double clock_seconds(clockid_t clock) {
-  timespec now{};
-  QEEP_CHECK(clock_gettime(clock, &now) == 0);
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
+// Bytes a second of CPU, in the best of some rounds of 8 MiB.
+inline double rngtest_rate(int rounds) {
+  const SecretBytes input = simulated_samples(8 * kMiB);
+  Best best;
+  while (rounds-- > 0) best.add(program_seconds({"rngtest"}, input));
+  return static_cast<double>(input.size()) / best.seconds;
 }
 
 }  // namespace qeep::bench

@@ -4,25 +4,11 @@
 #include <benchmark/benchmark.h>
 #include <sodium.h>
 
-#include <algorithm>
 #include <array>
-#include <ctime>
-#include <limits>
 
-#include "base/check.h"
+#include "timing.h"
 
 namespace qeep::bench {
-
-template <typename Work>
-double seconds_of(const Work& work, clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
-  timespec start{};
-  timespec end{};
-  QEEP_CHECK(clock_gettime(clock, &start) == 0);
-  work();
-  QEEP_CHECK(clock_gettime(clock, &end) == 0);
-  return static_cast<double>(end.tv_sec - start.tv_sec) +
-         static_cast<double>(end.tv_nsec - start.tv_nsec) * 1e-9;
-}
 
 // X in seconds of this thread's CPU time, from one short round.
 inline double round_of_x() {
@@ -42,16 +28,15 @@ inline double round_of_x() {
 // of each: the counter "X" is their ratio.
 template <typename Round>
 void report_in_x(benchmark::State& state, const Round& round) {
-  double best_x = std::numeric_limits<double>::infinity();
-  double best = best_x;
+  Best x;
+  Best best;
   for ([[maybe_unused]] auto iteration : state) {
-    for (int i = 0; i < 4; ++i) best_x = std::min(best_x, round_of_x());
-    const double seconds = round();
-    state.SetIterationTime(seconds);
-    best = std::min(best, seconds);
+    for (int i = 0; i < 4; ++i) x.add(round_of_x());
+    state.SetIterationTime(best.add(round()));
   }
-  state.counters["X"] = best / best_x;
-  state.counters["X_us"] = best_x * 1e6;
+  state.counters["X"] = best.seconds / x.seconds;
+  state.counters["X_us"] = x.seconds * 1e6;
+  state.counters["us"] = best.seconds * 1e6;
 }
 
 }  // namespace qeep::bench

@@ -1,0 +1,204 @@
+"""Rewrites one benchmark's table in the performance page.
+
+Usage: report.py RESULTS PAGE, where RESULTS is a folder with the benchmark's name.
+"""
+
+import json
+import math
+import re
+import statistics
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import experiment_report
+
+Table = list[list[str]]
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    decimals = digits - 1 - math.floor(math.log10(value))
+    return f"{round(value, decimals):,.{max(decimals, 0)}f}"
+
+
+class Runs:
+    """The counters of several runs of one Google Benchmark program."""
+
+    def __init__(self, folder: Path) -> None:
+        self.cases: dict[str, list[dict[str, float]]] = {}
+        for file in sorted(folder.glob("*.json")):
+            for case in json.loads(file.read_text())["benchmarks"]:
+                self.cases.setdefault(case["name"].split("/iterations")[0], []).append(case)
+
+    def values(self, case: str, counter: str) -> list[float]:
+        return [run[counter] for run in self.cases[case]]
+
+    def middle(self, case: str, counter: str) -> float:
+        return statistics.median(self.values(case, counter))
+
+    def median(self, case: str, counter: str, scale: float = 1) -> str:
+        return rounded(self.middle(case, counter) * scale) if case in self.cases else ""
+
+    def with_range(self, case: str, counter: str) -> str:
+        values = self.values(case, counter)
+        return f"{self.median(case, counter)} ({rounded(min(values))} to {rounded(max(values))})"
+
+
+def socket(runs: Runs) -> Table:
+    def row(case: str, title: str, show: Callable[[float], str], target: str) -> list[str]:
+        times = [show(runs.middle(case, counter)) for counter in ["ours_ns", "yardstick_ns"]]
+        return [title, *times, runs.with_range(case, "ratio"), target]
+
+    def bulk(nanoseconds: float) -> str:
+        return f"{rounded(1e3 / nanoseconds)} MB/s"
+
+    def rate(nanoseconds: float) -> str:
+        return f"{rounded(1e9 / nanoseconds)}/s"
+
+    def wait(nanoseconds: float) -> str:
+        return f"{rounded(nanoseconds / 1e3)} µs"
+
+    return [
+        ["against its yardstick", "qeep", "yardstick", "ratio", "target"],
+        row("mixed_in_bulk", "mixed bytes in bulk, against `getrandom`", bulk, "at least 5"),
+        row("round_trip/cores:1", "a 32-byte round trip on one core, against a bare echo", wait,
+            "at most 1.3"),
+        row("round_trip/cores:2", "the same on two cores", wait, "at most 1.3"),
+        row("pipelined", "pipelined 32-byte requests, against `getrandom` calls", rate,
+            "at least 3"),
+        row("full_entropy_in_bulk", "full entropy from a cached file, against `rngtest`", bulk,
+            "at least 5"),
+        row("many_clients/depth:1",
+            "32 clients drawing full entropy, against a file read a request", rate, "at least 1.5"),
+        row("many_clients/depth:16", "the same with 16 requests under way each", rate,
+            "at least 1.5"),
+        row("wait_among_proofs",
+            "99th-percentile wait while proofs fill every core, against the idle median", wait,
+            "at most 10"),
+    ]
+
+
+def generators(runs: Runs) -> Table:
+    titles = {
+        "mixed": "qeep, mixed bytes through `libqeep`",
+        "full_entropy": "qeep, full entropy through `libqeep`",
+        "getrandom": "`getrandom`",
+        "openssl": "OpenSSL's `RAND_bytes`",
+        "chacha20": "libsodium's ChaCha20",
+        "rand": "`rand`, three bytes a call",
+        "LC_RNG": "Crypto++'s `LC_RNG`",
+        "RandomPool": "Crypto++'s `RandomPool`",
+        "AutoSeededRandomPool": "Crypto++'s `AutoSeededRandomPool`",
+        "X917": "Crypto++'s X9.17 with AES",
+    }
+    return [["generator", "ms for 1 MB", "times as fast as `getrandom`"],
+            *([title, runs.median(case, "ms"), runs.median(case, "times_getrandom")]
+              for case, title in titles.items())]
+
+
+def library(runs: Runs) -> Table:
+    case = "small_reads_against_getrandom"
+    return [["32 bytes from `libqeep`", "from `getrandom`", "ratio"],
+            [f"{runs.median(case, 'libqeep_ns')} ns", f"{runs.median(case, 'getrandom_ns')} ns",
+             runs.with_range(case, "gain")]]
+
+
+def idle(runs: Runs) -> Table:
+    return [["part of a core", "memory"],
+            [f"{rounded(runs.middle('idle_daemon', 'cpu_percent'), 1)}%",
+             f"{runs.median('idle_daemon', 'resident_MiB')} MiB"]]
+
+
+def vrf(runs: Runs) -> Table:
+    # A case is called type/back end/alone or lanes/operation.
+    rows = dict.fromkeys(case.rsplit("/", 2)[0] for case in runs.cases)
+    table = [["type", "back end", "output only", "prove", "verify", "in lanes: output only",
+              "prove", "verify"]]
+    for row in rows:
+        kind, back_end = row.split("/")
+        table.append([f"`{kind}`", "OpenSSL" if kind.startswith("p256") else back_end,
+                      *(runs.median(f"{row}/{company}/{operation}", "X")
+                        for company in ["alone", "lanes"]
+                        for operation in ["output", "prove", "verify"])])
+    return table
+
+
+def vrf_programs(runs: Runs) -> Table:
+    proof, slot = "daemon_cpu_for_a_pipelined_proof", "schedule_cpu_for_a_slot"
+
+    def gain(case: str) -> str:
+        return runs.with_range(f"{case}_on_two_cores_against_one", "gain")
+
+    return [
+        ["measure", "figure"],
+        ["X", f"{runs.median(proof, 'X_us')} µs"],
+        ["all of the daemon's CPU for a pipelined proof", f"{runs.median(proof, 'X')} X"],
+        ["the daemon's proofs a second",
+         runs.median("daemon_on_two_cores_against_one", "proofs_a_second")],
+        ["two cores against one: the daemon", gain("daemon")],
+        ["two cores against one: `vrf prove --batch`", gain("batch")],
+        ["two cores against one: two unrelated processes", gain("unrelated_processes")],
+        ["a leader schedule",
+         f"{runs.median(slot, 'X')} X a slot, in {runs.median(slot, 'peak_MiB')} MiB"],
+    ]
+
+
+def keys(runs: Runs) -> Table:
+    def cell(case: str) -> str:
+        return f"{runs.median(case, 'us')} µs, {runs.median(case, 'X')} X"
+
+    kinds = dict.fromkeys(case.split("/")[0] for case in runs.cases)
+    return [["type", "make a key", "sign or decapsulate", "verify or encapsulate"],
+            *([f"`{kind}`", *(cell(f"{kind}/{use}") for use in ["make", "secret", "public"])]
+              for kind in kinds)]
+
+
+def gate(runs: Runs) -> Table:
+    def row(bits: int) -> list[str]:
+        fast, plain = (f"admit/bits:{bits}/fast:{flag}" for flag in [1, 0])
+        return [str(bits), runs.median(fast, "samples_per_second", 1e-6),
+                runs.with_range(fast, "times_rngtest"), runs.median(plain, "times_rngtest")]
+
+    return [["bits a sample", "million samples a second", "times `rngtest`", "without AVX2"],
+            *map(row, [1, 4, 8])]
+
+
+def assess(runs: Runs) -> Table:
+    return [
+        ["measure", "figure"],
+        ["CPU", f"{runs.median('one_core', 'seconds')} s"],
+        ["against `bzip2 -9` of the file", runs.with_range("one_core", "times_bzip2")],
+        ["memory", f"{runs.median('two_cores', 'peak_MiB')} MiB"],
+        ["two cores against one", runs.with_range("two_cores", "speedup")],
+        ["the time for ten times the samples in one block",
+         f"{runs.median('ten_times_the_samples', 'times_one_block')} times"],
+    ]
+
+
+TABLES = {make.__name__: make
+          for make in [socket, generators, library, idle, vrf, vrf_programs, keys, gate, assess]}
+
+
+def markdown(table: Table) -> str:
+    head, *rows = (f"| {' | '.join(row)} |\n" for row in table)
+    return "".join([head, "|---" * len(table[0]) + "|\n", *rows])
+
+
+def main(results: Path, page: Path) -> None:
+    name = results.name
+    if name == "experiment":
+        table = experiment_report.report(results, page.with_name("experiment.png"))
+    else:
+        table = TABLES[name](Runs(results))
+    opening, closing = f"<!-- scripts/bench {name} -->\n", "<!-- end -->\n"
+    text, found = re.subn(f"{opening}.*?{closing}",
+                          lambda _: f"{opening}{markdown(table)}\n{closing}", page.read_text(),
+                          flags=re.DOTALL)
+    if found != 1:
+        sys.exit(f"{page}: mark the table's place with the lines\n{opening}{closing}")
+    page.write_text(text)
+    print(markdown(table))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
