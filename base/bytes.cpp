@@ -43,7 +43,11 @@ Result<Bytes> from_base64(std::string_view text) {
   if (text.empty()) return Bytes{};
   Bytes bytes(text.size());
   std::size_t size = 0;
-  if (sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(), " \t\r\n", &size,
+  // libsodium skips a NUL as if it were a space, and 1.0.18 reads any byte past ASCII as a '/'.
+  unsigned strays = 0;
+  for (const unsigned c : bytes_of(text)) strays |= (c | (c - 1)) & 0x80;
+  if (strays != 0 ||
+      sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(), " \t\r\n", &size,
                         nullptr, sodium_base64_VARIANT_ORIGINAL) != 0) {
     return bad_input("not base64; use A-Z, a-z, 0-9, + and /, padded with =");
   }

@@ -25,6 +25,16 @@ TEST(Bytes, BadHexNamesThePlace) {
   EXPECT_THAT(error_of(from_hex("abc")), HasSubstr("two digits a byte"));
 }
 
+TEST(Bytes, Base64HoldsOnlyItsAlphabetAndWhiteSpace) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const auto c = static_cast<char>(byte);
+    const bool is_digit = byte < 128 && (std::isalnum(byte) != 0 || c == '+' || c == '/');
+    const bool is_space = c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    EXPECT_EQ(from_base64(std::string{c} + "AAA").ok(), is_digit) << byte;
+    EXPECT_EQ(from_base64(std::string{c} + "AAAA").ok(), is_space) << byte;
+  }
+}
+
 RC_GTEST_PROP(SecretBytes, BehavesAsAQueue, (const std::vector<Bytes>& pieces)) {
   SecretBytes queue;
   std::deque<std::uint8_t> model;

@@ -183,6 +183,11 @@ TEST(KeyFile, IsReadAsPeopleSaveIt) {
   EXPECT_EQ(parsed(skey("5840" + seed + std::string{kPublicHex})), "cardano " + seed);
 }
 
+TEST(KeyFile, RawBytesWithZerosAreNotHex) {
+  EXPECT_FALSE(parse_hex_file(Bytes(64, 0)));
+  EXPECT_FALSE(parse_hex_file(Bytes{'a', 'b', 0, 'c', 'd'}));
+}
+
 TEST(KeyFile, RefusalsNameTheCause) {
   const std::string seed{kSeedHex};
   EXPECT_THAT(parsed(" \n"), HasSubstr("no key in it"));
