@@ -54,6 +54,8 @@ std::string format_size(std::uint64_t bytes) {
 std::string format_count(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
 
 std::string format_time(std::int64_t unix_seconds) {
+  constexpr std::int64_t kYear10000 = 253'402'300'800;  // fmt throws at times far beyond it.
+  if (unix_seconds < 0 || unix_seconds >= kYear10000) return fmt::format("@{}", unix_seconds);
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(unix_seconds));
 }
 

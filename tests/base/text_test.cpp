@@ -20,6 +20,12 @@ TEST(Text, FormatsSizesCountsAndTimes) {
   EXPECT_EQ(format_time(86400), "1970-01-02T00:00:00Z");
 }
 
+TEST(Text, ATimeOffTheCalendarIsShownAsSeconds) {
+  EXPECT_EQ(format_time(253'402'300'799), "9999-12-31T23:59:59Z");
+  EXPECT_EQ(format_time(INT64_MAX), "@9223372036854775807");
+  EXPECT_EQ(format_time(INT64_MIN), "@-9223372036854775808");
+}
+
 TEST(Text, ParsesSizes) {
   EXPECT_EQ(test::must(parse_size("032")), 32U);
   EXPECT_EQ(test::must(parse_size("4k")), 4096U);
