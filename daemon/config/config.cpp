@@ -17,6 +17,7 @@ namespace qeep {
 namespace {
 
 constexpr std::size_t kMostSources = 64;
+constexpr std::ptrdiff_t kMostDots = 10'000;
 constexpr const char* kSystemConfig = "/etc/qeep/qeep.toml";
 constexpr const char* kSystemState = "/var/lib/qeep";
 
@@ -157,6 +158,11 @@ void warn_of_open_keys(Config& config) {
 Result<Config> parse_config(std::string_view text, const std::string& path) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     return bad_input("{}: this is UTF-16; save it as UTF-8", path);
+  }
+  // toml++ recurses at each dot of a key, with no limit but the stack's.
+  if (std::ranges::count(text, '.') > kMostDots) {
+    return bad_input("{}: it has over {} dots; check that this is the configuration", path,
+                     format_count(kMostDots));
   }
   try {
     const toml::table table = toml::parse(text, path);

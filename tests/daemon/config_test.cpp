@@ -35,6 +35,14 @@ TEST(Config, AClaimIsNeverRoundedUp) {
   }
 }
 
+TEST(Config, AKeyOfAnyDepthGetsAnError) {
+  for (const int depth : {10'000, 400'000}) {
+    std::string key;
+    for (int i = 0; i < depth; ++i) key += "a.";
+    EXPECT_THAT(test::error_of(parse_source(key + "a = 1")), testing::StartsWith("/etc/q.toml:"));
+  }
+}
+
 TEST(Config, ErrorsGiveTheLineAndTheRemedy) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"kind = 'cpu'\nentorpy = 4", "q.toml:3: unknown key 'entorpy'; did you mean 'entropy'?"},
