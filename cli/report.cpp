@@ -3,14 +3,14 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
-#include "health/report/live_report.h"
+#include "cli/read_report.h"
 
 namespace qeep::cli {
 namespace {
 
 Result<Verdict> run_report(const std::optional<std::string>& html, const Globals& globals) {
   const Json reply = QEEP_TRY(call_daemon(globals, "io.qeep.Sources.GetReport", {}));
-  const report::LiveReport live = QEEP_TRY(report::read_live_report(reply));
+  const report::LiveReport live = QEEP_TRY(read_report(reply));
   if (html) {
     Output page = QEEP_TRY(Output::open(html, 0644));
     QEEP_TRY(page.write(bytes_of(to_html(live))));
