@@ -4,6 +4,7 @@ project(qeep VERSION 0.1.0 LANGUAGES C CXX
 
 option(QEEP_TESTS "Build the tests" ON)
 option(QEEP_BENCHMARKS "Build the benchmarks" ON)
+option(QEEP_FUZZ "Build only what the fuzzer needs; see scripts/fuzz" OFF)
 option(QEEP_WERROR "Treat compiler warnings as errors" OFF)
 set(QEEP_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=")
 
@@ -24,6 +25,9 @@ include(cmake/Install.cmake)
 if(QEEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")  # For scripts/fuzz, and for scripts/lint to read.
+  add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 endif()
 if(QEEP_BENCHMARKS)
   add_subdirectory(bench)

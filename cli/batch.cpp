@@ -7,9 +7,10 @@
 #include "base/protocol.h"
 #include "base/text.h"
 #include "base/wakeup.h"
+#include "cli/hex_value.h"
 #include "cli/in_order.h"
 #include "cli/output.h"
-#include "cli/vrf_options.h"
+#include "vrfd/vrf.h"
 
 namespace qeep::cli {
 namespace {

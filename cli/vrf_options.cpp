@@ -6,10 +6,6 @@
 
 namespace qeep::cli {
 
-Result<Bytes> hex_value(std::string_view hex) {
-  return from_hex(hex.substr(hex.starts_with("0x") || hex.starts_with("0X") ? 2 : 0));
-}
-
 void SecretKeyOptions::declare(Command command) {
   command.add("--key", "NAME", name, "A key that the daemon holds")
       .excludes(command.add("--key-file", "FILE", file,

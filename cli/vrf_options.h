@@ -2,13 +2,11 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/hex_value.h"
 #include "client/socket.h"
 #include "vrfd/vrf.h"
 
 namespace qeep::cli {
-
-// Hex as people paste it: in either case, and perhaps led by 0x.
-Result<Bytes> hex_value(std::string_view hex);
 
 struct SecretKeyOptions {
   std::optional<std::string> name;

@@ -7,7 +7,7 @@ target_link_libraries(qeep_vrfd PRIVATE Boost::headers)
 # the code, and reads it along with the rest of its target.
 function(qeep_uses_avx2_header source)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64"
-     AND NOT CMAKE_UNITY_BUILD)
+     AND (QEEP_FUZZ OR NOT CMAKE_UNITY_BUILD))
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS -mavx2)
   endif()
 endfunction()

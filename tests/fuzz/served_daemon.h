@@ -1,0 +1,53 @@
+#pragma once
+
+#include <thread>
+
+#include "daemon/server/server.h"
+#include "daemon/services/egd.h"
+#include "daemon/services/entropy_service.h"
+#include "daemon/services/keys_service.h"
+#include "daemon/services/vrf_service.h"
+#include "daemon/varlink/protocol.h"
+#include "tests/fuzz/fuzz.h"
+
+namespace qeep::fuzz {
+
+// The daemon's sockets and services, without sources, on a thread of this process. It has the keys
+// "cardano" and "ed25519".
+class ServedDaemon {
+ public:
+  ServedDaemon() {
+    add_entropy_service(registry_, randomness_, board_);
+    add_keys_service(registry_, workers_, keyring_, randomness_);
+    add_vrf_service(registry_, workers_, keyring_, randomness_, board_);
+    server_.serve(*Listener::bind(scratch_path("varlink")),
+                  [this] { return varlink::make_protocol(registry_); });
+    server_.serve(*Listener::bind(scratch_path("egd")),
+                  [this] { return make_egd_protocol(loop_, randomness_); });
+    thread_ = std::jthread{[this] { loop_.run(); }};
+  }
+  ~ServedDaemon() {
+    loop_.post([this] { loop_.stop(); });
+  }
+
+ private:
+  static std::string make_keys() {
+    const auto store = *KeyStore::open(scratch_path("keys"));
+    for (const char* name : {"cardano", "ed25519"}) {
+      KeyRecord record{.type = *find_key_type(name), .seed = SecretBytes{Bytes(32, name[0])}};
+      QEEP_CHECK(store->add(name, std::move(record)).ok());
+    }
+    return scratch_path("keys");
+  }
+
+  EventLoop loop_;
+  Randomness randomness_{loop_};
+  StatusBoard board_;
+  Keyring keyring_{loop_, make_keys(), board_};
+  VrfWorkers workers_{loop_, Vrf::best(), 2};
+  varlink::Registry registry_;
+  Server server_{loop_, 64};
+  std::jthread thread_;
+};
+
+}  // namespace qeep::fuzz
