@@ -30,10 +30,9 @@ Result<SecretBytes> loose_hex(std::string_view text) {
   SecretBytes bytes{text.size()};
   std::size_t size = 0;
   const char* end = nullptr;
-  const std::size_t before_nul =
-      std::min(text.find('\0'), text.size());  // libsodium would skip one.
+  const std::string_view head = text.substr(0, text.find('\0'));  // libsodium would skip a NUL.
   const int status =
-      sodium_hex2bin(bytes.data(), bytes.size(), text.data(), before_nul, " \t\r\n:", &size, &end);
+      sodium_hex2bin(bytes.data(), bytes.size(), head.data(), head.size(), " \t\r\n:", &size, &end);
   if (status != 0 || end != text.end()) {
     return bad_input(
         "not whole bytes of hex, from character {}; a key file holds only hex, PEM or a Cardano "

@@ -37,7 +37,7 @@ struct Parser {
   void (*check)(Input);
   Texts (*seeds)();
   const char* words;  // For the fuzzer to insert, with spaces between them.
-  int runs;           // Its share of the short pass: two or three seconds' worth.
+  int runs;           // Its share of the short pass: a few seconds' worth.
 };
 
 // The bytes that lead a seed, for Input::byte().
