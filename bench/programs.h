@@ -66,6 +66,7 @@ inline pid_t start(std::vector<std::string> words, std::size_t cores) {
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   if (const pid_t child = fork_on(cores); child != 0) return child;
+  setsid();  // The scheduler then groups it apart from its clients, as it does a service.
   dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
   dup2(STDOUT_FILENO, STDERR_FILENO);
   execv(argv[0], argv.data());

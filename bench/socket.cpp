@@ -154,12 +154,12 @@ double draw_together(const std::vector<Socket*>& sockets, std::size_t depth) {
   return elapsed_in(draw) / static_cast<double>(sockets.size() * kBursts * depth);
 }
 
-// Each client has the given number of requests under way.
-void many_clients(benchmark::State& state) {
+// Each client has `depth` requests under way.
+void many_clients(benchmark::State& state, FileReader::Work work, std::size_t depth) {
   constexpr std::size_t kClients = 32;
   const PrivateDaemon daemon{{.capture_size = 256 * kMiB}};
-  ReadEachRequest read_each{daemon.capture_path()};
-  const BareServer file_server{usable_cores(), std::ref(read_each)};
+  FileReader reader{daemon.capture_path(), work};
+  const BareServer file_server{usable_cores(), std::ref(reader)};
   std::deque<ByteStream> streams;
   std::deque<Socket> bare;
   std::vector<Socket*> ours;
@@ -168,7 +168,6 @@ void many_clients(benchmark::State& state) {
     ours.push_back(&streams.emplace_back(daemon.open_stream()).socket());
     theirs.push_back(&bare.emplace_back(file_server.connect()));
   }
-  const auto depth = static_cast<std::size_t>(state.range(0));
   report_speed_up(state, take_turns(
                              state, [&] { return draw_together(ours, depth); },
                              [&] { return draw_together(theirs, depth); }));
@@ -212,7 +211,11 @@ BENCHMARK(mixed_in_bulk)->UseManualTime()->Iterations(20);
 BENCHMARK(round_trip)->ArgName("cores")->Arg(1)->Arg(2)->UseManualTime()->Iterations(30);
 BENCHMARK(pipelined)->UseManualTime()->Iterations(50);
 BENCHMARK(full_entropy_in_bulk)->UseManualTime()->Iterations(3);
-BENCHMARK(many_clients)->ArgName("depth")->Arg(1)->Arg(16)->UseManualTime()->Iterations(8);
+using enum FileReader::Work;
+BENCHMARK_CAPTURE(many_clients, read, kRead, 1)->UseManualTime()->Iterations(10);
+BENCHMARK_CAPTURE(many_clients, pipelined, kRead, 16)->UseManualTime()->Iterations(10);
+BENCHMARK_CAPTURE(many_clients, nothing, kNothing, 1)->UseManualTime()->Iterations(10);
+BENCHMARK_CAPTURE(many_clients, record, kReadAndRecord, 1)->UseManualTime()->Iterations(3);
 BENCHMARK(wait_among_proofs)->UseManualTime()->Iterations(1);
 
 }  // namespace

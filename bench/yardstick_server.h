@@ -21,6 +21,7 @@ class BareServer {
     QEEP_CHECK(UnixAddress::of(path_)->bind(listener.get()) == 0);
     QEEP_CHECK(listen(listener.get(), SOMAXCONN) == 0);
     pid_ = fork_on(cores);
+    if (pid_ == 0) setsid();  // As start() does.
     while (pid_ == 0) {
       std::thread{[&step, client = Fd{accept(listener.get(), nullptr, nullptr)}] {
         while (step(client.get())) {
@@ -49,12 +50,18 @@ inline bool echo(int client) {
   return count > 0 && send(client, bytes.data(), count, MSG_NOSIGNAL) == count;
 }
 
-// Speaks the byte stream, and answers each request with one read of a cached file. It tests
-// nothing, conditions nothing and records nothing, and starts the file again at its end.
-class ReadEachRequest {
+// Speaks the byte stream, and serves a cached file as it is: it tests nothing, conditions nothing,
+// and starts the file again at its end.
+class FileReader {
  public:
-  explicit ReadEachRequest(const std::string& path)
-      : file_{*open_input(path)}, size_{std::filesystem::file_size(path)} {}
+  // What it does for each request.
+  enum class Work : std::uint8_t { kNothing, kRead, kReadAndRecord };
+
+  FileReader(const std::string& path, Work work)
+      : file_{*open_input(path)},
+        record_{creat((path + ".spent").c_str(), 0600)},
+        size_{std::filesystem::file_size(path)},
+        work_{work} {}
 
   bool operator()(int client) {
     std::array<std::uint8_t, kKiB> requests{};
@@ -67,15 +74,24 @@ class ReadEachRequest {
       replies.resize(replies.size() + StreamHeader::kSize + size);
       const MutableBytes reply = MutableBytes{replies}.last(StreamHeader::kSize + size);
       StreamHeader{size, 0}.write(reply.first<StreamHeader::kSize>());
-      const auto place = static_cast<off_t>(next_.fetch_add(size) % (size_ - size));
-      QEEP_CHECK(pread(file_.get(), reply.last(size).data(), size, place) == size);
+      if (work_ != Work::kNothing) fill(reply.last(size));
     }
     return write_all(client, replies).ok();
   }
 
  private:
+  void fill(MutableBytes out) {
+    const auto place = static_cast<off_t>(next_.fetch_add(out.size()) % (size_ - out.size()));
+    QEEP_CHECK(pread(file_.get(), out.data(), out.size(), place) == std::ssize(out));
+    if (work_ != Work::kReadAndRecord) return;
+    // Without reading ahead, this is what it takes not to serve bytes again after a crash.
+    QEEP_CHECK(pwrite(record_.get(), &place, sizeof place, 0) > 0 && fdatasync(record_.get()) == 0);
+  }
+
   Fd file_;
+  Fd record_;
   std::uint64_t size_;
+  Work work_;
   std::atomic<std::uint64_t> next_ = 0;
 };
 

@@ -76,6 +76,7 @@ std::size_t Pool::withdraw(Inlet& inlet) {
 }
 
 double Pool::recent_demand(Instant now) const {
+  if (now == demand_time_) return demand_;  // As for all but the first request of a turn.
   const double seconds = std::chrono::duration<double>(now - demand_time_).count();
   return demand_ * std::exp2(-std::max(seconds, 0.0));
 }

@@ -81,7 +81,9 @@ void WaitList::add(FullEntropyRequest request, Instant now) {
 void WaitList::forget(const FullEntropyRequest& request, Instant now) {
   waiting_bytes_ -= request.size;
   pool_.set_waiting(waiting_bytes_, now);
-  if ((waiters_.at(request.user).wanted -= request.size) == 0) waiters_.erase(request.user);
+  Waiter& waiter = waiters_.at(request.user);
+  waiter.wanted -= request.size;
+  if (waiter.wanted == 0) waiters_.erase(request.user);
 }
 
 // Oldest first, but a request that does not fit yet holds up no other.

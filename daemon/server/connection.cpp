@@ -3,7 +3,6 @@
 #include <sys/socket.h>
 
 #include <array>
-#include <bit>
 
 #include "daemon/server/server.h"
 
@@ -106,7 +105,7 @@ void Connection::handle_requests(Instant deadline) {
   std::size_t handled = 0;
   for (unsigned count = 0; may_start_request(); ++count) {
     // Reading the clock costs as much as a small request does.
-    if (count > 0 && (std::has_single_bit(count) || count % 64 == 0) && Clock::now() > deadline) {
+    if (count > 0 && ((count & (count - 1)) == 0 || count % 64 == 0) && Clock::now() > deadline) {
       break;
     }
     const std::size_t queued = slots_.size();

@@ -1,5 +1,7 @@
 #include "daemon/vrf/workers.h"
 
+#include <unistd.h>
+
 namespace qeep {
 namespace {
 
@@ -71,6 +73,8 @@ void VrfWorkers::answer(const Share& share, std::size_t first, std::size_t count
 
 void VrfWorkers::work(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "vrf");
+  // At the loop's own priority, a worker would keep it off the core for milliseconds at a time.
+  [[maybe_unused]] const int lowered = nice(19);
   std::unique_lock lock{mutex_};
   while (wake_.wait(lock, stop, [this] { return waiting_ != 0; }) && !stop.stop_requested()) {
     Share share = take_share();

@@ -9,7 +9,8 @@
 namespace qeep {
 namespace {
 
-constexpr std::size_t kLargestFileRead = 2 * kMiB;
+// In bytes, and in samples. Each read costs one write to the ledger.
+constexpr std::size_t kLargestFileRead = 8 * kMiB;
 constexpr std::size_t kLongestStart = 8 * kMiB;
 
 Result<SecretBytes> read_range(OpenFile& file, std::uint64_t offset, std::size_t size) {
@@ -69,7 +70,8 @@ void Capture::skip_to(std::uint64_t sample) {
 }
 
 Result<std::optional<Capture::Piece>> Capture::read(OpenFile& file, std::size_t wanted) {
-  const std::uint64_t samples = wanted + (skip_to_ - std::min(skip_to_, sample_));
+  const std::uint64_t samples =
+      std::min<std::uint64_t>(wanted + (skip_to_ - std::min(skip_to_, sample_)), kLargestFileRead);
   const std::size_t size = std::min<std::uint64_t>(
       samples * 64 * kKiB / max_samples(encoding_, 64 * kKiB) + 1, kLargestFileRead);
   // Before and after, since another capture can be copied over the file at any moment. Spending
