@@ -8,6 +8,11 @@
 #include "base/text.h"
 
 namespace qeep {
+namespace {
+
+constexpr const char* kDraftPrefix = ".qeep-draft-";
+
+}  // namespace
 
 Result<Fd> open_input(const std::string& path) {
   Fd file{path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -59,6 +64,20 @@ Status sync_folder_of(const std::string& path) {
   return Ok{};
 }
 
+Status prepare_private_folder(const std::string& path) {
+  if (mkdir(path.c_str(), 0700) == 0) return sync_folder_of(path);
+  if (errno != EEXIST) {
+    return unavailable("{}: cannot create it: {}; check the state folder's owner and mode",
+                       printable(path), errno_text());
+  }
+  std::error_code unlisted;  // Whoever uses the folder will say so.
+  for (std::filesystem::directory_iterator file{path, unlisted}; !unlisted && file != end(file);
+       file.increment(unlisted)) {
+    if (file->path().filename().native().starts_with(kDraftPrefix)) unlink(file->path().c_str());
+  }
+  return Ok{};
+}
+
 Status replace_file(const std::string& path, ByteView content, mode_t mode) {
   PendingFile file = QEEP_TRY(PendingFile::create(path, mode));
   QEEP_TRY(write_all(file.fd(), content).at(printable(path)));
@@ -73,7 +92,8 @@ PendingFile::~PendingFile() {
 }
 
 Result<PendingFile> PendingFile::create(const std::string& path, mode_t mode) {
-  std::string draft = std::filesystem::path{path}.parent_path() / ".qeep-draft-XXXXXX";
+  std::string draft = std::filesystem::path{path}.parent_path() / kDraftPrefix;
+  draft += "XXXXXX";
   Fd opened{mkostemp(draft.data(), O_CLOEXEC)};
   PendingFile file{path, std::move(draft), std::move(opened)};
   if (!file.file_ || fchmod(file.fd(), mode) != 0) {

@@ -24,6 +24,10 @@ Status replace_file(const std::string& path, ByteView content, mode_t mode);
 // Makes the creation, renaming or removal of `path` durable.
 Status sync_folder_of(const std::string& path);
 
+// Makes the folder if it is missing, and removes any draft that a crash left in it, which may hold
+// a secret. Nobody else may be writing there.
+Status prepare_private_folder(const std::string& path);
+
 // A file that appears under its name only when it is whole.
 class PendingFile {
  public:

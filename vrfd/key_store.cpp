@@ -22,13 +22,6 @@ Result<T> in_state(Result<T> result) {
   return result;
 }
 
-Status make_private_folder(const std::string& path) {
-  if (mkdir(path.c_str(), 0700) == 0) return sync_folder_of(path);
-  if (errno == EEXIST) return Ok{};
-  return unavailable("{}: cannot create it: {}; check the state folder's owner and mode",
-                     printable(path), errno_text());
-}
-
 Error missing_key(std::string_view name) {
   return bad_input("there is no key \"{}\"; qeep key list shows the keys",
                    printable(name.substr(0, kLongestName)));
@@ -52,16 +45,14 @@ Status check_key_name(std::string_view name) {
 }
 
 Result<std::unique_ptr<KeyStore>> KeyStore::open(const std::string& folder, std::size_t limit) {
-  QEEP_TRY(make_private_folder(folder));
-  QEEP_TRY(make_private_folder(folder + "/seeds"));
+  QEEP_TRY(prepare_private_folder(folder));
+  QEEP_TRY(prepare_private_folder(folder + "/seeds"));
   std::unique_ptr<KeyStore> store{new KeyStore{folder, limit}};
   std::error_code error;
   for (std::filesystem::directory_iterator file{folder, error}; !error && file != end(file);
        file.increment(error)) {
     const std::string name = file->path().stem();
-    if (name.starts_with(".qeep-draft-")) {
-      unlink(file->path().c_str());  // A crash left it, and it may hold a seed.
-    } else if (file->path().extension() == ".key" && check_key_name(name)) {
+    if (file->path().extension() == ".key" && check_key_name(name)) {
       store->keys_.emplace(name, in_state(store->load(name)));
     }
   }
