@@ -1,9 +1,13 @@
 #pragma once
 
+#include <poll.h>
 #include <sys/eventfd.h>
+
+#include <array>
 
 #include "base/check.h"
 #include "base/fd.h"
+#include "base/time.h"
 
 namespace qeep {
 
@@ -17,6 +21,12 @@ class Wakeup {
   void clear() const {
     eventfd_t rings = 0;
     eventfd_read(fd(), &rings);
+  }
+  // Until a ring, which it clears, or `deadline`, or until `other` is readable.
+  void wait_until(Instant deadline, int other = -1) const {
+    std::array<pollfd, 2> waits{{{fd(), POLLIN, 0}, {other, POLLIN, 0}}};
+    poll(waits.data(), waits.size(), milliseconds_until(deadline));
+    if (waits[0].revents != 0) clear();
   }
 
  private:

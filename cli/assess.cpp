@@ -7,6 +7,7 @@
 #include "cli/assess_input.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/progress_line.h"
 
 namespace qeep::cli {
 namespace {
@@ -25,29 +26,6 @@ struct AssessOptions {
   std::optional<double> h_prime;
   std::optional<std::string> html;
   Number threads;
-};
-
-// Rewrites one line of a terminal, and leaves it blank.
-class ProgressLine {
- public:
-  ProgressLine() = default;
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() { show({}); }
-
-  std::function<void(double)> stage(const char* name) {
-    return [this, name](double done) { show(fmt::format("{} {:.0f}%", name, 100 * done)); };
-  }
-
- private:
-  void show(std::string text) noexcept {
-    if (!on_terminal_ || text == shown_) return;
-    shown_ = std::move(text);
-    (void)std::fprintf(stderr, "\r\033[K%s", shown_.c_str());
-  }
-
-  bool on_terminal_ = isatty(STDERR_FILENO) == 1;
-  std::string shown_;
 };
 
 // Anything this large is refused, with the right range, by validate().
@@ -85,13 +63,15 @@ Result<CapturePlan> plan_from(const AssessOptions& options, int bits) {
   return plan;
 }
 
-// The cores that this process may use, which can be fewer than the machine has.
 Result<report::CaptureReport> make_capture_report(const CaptureInput& input,
                                                   const CapturePlan& plan, int threads) {
   ProgressLine progress;
+  const auto stage = [&](const char* name) {
+    return [&, name](double done) { progress.show(fmt::format("{} {:.0f}%", name, 100 * done)); };
+  };
   CaptureScan scan{plan};
-  auto file = QEEP_TRY(scan_capture(input, scan, progress.stage("Reading")));
-  const Work work{.threads = threads, .progress = progress.stage("Assessing")};
+  auto file = QEEP_TRY(scan_capture(input, scan, stage("Reading")));
+  const Work work{.threads = threads, .progress = stage("Assessing")};
   auto findings = QEEP_TRY(std::move(scan).assess(work).at(printable(input.path)));
   return report::judge(std::move(file), std::move(findings));
 }

@@ -119,9 +119,7 @@ Result<Verdict> run_export(const Globals& globals, const KeyOptions& options) {
                                         {{"name", options.name}, {"secret", options.secret}}));
   const SecretBytes text = globals.json ? SecretBytes{bytes_of(key.dump() + '\n')}
                                         : QEEP_TRY(exported_text(key, options.secret, format));
-  Output output = QEEP_TRY(Output::open(options.output, options.secret ? 0600 : 0644));
-  QEEP_TRY(output.write(text));
-  QEEP_TRY(output.finish());
+  QEEP_TRY(write_whole(options.output, text, options.secret ? 0600 : 0644));
   return Verdict::kDone;
 }
 

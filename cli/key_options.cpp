@@ -20,11 +20,8 @@ Result<SeedOfType> HeldKeyOptions::read() const {
 
 Result<client::Socket> HeldKeyOptions::connect(const Globals& globals) const {
   client::Socket socket = QEEP_TRY(connect_to_daemon(globals));
-  const Json key = QEEP_TRY(client::call(socket, "io.qeep.Keys.Show", {{"name", *name}}));
-  const auto held = key.at("type").get<std::string>();
-  QEEP_TRY(find_key_type(held, use).at(*name));
-  if (!type || lower_case(*type) == held) return socket;
-  return bad_input("the key {} is of type {}; leave out --type", *name, held);
+  QEEP_TRY(check_held(socket, use, type));
+  return socket;
 }
 
 void PeerKeyOptions::declare_with_type(Command command) {
@@ -72,9 +69,7 @@ Status move_to_file(Json& reply, const char* field, const std::optional<std::str
   SecretBytes bytes{hex.size() / 2};
   QEEP_TRY(from_hex(hex, bytes));
   reply.erase(field);
-  Output output = QEEP_TRY(Output::open(path, mode));
-  QEEP_TRY(output.write(bytes));
-  return output.finish();
+  return write_whole(path, bytes, mode);
 }
 
 Status put_out(const Globals& globals, Json& reply, const char* field,

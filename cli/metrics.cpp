@@ -95,13 +95,11 @@ std::string metrics_text(const Json& status) {
 // A daemon that is down is reported too: a stale file would show it as healthy for good.
 Result<Verdict> run_metrics(const std::optional<std::string>& file, const Globals& globals) {
   if (globals.json) return bad_input("metrics are Prometheus text; use qeep status --json");
-  Output output = QEEP_TRY(Output::open(file, 0644));
   const Result<Json> status = call_daemon(globals, "io.qeep.Entropy.GetStatus", {});
   const std::string text = metric_heading("up", "1 if the daemon answered.") +
                            metric_line("up", "", status.ok()) +
                            (status ? metrics_text(*status) : "");
-  QEEP_TRY(output.write(bytes_of(text)));
-  QEEP_TRY(output.finish());
+  QEEP_TRY(write_whole(file, bytes_of(text), 0644));
   if (!status) return status.error();
   return Verdict::kDone;
 }

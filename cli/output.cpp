@@ -46,6 +46,12 @@ Status Output::write(ByteView bytes) const { return write_all(fd(), bytes).at(na
 
 Status Output::finish() { return pending_ ? pending_->commit() : Ok{}; }
 
+Status write_whole(const std::optional<std::string>& path, ByteView content, mode_t mode) {
+  Output output = QEEP_TRY(Output::open(path, mode));
+  QEEP_TRY(output.write(content));
+  return output.finish();
+}
+
 Table::Table(const std::vector<std::string>& headings) : rows_(1) {
   for (const std::string& heading : headings) {
     to_right_.push_back(heading.starts_with('>'));

@@ -31,6 +31,9 @@ class Output {
   Fd special_;  // A device or a pipe.
 };
 
+// Through an Output.
+Status write_whole(const std::optional<std::string>& path, ByteView content, mode_t mode);
+
 // Columns padded to their widest cell. Cells pass through printable().
 class Table {
  public:

@@ -3,19 +3,15 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
-#include "cli/read_report.h"
+#include "health/report/live_report.h"
 
 namespace qeep::cli {
 namespace {
 
 Result<Verdict> run_report(const std::optional<std::string>& html, const Globals& globals) {
   const Json reply = QEEP_TRY(call_daemon(globals, "io.qeep.Sources.GetReport", {}));
-  const report::LiveReport live = QEEP_TRY(read_report(reply));
-  if (html) {
-    Output page = QEEP_TRY(Output::open(html, 0644));
-    QEEP_TRY(page.write(bytes_of(to_html(live))));
-    QEEP_TRY(page.finish());
-  }
+  const report::LiveReport live = QEEP_TRY(report::read_live_report(reply));
+  if (html) QEEP_TRY(write_whole(html, bytes_of(to_html(live)), 0644));
   if (html != "-") QEEP_TRY(globals.json ? print_json(reply) : print(to_text(live)));
   return live.all_well() ? Verdict::kDone : Verdict::kNegative;
 }

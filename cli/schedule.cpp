@@ -6,6 +6,7 @@
 #include "cli/daemon_call.h"
 #include "cli/in_order.h"
 #include "cli/output.h"
+#include "cli/progress_line.h"
 #include "cli/vrf_options.h"
 #include "vrfd/replies.h"
 
@@ -46,34 +47,13 @@ struct ScheduleOptions {
   }
 };
 
-// Drawn on standard error, if that is a terminal.
-class ProgressBar {
- public:
-  explicit ProgressBar(std::uint64_t total) : total_{total} {}
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar() { draw("\033[K"); }
-
-  void advance(std::uint64_t slots, std::size_t won) {
-    constexpr int kWidth = 40;
-    done_ += slots;
-    const auto percent =
-        static_cast<int>(100 * static_cast<double>(done_) / static_cast<double>(total_));
-    if (std::exchange(percent_, percent) == percent) return;
-    draw(fmt::format("[{:<{}}] {:3}%  {} won", std::string(percent * kWidth / 100, '#'), kWidth,
-                     percent, format_count(won)));
-  }
-
- private:
-  void draw(const std::string& text) const {
-    if (shown_) (void)write_all(STDERR_FILENO, bytes_of('\r' + text));
-  }
-
-  bool shown_ = isatty(STDERR_FILENO) == 1;
-  std::uint64_t total_;
-  std::uint64_t done_ = 0;
-  int percent_ = -1;
-};
+std::string progress_bar(std::uint64_t done, std::uint64_t total, std::size_t won) {
+  constexpr int kWidth = 40;
+  const auto percent =
+      static_cast<int>(100 * static_cast<double>(done) / static_cast<double>(total));
+  return fmt::format("[{:<{}}] {:3}%  {} won", std::string(percent * kWidth / 100, '#'), kWidth,
+                     percent, format_count(won));
+}
 
 struct SlotRange {
   std::uint64_t first, count;
@@ -112,7 +92,8 @@ Result<Winners> ask_daemon(client::Socket& socket, const ScheduleOptions& option
 
 Result<Winners> find_all(SlotRange rest, std::size_t threads, const FindWinners& find) {
   Winners all{rest.count};
-  ProgressBar bar{rest.count};
+  ProgressLine progress;
+  std::uint64_t done = 0;
   const auto next = [&]() -> Result<std::optional<SlotRange>> {
     if (rest.count == 0) return std::nullopt;
     const SlotRange part{rest.first, std::min(rest.count, kSlotsAtOnce)};
@@ -126,7 +107,7 @@ Result<Winners> find_all(SlotRange rest, std::size_t threads, const FindWinners&
     }
     all.public_key = part.public_key;
     all.won.insert(all.won.end(), part.won.begin(), part.won.end());
-    bar.advance(part.slots_tried, all.won.size());
+    progress.show(progress_bar(done += part.slots_tried, all.slots_tried, all.won.size()));
     return Ok{};
   };
   QEEP_TRY(InOrder<SlotRange, Winners>::run(threads, {next, find, deliver}));

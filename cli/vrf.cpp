@@ -64,15 +64,6 @@ Result<Answers> prove_in_daemon(client::Socket& socket, const ProveOptions& opti
   return answers;
 }
 
-// Also fails for a missing key before a batch has read its first line.
-Status check_daemon_key(client::Socket& socket, const ProveOptions& options) {
-  const Json key =
-      QEEP_TRY(client::call(socket, "io.qeep.Keys.Show", {{"name", *options.key.name}}));
-  const auto type = key.at("type").get<std::string>();
-  if (!options.type || lower_case(*options.type) == type) return Ok{};
-  return bad_input("the key {} is of type {}; leave out --type", *options.key.name, type);
-}
-
 Result<Verdict> run_proofs(const Globals& globals, const InputOptions& input,
                            const BatchTask& task) {
   if (input.batch) {
@@ -104,7 +95,8 @@ Result<Verdict> run_prove(const Globals& globals, const ProveOptions& options) {
     return run_proofs(globals, options.input, task);
   }
   auto sockets = QEEP_TRY(connect_several(globals, options.input.batch ? 8 : 1));
-  QEEP_TRY(check_daemon_key(sockets[0], options));
+  // Also fails for a missing key before a batch has read its first line.
+  QEEP_TRY(options.key.check_held(sockets[0], KeyUse::kProve, options.type));
   task.threads = sockets.size();
   task.answer = [&](std::size_t thread, auto lines) {
     return prove_in_daemon(sockets[thread], options, lines);

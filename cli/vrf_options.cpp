@@ -1,6 +1,9 @@
 #include "cli/vrf_options.h"
 
+#include <nlohmann/json.hpp>
+
 #include "base/cpu.h"
+#include "base/text.h"
 #include "cli/daemon_call.h"
 #include "vrfd/key_file.h"
 
@@ -15,6 +18,15 @@ void SecretKeyOptions::declare(Command command) {
 Status SecretKeyOptions::check() const {
   if (name || file) return Ok{};
   return bad_input("there is no key; give --key NAME or --key-file FILE");
+}
+
+Status SecretKeyOptions::check_held(client::Socket& socket, KeyUse use,
+                                    const std::optional<std::string>& type) const {
+  const Json key = QEEP_TRY(client::call(socket, "io.qeep.Keys.Show", {{"name", *name}}));
+  const auto held = key.at("type").get<std::string>();
+  QEEP_TRY(find_key_type(held, use).at(*name));
+  if (!type || lower_case(*type) == held) return Ok{};
+  return bad_input("the key {} is of type {}; leave out --type", *name, held);
 }
 
 Result<VrfKey> SecretKeyOptions::load(const std::optional<std::string>& type) const {

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/hex_value.h"
 #include "client/socket.h"
-#include "vrfd/vrf.h"
+#include "vrfd/key_type.h"
 
 namespace qeep::cli {
 
@@ -14,6 +14,9 @@ struct SecretKeyOptions {
 
   void declare(Command command);
   Status check() const;
+  // That the daemon has a key of this name, for this use and of any `type` that was given.
+  Status check_held(client::Socket& socket, KeyUse use,
+                    const std::optional<std::string>& type) const;
   // The key of `file`. Without a type, the file's content decides.
   Result<VrfKey> load(const std::optional<std::string>& type) const;
 };

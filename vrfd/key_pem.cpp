@@ -112,9 +112,7 @@ SecretBytes format_pem(const PemKey& key) {
                                        : PEM_write_bio_PrivateKey(out.get(), made.get(), nullptr,
                                                                   nullptr, 0, nullptr, nullptr);
   QEEP_CHECK(written == 1);
-  SecretBytes text{BIO_ctrl_pending(out.get())};
-  QEEP_CHECK(BIO_read(out.get(), text.data(), static_cast<int>(text.size())) > 0);
-  return text;
+  return content_of(out.get());
 }
 
 }  // namespace qeep

@@ -48,9 +48,7 @@ std::string all_key_type_names() {
 
 Result<const KeyType*> find_key_type(std::string_view name) {
   for (const KeyType& type : kKeyTypes) {
-    if (lower_case(name) == type.name) {
-      return &type;
-    }
+    if (lower_case(name) == type.name) return &type;
   }
   return bad_input("there is no key type \"{}\"; use one of {}", printable(name.substr(0, 64)),
                    all_key_type_names());

@@ -133,9 +133,7 @@ SecretBytes format_pem(const KeyType& type, ByteView seed, ByteView public_key) 
   const auto out = owned<BIO_free>(BIO_new(BIO_s_secmem()));
   QEEP_CHECK(PEM_write_bio(out.get(), seed.empty() ? PEM_STRING_PUBLIC : PEM_STRING_PKCS8INF, "",
                            content.data(), static_cast<long>(content.size())) > 0);
-  SecretBytes text{BIO_ctrl_pending(out.get())};
-  QEEP_CHECK(BIO_read(out.get(), text.data(), static_cast<int>(text.size())) > 0);
-  return text;
+  return content_of(out.get());
 }
 
 }  // namespace qeep::lattice

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <openssl/bio.h>
+
 #include <memory>
 
-#include "base/check.h"
+#include "base/secret_bytes.h"
 
 namespace qeep {
 
@@ -19,6 +21,13 @@ template <auto kFree, typename T>
 auto owned(T* object) {
   QEEP_CHECK(object != nullptr);
   return owned_or_null<kFree>(object);
+}
+
+// All that was written to a memory BIO.
+inline SecretBytes content_of(BIO* memory) {
+  SecretBytes bytes{BIO_ctrl_pending(memory)};
+  QEEP_CHECK(BIO_read(memory, bytes.data(), static_cast<int>(bytes.size())) > 0);
+  return bytes;
 }
 
 }  // namespace qeep

@@ -2,7 +2,7 @@
 // the largest, is below 1 - (1 - f)^stake. No floating point decides a slot.
 #pragma once
 
-#include "vrfd/threshold.h"
+#include "vrfd/leader_threshold.h"
 #include "vrfd/vrf.h"
 
 namespace qeep {

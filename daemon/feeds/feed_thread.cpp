@@ -1,9 +1,6 @@
 #include "daemon/feeds/feed_thread.h"
 
-#include <poll.h>
 #include <sys/resource.h>
-
-#include <array>
 
 #include "sources/cpu_source.h"
 #include "sources/device_source.h"
@@ -90,7 +87,7 @@ void FeedThread::run(const std::stop_token& stop, Database& database) {
     const NextStep next = feed.step(now);
     if (run_commands(feed) || next.at == now.steady) continue;
     reach(Phase::kSettled);
-    wait_for(next);
+    wakeup_.wait_until(next.at.value_or(Instant::max()), next.fd);
   }
   run_commands(feed);  // Each has a client that is waiting for an answer.
   feed.stop();
@@ -116,17 +113,6 @@ void FeedThread::start_assessment(AssessmentJob job) {
 void FeedThread::retire() {
   pool_.retire(inlet_);
   thread_.request_stop();
-}
-
-void FeedThread::wait_for(NextStep next) const {
-  std::int64_t timeout = -1;
-  if (next.at) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*next.at - Clock::now());
-    timeout = std::clamp<std::int64_t>(left.count(), 0, INT32_MAX);
-  }
-  std::array<pollfd, 2> waits{{{wakeup_.fd(), POLLIN, 0}, {next.fd, POLLIN, 0}}};
-  poll(waits.data(), waits.size(), static_cast<int>(timeout));
-  if (waits[0].revents != 0) wakeup_.clear();
 }
 
 FeedStatus FeedThread::status() const {

@@ -39,7 +39,6 @@ class FeedThread {
   void run(const std::stop_token& stop, Database& database);
   bool run_commands(Feed& feed);
   void start_assessment(AssessmentJob job);
-  void wait_for(NextStep next) const;
   void reach(Phase phase);
   bool wait_until(Phase phase, Instant deadline) const;
 

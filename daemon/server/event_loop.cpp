@@ -61,10 +61,7 @@ void EventLoop::run_timers() {
 
 int EventLoop::milliseconds_to_wait() const {
   if (!end_of_turn_.empty()) return 0;
-  if (timers_.empty()) return -1;
-  const auto left =
-      std::chrono::ceil<std::chrono::milliseconds>(timers_.begin()->first.first - Clock::now());
-  return static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT32_MAX));
+  return milliseconds_until(timers_.empty() ? Instant::max() : timers_.begin()->first.first);
 }
 
 void EventLoop::run() {

@@ -13,7 +13,7 @@ endfunction()
 
 # Instrumented code is slow to compile, so what no parser needs is left out.
 if(QEEP_FUZZ)
-  qeep_filter_sources(cli INCLUDE "batch|output|read_report")
+  qeep_filter_sources(cli INCLUDE "batch|output")
   qeep_filter_sources(client EXCLUDE "library/")
   qeep_filter_sources(daemon EXCLUDE "daemon|feeds/|kernel_feed|process|services/sources_")
   qeep_filter_sources(sources EXCLUDE "files/|cpu_")

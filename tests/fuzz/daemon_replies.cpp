@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "base/unix_address.h"
-#include "cli/read_report.h"
 #include "client/byte_stream.h"
 #include "client/varlink.h"
+#include "health/report/live_report.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace qeep::fuzz {
@@ -102,7 +102,7 @@ void check_report(Input input) {
     auto value = client::Json::parse(input.until('\n'), nullptr, false);
     if (!value.is_discarded()) *part = std::move(value);
   }
-  const auto live = cli::read_report(reply);
+  const auto live = report::read_live_report(reply);
   if (!accepted(live)) return;
   QEEP_CHECK(!to_text(*live).empty());
   QEEP_CHECK(to_html(*live).find("<script") == std::string::npos);

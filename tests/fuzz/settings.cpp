@@ -10,7 +10,7 @@
 #include "daemon/config/config.h"
 #include "tests/fuzz/fuzz.h"
 #include "vrfd/key_store.h"
-#include "vrfd/threshold.h"
+#include "vrfd/leader_threshold.h"
 
 namespace qeep::fuzz {
 namespace {

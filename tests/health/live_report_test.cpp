@@ -1,14 +1,13 @@
-#include "cli/read_report.h"
+#include "health/report/live_report.h"
 
 #include <nlohmann/json.hpp>
 
 #include "tests/support/support.h"
 
-namespace qeep::cli {
+namespace qeep {
 
-using Json = nlohmann::ordered_json;
-
-TEST(ReadReport, RefusesFiguresThatCannotBeDrawn) {
+TEST(LiveReport, RefusesFiguresThatCannotBeDrawn) {
+  using Json = nlohmann::ordered_json;
   Json sound = Json::parse(
       R"({"version":"1","time":9000,"sources":[{"status":{"name":"a","kind":"file","place":"a",)"
       R"("state":"healthy","reason":"","bits":1,"claim":null,"entropy":0.5,"credit":true,)"
@@ -16,7 +15,7 @@ TEST(ReadReport, RefusesFiguresThatCannotBeDrawn) {
       R"("assessments":[{"time":70,"h_assessed":0.9}]}]})");
   sound["sources"][0]["latest"] =
       Json::parse(encode_figures({{.samples = 9, .bits = 1, .distinct = 1}, {0, 1}, {-0.1}}));
-  EXPECT_EQ(test::must(read_report(sound)).sources.size(), 1U);
+  EXPECT_EQ(test::must(report::read_live_report(sound)).sources.size(), 1U);
 
   for (const auto& [place, value] : {std::pair{"status/bits", "0"},
                                      {"status/bits", "false"},
@@ -28,8 +27,9 @@ TEST(ReadReport, RefusesFiguresThatCannotBeDrawn) {
                                      {"latest/autocorrelation/0", "1e308"}}) {
     Json damaged = sound;
     damaged.at(Json::json_pointer{std::string{"/sources/0/"} + place}) = Json::parse(value);
-    EXPECT_THAT(test::error_of(read_report(damaged)), testing::HasSubstr("impossible")) << place;
+    EXPECT_THAT(test::error_of(report::read_live_report(damaged)), testing::HasSubstr("impossible"))
+        << place;
   }
 }
 
-}  // namespace qeep::cli
+}  // namespace qeep

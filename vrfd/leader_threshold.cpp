@@ -1,4 +1,4 @@
-#include "vrfd/threshold.h"
+#include "vrfd/leader_threshold.h"
 
 #include <boost/multiprecision/cpp_int.hpp>
 

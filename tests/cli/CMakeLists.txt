@@ -1,1 +1,0 @@
-qeep_tests(cli)
