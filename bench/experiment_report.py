@@ -50,7 +50,7 @@ def plot(arms: dict[str, Series], picture: Path) -> None:
             highest = max(highest, *high)
         axes.set(title=title, ylim=(0, 1.1 * highest))
     figure.supxlabel("Rounds (millions)")
-    figure.axes[0].legend(title="Keys and nonces from", loc="lower right")
+    figure.axes[4].legend(title="Keys and nonces from", loc="upper right")
     figure.savefig(picture, dpi=90, metadata={"Software": None})
 
 
