@@ -17,6 +17,9 @@ constexpr bool is_draft03(Suite suite) {
   return suite == Suite::kCardano || suite == Suite::kAlgorand;
 }
 
+// RFC 9381 section 5.4.1.2.
+inline constexpr std::string_view kEll2Domain = "ECVRF_edwards25519_XMD:SHA-512_ELL2_NU_\x04";
+
 // The suite's hash, having read the suite's byte and then `purpose`.
 Hash suite_hash(Suite suite, std::uint8_t purpose);
 

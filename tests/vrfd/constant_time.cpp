@@ -9,6 +9,7 @@
 
 #include "base/cpu.h"
 #include "vrfd/curve.h"
+#include "vrfd/group.h"
 
 namespace qeep {
 namespace {
@@ -66,6 +67,18 @@ void use_secrets(const Curve& curve, Suite suite) {
   }
 }
 
+// What the beacon does with a share or a nonce.
+void use_secret_scalars(const group::Arithmetic& arithmetic) {
+  Bytes wide(64, 7);
+  VALGRIND_MAKE_MEM_UNDEFINED(wide.data(), wide.size());
+  const group::Scalar secret = group::Scalar::reduce(wide);
+  const group::Scalar other = secret * secret - group::Scalar::of_signed(wide[0] - 128) + secret;
+  const group::Point point = arithmetic.base_times(secret);
+  const auto multiples = arithmetic.times(arithmetic.base(), std::array{secret, other});
+  group::encode(
+      std::array{arithmetic.add(point, multiples[0]), arithmetic.subtract(point, multiples[1])});
+}
+
 int check(std::string_view backend, std::string_view leak) {
   const Curve* curve = backend == "portable" ? &portable_curve() : nullptr;
 #if defined(__x86_64__)
@@ -82,6 +95,10 @@ int check(std::string_view backend, std::string_view leak) {
   for (const Suite suite : {Suite::kEll2, Suite::kTai, Suite::kCardano, Suite::kAlgorand}) {
     use_secrets(*curve, suite);
   }
+  use_secret_scalars(group::portable_arithmetic());
+#if defined(__x86_64__)
+  if (backend == "mulx") use_secret_scalars(group::mulx_arithmetic());
+#endif
   return VALGRIND_COUNT_ERRORS == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

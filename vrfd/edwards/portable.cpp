@@ -1,4 +1,5 @@
 #include "vrfd/edwards/edwards_curve.h"
+#include "vrfd/edwards/edwards_group.h"
 #include "vrfd/edwards/field51.h"
 
 namespace qeep {
@@ -6,6 +7,11 @@ namespace qeep {
 const Curve& portable_curve() {
   static const edwards::EdwardsCurve<edwards::Field51> curve{"portable"};
   return curve;
+}
+
+const group::Arithmetic& group::portable_arithmetic() {
+  static const edwards::EdwardsGroup<edwards::Field51> arithmetic;
+  return arithmetic;
 }
 
 }  // namespace qeep

@@ -45,7 +45,7 @@ Encoding try_and_increment_vartime(const Transcript& t) {
 
 Words field_element(Suite suite, const Transcript& t) {
   if (!is_draft03(suite)) {
-    return hash_to_field("ECVRF_edwards25519_XMD:SHA-512_ELL2_NU_\x04", t.public_key, t.input);
+    return hash_to_field(kEll2Domain, t.public_key, t.input);
   }
   auto words =
       std::bit_cast<Words>(first32(suite_hash(suite, 1).add(t.public_key).add(t.input).finish()));
