@@ -11,7 +11,7 @@ namespace {
 constexpr int kCallsInARound = 32;
 
 template <typename Work>
-void add(const KeyType& type, std::string_view verb, Work work) {
+void add(const KeyType& type, std::string_view verb, const Work& work) {
   const auto calls = [work] {
     for (int i = 0; i < kCallsInARound; ++i) QEEP_CHECK(work());
   };

@@ -129,8 +129,9 @@ Result<report::LiveReport> report::read_live_report(const LiveJson& reply) {
     for (const LiveJson& source : reply.at("sources")) {
       const auto& latest = live.sources.emplace_back(read_live_source(source)).latest;
       if (!latest || latest->shares.empty()) continue;
-      if (std::reduce(latest->shares.begin(), latest->shares.end()) < 0.5)
+      if (std::reduce(latest->shares.begin(), latest->shares.end()) < 0.5) {
         return bad_figure("shares");
+      }
     }
     return live;
   } catch (const LiveJson::exception& error) {
