@@ -1,0 +1,280 @@
+#include "beacon/ceremony.h"
+
+#include "beacon/dealing_check.h"
+
+namespace qeep::beacon {
+
+Ceremony::Ceremony(const Board& board, const Message& proposal, Ceremony* previous)
+    : board_{board},
+      proposal_{proposal},
+      sid_{sid_of(std::get<Proposal>(proposal.body))},
+      previous_{previous},
+      resharings_{previous ? previous->resharings_ + 1 : 0} {}
+
+// Only a member's first offence is kept.
+void Ceremony::accuse(const Message& message, std::string deed) {
+  if (std::ranges::count(cheats_, message.sender, &Cheat::identity) != 0) return;
+  cheats_.push_back({message.sender, std::move(deed)});
+}
+
+bool Ceremony::descends_from(ByteView sid) const {
+  const Ceremony* earlier = previous_;
+  while (earlier && !std::ranges::equal(earlier->sid_, sid)) earlier = earlier->previous_;
+  return earlier != nullptr;
+}
+
+bool Ceremony::advance(const Random& random) {
+  Ceremony* oldest_open = this;
+  while (oldest_open->previous_ && !oldest_open->previous_->certified_) {
+    oldest_open = oldest_open->previous_;
+  }
+  return oldest_open->advance_alone(random);
+}
+
+bool Ceremony::advance_alone(const Random& random) {
+  if (certified_ || !failure_.empty()) return false;
+  if (previous_ && (!std::ranges::equal(previous_->certified_->id, proposal().previous_group) ||
+                    previous_->proposal().schedule != proposal().schedule)) {
+    failure_ = "it does not carry on from the group that it names";
+    return true;
+  }
+  if (!configuration_) return read_keys();
+  return read_under_configuration() || certify(random) || choose(random);
+}
+
+bool Ceremony::read_keys() {
+  const std::deque<Message>& messages = board_.under(sid_);
+  if (keys_read_ == messages.size()) return false;
+  for (; keys_read_ < messages.size(); ++keys_read_) {
+    const Message& message = messages[keys_read_];
+    if (const auto* key = std::get_if<CeremonyKey>(&message.body)) read_key(message, *key);
+  }
+  if (keys_.size() < proposal().members.size()) return true;
+  std::vector<CeremonyKey> keys;
+  keys.reserve(keys_.size());
+  for (const auto& [member, message] : keys_) keys.push_back(*key_of(member));
+  if (Result<Configuration> made = Configuration::make(proposal(), keys)) {
+    configuration_ = *std::move(made);
+  } else {
+    failure_ = made.error().message;
+  }
+  return true;
+}
+
+void Ceremony::read_key(const Message& message, const CeremonyKey& key) {
+  const Index member = index_in(proposal().members, message.sender);
+  if (member == 0) return;
+  if (!check_ceremony_key(sid_, message.sender, key)) {
+    accuse(message, "it sent a ceremony key with a false proof");
+  } else if (!keys_.emplace(member, &message).second && key_of(member)->key != key.key) {
+    accuse(message, "it sent two keys for one ceremony");
+  }
+}
+
+const CeremonyKey* Ceremony::key_of(Index member) const {
+  const auto found = keys_.find(member);
+  return found == keys_.end() ? nullptr : &std::get<CeremonyKey>(found->second->body);
+}
+
+bool Ceremony::read_under_configuration() {
+  const std::deque<Message>& messages = board_.under(configuration_->id);
+  if (others_read_ == messages.size()) return false;
+  for (; others_read_ < messages.size(); ++others_read_) {
+    const Message& message = messages[others_read_];
+    const Index member = index_in(proposal().members, message.sender);
+    if (const auto* dealing = std::get_if<Dealing>(&message.body)) {
+      const Index dealer = index_in(dealers().members, message.sender);
+      if (dealer != 0) dealt_.push_back({&message, dealer, digest_of(*dealing)});
+    } else if (const auto* selection = std::get_if<Selection>(&message.body)) {
+      selections_.emplace(gid_of(*configuration_, *selection), &message);
+    } else if (const auto* signature = std::get_if<Endorsement>(&message.body);
+               signature && member != 0) {
+      const auto signed_another = [&](const auto& group) {
+        return group.first != signature->group && group.second.contains(member);
+      };
+      if (std::ranges::any_of(signatures_, signed_another)) {
+        accuse(message, "it signed two groups for one ceremony");
+      }
+      signatures_[signature->group].emplace(member, &message);
+    }
+  }
+  return true;
+}
+
+void Ceremony::check(Dealt& dealt, const Random& random) {
+  auto& commitments = dealt.commitments.emplace(
+      check_dealing(*configuration_, dealt.dealer, std::get<Dealing>(dealt.message->body), random));
+  if (commitments && previous_ != nullptr &&
+      !curve()
+           .subtract(commitments->front(), previous_->certified_->key_of(dealt.dealer))
+           .is_neutral()) {
+    commitments = bad_input("it does not share the dealer's old share");
+  }
+  if (!commitments) {
+    accuse(*dealt.message, commitments.error().at("its dealing is false").message);
+  }
+}
+
+// The first sound dealings of distinct dealers, of whom at least one is honest.
+bool Ceremony::choose(const Random& random) {
+  if (candidate_ || considered_ == dealt_.size()) return false;
+  Dealt& dealt = dealt_[considered_++];
+  if (first_sound_.contains(dealt.dealer)) return true;
+  if (!dealt.commitments) check(dealt, random);
+  if (*dealt.commitments) first_sound_.emplace(dealt.dealer, considered_ - 1);
+  if (first_sound_.size() < dealers().threshold) return true;
+  const auto places = std::views::values(first_sound_);
+  candidate_ = form(std::vector(places.begin(), places.end()));
+  return true;
+}
+
+const Message* Ceremony::certified_selection() const {
+  for (const auto& [gid, signers] : signatures_) {
+    if (signers.size() >= configuration_->quorum() && selections_.contains(gid)) {
+      return selections_.at(gid);
+    }
+  }
+  return nullptr;
+}
+
+std::optional<std::size_t> Ceremony::find(const Chosen& chosen) const {
+  const auto found = std::ranges::find_if(dealt_, [&](const Dealt& dealt) {
+    return dealt.dealer == chosen.dealer && dealt.digest == chosen.dealing;
+  });
+  return found == dealt_.end() ? std::nullopt : std::optional{found - dealt_.begin()};
+}
+
+// The certified group need not be the candidate, if the broker showed others another order.
+bool Ceremony::certify(const Random& random) {
+  const Message* message = certified_selection();
+  if (message == nullptr) return false;
+  const std::vector<Chosen>& selected = std::get<Selection>(message->body).dealings;
+  bool sound =
+      selected.size() == dealers().threshold &&
+      std::ranges::adjacent_find(selected, std::greater_equal{}, &Chosen::dealer) == selected.end();
+  std::vector<std::size_t> places;
+  for (const Chosen& chosen : selected) {
+    const std::optional<std::size_t> place = find(chosen);
+    if (!place) return false;
+    Dealt& dealt = dealt_[places.emplace_back(*place)];
+    if (!dealt.commitments) {
+      check(dealt, random);
+      return true;
+    }
+    sound &= dealt.commitments->ok();
+  }
+  if (sound) {
+    certified_ = form(places);
+  } else {
+    failure_ = "its members have certified dealings that are false";
+  }
+  return true;
+}
+
+std::optional<Group> Ceremony::form(std::span<const std::size_t> places) {
+  std::vector<SoundDealing> dealings;
+  for (const std::size_t place : places) {
+    const Dealt& dealt = dealt_[place];
+    dealings.push_back(
+        {dealt.dealer, &std::get<Dealing>(dealt.message->body), **dealt.commitments});
+  }
+  Result<Group> group =
+      Group::form(*configuration_, dealings, previous_ ? &*previous_->certified_ : nullptr);
+  if (group) return *std::move(group);
+  failure_ = group.error().message;
+  return std::nullopt;
+}
+
+std::vector<SoundDealing> Ceremony::dealings_of(const Group& group) const {
+  std::vector<SoundDealing> dealings;
+  for (const Chosen& chosen : group.selection.dealings) {
+    const Dealt& dealt = dealt_[find(chosen).value()];
+    dealings.push_back(
+        {dealt.dealer, &std::get<Dealing>(dealt.message->body), **dealt.commitments});
+  }
+  return dealings;
+}
+
+CeremonyStep Ceremony::step() const {
+  if (!failure_.empty()) return CeremonyStep::kFailed;
+  if (certified_) return CeremonyStep::kCertified;
+  if (previous_ && !previous_->certified_) return CeremonyStep::kPrevious;
+  if (!configuration_) return CeremonyStep::kKeys;
+  return candidate_ ? CeremonyStep::kSignatures : CeremonyStep::kDealings;
+}
+
+std::vector<Identity> Ceremony::awaited() const {
+  const auto missing_from = [](std::span<const Identity> members, const auto& done) {
+    std::vector<Identity> missing;
+    for (Index i = 1; i <= members.size(); ++i) {
+      if (!done.contains(i)) missing.push_back(members[i - 1]);
+    }
+    return missing;
+  };
+  if (step() == CeremonyStep::kKeys) return missing_from(proposal().members, keys_);
+  if (step() == CeremonyStep::kDealings) return missing_from(dealers().members, first_sound_);
+  if (step() != CeremonyStep::kSignatures) return {};
+  const auto signers = signatures_.find(candidate_->id);
+  return signers == signatures_.end() ? proposal().members
+                                      : missing_from(proposal().members, signers->second);
+}
+
+std::size_t Ceremony::still_needed() const {
+  if (step() == CeremonyStep::kDealings) return dealers().threshold - first_sound_.size();
+  if (step() != CeremonyStep::kSignatures) return awaited().size();
+  const std::size_t spare = configuration_->size() - configuration_->quorum();
+  return std::max(awaited().size(), spare) - spare;
+}
+
+void Ceremony::append_own_record(std::vector<Message>& messages) const {
+  messages.push_back(proposal_);
+  for (const auto& [member, key] : keys_) messages.push_back(*key);
+  const std::optional<Group>& group = certified_ ? certified_ : candidate_;
+  if (!group) return;
+  for (const Chosen& chosen : group->selection.dealings) {
+    messages.push_back(*dealt_[find(chosen).value()].message);
+  }
+  if (!certified_) return;
+  messages.push_back(*selections_.at(group->id));
+  for (const auto& [member, signature] : signatures_.at(group->id)) messages.push_back(*signature);
+}
+
+std::vector<Message> Ceremony::record() const {
+  std::vector<const Ceremony*> line;
+  for (const Ceremony* each = this; each; each = each->previous_) line.push_back(each);
+  std::vector<Message> messages;
+  for (std::size_t i = line.size(); i-- > 0;) line[i]->append_own_record(messages);
+  return messages;
+}
+
+std::vector<Message> Ceremony::proposals() const {
+  std::vector<Message> messages;
+  for (const Ceremony* each = this; each; each = each->previous_) {
+    messages.push_back(each->proposal_);
+  }
+  std::ranges::reverse(messages);
+  return messages;
+}
+
+Ceremony* Ceremonies::find(ByteView sid) {
+  std::vector<const Message*> unknown;  // The newest first.
+  Ceremony* ceremony = nullptr;
+  while (!sid.empty()) {
+    const Message* proposal = board_.proposal(sid);
+    if (proposal == nullptr || unknown.size() > kMostResharings) return nullptr;
+    if (const auto known = ceremonies_.find(proposal); known != ceremonies_.end()) {
+      ceremony = known->second.get();
+      break;
+    }
+    unknown.push_back(proposal);
+    sid = std::get<Proposal>(proposal->body).previous_ceremony;
+  }
+  for (; !unknown.empty(); unknown.pop_back()) {
+    if (ceremony != nullptr && ceremony->resharings() == kMostResharings) return nullptr;
+    auto made = std::make_unique<Ceremony>(board_, *unknown.back(), ceremony);
+    ceremony = ceremonies_.emplace(unknown.back(), std::move(made)).first->second.get();
+  }
+  return ceremony;
+}
+
+}  // namespace qeep::beacon

@@ -1,0 +1,107 @@
+#include "beacon/configuration.h"
+
+#include <set>
+
+#include "base/text.h"
+
+namespace qeep::beacon {
+namespace {
+
+Status check_members(std::span<const Identity> members) {
+  if (members.size() < 2 || members.size() > kMaxMembers) {
+    return bad_input("a group has 2 to {} members, not {}", kMaxMembers, members.size());
+  }
+  for (Index i = 1; i <= members.size(); ++i) {
+    if (crypto_core_ed25519_is_valid_point(members[i - 1].data()) == 0) {
+      return bad_input("member {} is not an identity; copy it again from qeep beacon identity", i);
+    }
+    if (const Index first = index_in(members, members[i - 1]); first != i) {
+      return bad_input("members {} and {} are the same; list each identity once", first, i);
+    }
+  }
+  return Ok{};
+}
+
+Status check_schedule(const Schedule& schedule) {
+  constexpr std::uint64_t kYear10000Ms = 253'402'300'800'000;
+  if (schedule.period_ms < kShortestPeriodMs || schedule.period_ms > kLongestPeriodMs) {
+    return bad_input("a period lasts from 0.25 seconds to 366 days");
+  }
+  if (schedule.genesis_ms >= kYear10000Ms) {
+    return bad_input("the genesis is after the year 9999; check its unit");
+  }
+  return check_beacon_name(schedule.name);
+}
+
+}  // namespace
+
+Status check_beacon_name(std::string_view name) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  if (!name.empty() && name.size() <= 32 && std::ranges::all_of(name, allowed)) return Ok{};
+  return bad_input("'{}' cannot name a beacon; use 1 to 32 letters, digits, dashes and underscores",
+                   printable(name.substr(0, 64)));
+}
+
+Status check_proposal(const Proposal& proposal) {
+  QEEP_TRY(check_members(proposal.members));
+  if (proposal.threshold < 2 || proposal.threshold > proposal.members.size()) {
+    return bad_input("the threshold is from 2 to the number of members, {}",
+                     proposal.members.size());
+  }
+  const std::size_t sid_size = proposal.previous_ceremony.size();
+  const std::size_t gid_size = proposal.previous_group.size();
+  if (sid_size + gid_size != 0 && (sid_size != sizeof(Sid) || gid_size != sizeof(Hash512))) {
+    return bad_input("it names no whole previous group");
+  }
+  return check_schedule(proposal.schedule);
+}
+
+Sid sid_of(const Proposal& proposal) {
+  Sid sid;
+  std::copy_n(hash_of("sid", proposal).begin(), sid.size(), sid.begin());
+  return sid;
+}
+
+Index index_in(std::span<const Identity> members, const Identity& identity) {
+  const auto found = std::ranges::find(members, identity);
+  return found == members.end() ? 0 : static_cast<Index>(found - members.begin() + 1);
+}
+
+CeremonyKey make_ceremony_key(const Sid& sid, const Identity& owner, const Scalar& secret,
+                              const Random& random) {
+  const Encoding key = wire_multiples({&secret, 1})[0];
+  const Scalar w = random_scalar(random);
+  const Scalar c = scalar_of("pop", sid, owner, key, encode(curve().base_times(w)));
+  return {key, c, w + c * secret};
+}
+
+std::optional<Point> check_ceremony_key(const Sid& sid, const Identity& owner,
+                                        const CeremonyKey& key) {
+  const std::optional<Point> point = from_wire_point(key.key);
+  if (!point || point->is_neutral()) return std::nullopt;
+  const Point w = two_multiples_vartime(key.z, curve().base(), Scalar{} - key.c, *point);
+  return scalar_of("pop", sid, owner, key.key, encode(w)) == key.c ? point : std::nullopt;
+}
+
+Result<Configuration> Configuration::make(const Proposal& proposal,
+                                          std::span<const CeremonyKey> keys) {
+  QEEP_CHECK(keys.size() == proposal.members.size());
+  const Sid sid = sid_of(proposal);
+  Configuration made{.threshold = proposal.threshold, .members = proposal.members, .keys{Point{}}};
+  std::vector<std::tuple<Identity, Encoding, Scalar, Scalar>> entries;
+  std::set<Encoding> distinct;
+  for (Index i = 1; i <= made.size(); ++i) {
+    const CeremonyKey& key = keys[i - 1];
+    const std::optional<Point> point = check_ceremony_key(sid, made.members[i - 1], key);
+    if (!point || !distinct.insert(encode(*point)).second) {
+      return bad_input("the key of member {} is not its own", i);
+    }
+    made.keys.push_back(*point);
+    entries.emplace_back(made.members[i - 1], key.key, key.c, key.z);
+  }
+  made.id = hash_of("config", sid, proposal.threshold, entries, proposal.previous_group);
+  made.keys[0] = curve().hash_to_curve("qeep-tvrf-v1-K0", {}, made.id);
+  return made;
+}
+
+}  // namespace qeep::beacon

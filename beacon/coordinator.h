@@ -1,0 +1,57 @@
+// Gathers the proofs that this member has set out to get. For each input it asks for commitments,
+// sends the first threshold of them back as a package, and adds up the responses. After a silence
+// it tries again without the silent and with new nonces; the output is the same every time.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "beacon/joint_proof.h"
+#include "beacon/seat.h"
+
+namespace qeep::beacon {
+
+class Coordinator {
+ public:
+  // Told each proof once the ordinary verifier has accepted it.
+  using Done = std::function<void(const Bytes& alpha, const Proof& proof, const VrfOutput& output)>;
+
+  Coordinator(const Seat& seat, Done done) : seat_{seat}, done_{std::move(done)} {}
+
+  // About twice what a healthy group of this size takes for a proof, on a slow network.
+  Duration usual_time() const;
+
+  void start(const Bytes& alpha, Instant now);
+  void cancel(const Bytes& alpha) { jobs_.erase(alpha); }
+  void on_commitment(Index member, const Commitment& commitment, Instant now);
+  void on_response(Index member, const Response& response);
+  // Tries again where it is time to, and returns when that is next so.
+  Instant step(Instant now);
+  // For good.
+  void shun(Index member) { shunned_until_[member] = Instant::max(); }
+  bool shuns_for_good(Index member) const {
+    return shunned_until_.contains(member) && shunned_until_.at(member) == Instant::max();
+  }
+
+ private:
+  struct Job {
+    Input input;
+    Partial own;
+    Instant deadline;
+    std::map<Index, Contribution> offers;
+    std::set<NoncePoints> spent;  // A replayed commitment would cost an attempt.
+    std::optional<JointProof> joint;
+    std::map<Index, Scalar> responses;
+  };
+
+  void attempt(Job& job, Instant now);
+  void send_package(Job& job, Instant now);
+  void finish(const Job& job);
+
+  const Seat& seat_;
+  Done done_;
+  std::map<Bytes, Job> jobs_;
+  std::map<Index, Instant> shunned_until_;
+};
+
+}  // namespace qeep::beacon

@@ -1,0 +1,194 @@
+#include "beacon/documents.h"
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/text.h"
+#include "beacon/member.h"
+
+namespace qeep::beacon {
+namespace {
+
+Result<Bytes> hex_member(const Document& document, const char* name) {
+  const auto found = document.find(name);
+  if (found == document.end() || !found->is_string()) {
+    return bad_input("it has no \"{}\" in hex; give the whole document", name);
+  }
+  return from_hex(found->get_ref<const std::string&>()).at(name);
+}
+
+Result<std::uint64_t> number_member(const Document& document, const char* name) {
+  const auto found = document.find(name);
+  if (found != document.end() && found->is_number_unsigned()) return found->get<std::uint64_t>();
+  return bad_input("it has no whole number \"{}\"; give the whole document", name);
+}
+
+// drand's clients expect whole seconds, where that is what they are.
+Json as_seconds(std::uint64_t milliseconds) {
+  return milliseconds % 1000 == 0 ? Json(milliseconds / 1000)
+                                  : Json(static_cast<double>(milliseconds) / 1000);
+}
+
+Verdict invalid(std::string reason) { return {false, std::move(reason)}; }
+
+Anchor anchor_of(const Chain& chain) { return {chain.public_key(), chain}; }
+
+Verdict judge_record(const Ceremony& last, std::size_t ceremonies, const RecordVerdict& found) {
+  constexpr std::array kLacks{"the record of an earlier ceremony does not hold",
+                              "a member's key is missing", "there are too few sound dealings",
+                              "there are too few signatures"};
+  if (last.step() == CeremonyStep::kFailed) return invalid(last.failure());
+  if (!last.certified()) return invalid(kLacks.at(static_cast<std::size_t>(last.step())));
+  if (found.certified.size() != ceremonies) return invalid("it holds unrelated ceremonies");
+  return {true};
+}
+
+}  // namespace
+
+Json round_document(const Chain& chain, std::uint64_t round, const Proof& proof,
+                    const VrfOutput& output) {
+  return Json{{"round", round},
+              {"public_key", to_hex(chain.public_key())},
+              {"input", to_hex(chain.input_of(round))},
+              {"proof", to_hex(proof)},
+              {"output", to_hex(output)},
+              {"randomness", to_hex(ByteView{output}.first(32))},
+              {"time_ms", chain.due_ms(round)}};
+}
+
+Json info_document(const Chain& chain, const Group& group) {
+  const Schedule& schedule = chain.schedule();
+  return {{"public_key", to_hex(chain.public_key())},
+          {"period", as_seconds(schedule.period_ms)},
+          {"genesis_time", as_seconds(schedule.genesis_ms)},
+          {"period_ms", schedule.period_ms},
+          {"genesis_ms", schedule.genesis_ms},
+          {"hash", to_hex(chain.hash())},
+          {"groupHash", to_hex(group.id)},
+          {"schemeID", kProtocolName},
+          {"metadata", {{"beaconID", schedule.name}}}};
+}
+
+Json record_document(std::span<const Bytes> messages) {
+  Json document{{"messages", Json::array()}};
+  for (const Bytes& message : messages) document["messages"].push_back(to_hex(message));
+  return document;
+}
+
+Json group_document(const Ceremony& certified) {
+  const Group& group = *certified.certified();
+  Json document{{"id", to_hex(short_id(*certified.configuration()))},
+                {"public_key", to_hex(group.public_key)},
+                {"threshold", group.threshold}};
+  for (const Identity& member : group.members) document["members"].push_back(to_hex(member));
+  return document;
+}
+
+Result<std::vector<Document>> parse_documents(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    return bad_input("this is UTF-16; save it as UTF-8");
+  }
+  std::vector<Document> documents;
+  std::istringstream stream{std::string{without_bom(text)}};
+  while (!(stream >> std::ws).eof()) {
+    const std::string_view before = without_bom(text).substr(0, stream.tellg());
+    Document value;
+    try {
+      stream >> value;
+    } catch (const Json::exception&) {
+      value = nullptr;
+    }
+    Document::array_t found;
+    if (value.is_array()) {
+      value.swap(found);
+    } else {
+      found.push_back(std::move(value));
+    }
+    for (Document& document : found) {
+      if (!document.is_object()) {
+        return bad_input(
+            "line {}: no whole JSON object starts here; give what qeep beacon prints with --json",
+            std::ranges::count(before, '\n') + 1);
+      }
+      documents.push_back(std::move(document));
+    }
+  }
+  if (documents.empty()) return bad_input("it is empty; give what qeep beacon prints with --json");
+  return documents;
+}
+
+Result<Verdict> check_round_document(const Document& document, const Anchor& anchor) {
+  const std::uint64_t round = QEEP_TRY(number_member(document, "round"));
+  const Bytes key = QEEP_TRY(hex_member(document, "public_key"));
+  const Bytes input = QEEP_TRY(hex_member(document, "input"));
+  const Bytes proof = QEEP_TRY(hex_member(document, "proof"));
+  const Bytes stated = QEEP_TRY(hex_member(document, "output"));
+  const Bytes randomness =
+      document.contains("randomness") ? QEEP_TRY(hex_member(document, "randomness")) : Bytes{};
+
+  const std::optional<RoundName> name = RoundName::of(input);
+  if (anchor.public_key && !std::ranges::equal(key, *anchor.public_key)) {
+    return invalid("it is under another key");
+  }
+  if (!name || name->round != round) return invalid("its input is not that of its round");
+  if (anchor.chain && name->chain != anchor.chain->hash()) {
+    return invalid("it is of another beacon");
+  }
+  if (anchor.chain && document.contains("time_ms") &&
+      document.at("time_ms") != anchor.chain->due_ms(round)) {
+    return invalid("its time is not that of its round");
+  }
+  const std::optional<VrfOutput> output = Vrf::best().verify({Suite::kEll2, key, input, proof});
+  if (!output) return invalid("its proof is false");
+  if (!std::ranges::equal(*output, stated) ||
+      (document.contains("randomness") &&
+       !std::ranges::equal(ByteView{*output}.first(32), randomness))) {
+    return invalid("its output is not the one that it proves");
+  }
+  return Verdict{true};
+}
+
+Result<Anchor> anchor_in_info(const Document& document) {
+  const Bytes key = QEEP_TRY(hex_member(document, "public_key"));
+  const Document::json_pointer name{"/metadata/beaconID"};
+  Encoding public_key{};
+  if (key.size() != public_key.size() || !document.contains(name) ||
+      !document.at(name).is_string()) {
+    return bad_input("this is not a beacon's info; give what qeep beacon info prints");
+  }
+  std::ranges::copy(key, public_key.begin());
+  const std::uint64_t genesis = QEEP_TRY(number_member(document, "genesis_ms"));
+  const std::uint64_t period = QEEP_TRY(number_member(document, "period_ms"));
+  return anchor_of({public_key, {document.at(name), genesis, period}});
+}
+
+Result<RecordVerdict> check_record_document(const Document& document, Ceremonies& ceremonies,
+                                            const Random& random) {
+  const auto messages = document.find("messages");
+  if (messages == document.end() || !messages->is_array()) {
+    return bad_input("this is not a ceremony's record; give what qeep beacon export writes");
+  }
+  for (std::size_t i = 0; i < messages->size(); ++i) {
+    const auto* hex = messages->at(i).get_ptr<const std::string*>();
+    const Result<Bytes> message = from_hex(hex ? *hex : "");
+    if (message && ceremonies.board().add(*message)) continue;
+    return RecordVerdict{invalid(fmt::format("message {} is damaged, forged or repeated", i + 1))};
+  }
+  const std::vector<Sid>& proposed = ceremonies.board().proposed();
+  Ceremony* last = proposed.empty() ? nullptr : ceremonies.find(proposed.back());
+  if (last == nullptr) return RecordVerdict{invalid("a proposal is missing")};
+  while (last->advance(random)) {
+  }
+  RecordVerdict found;
+  for (const Ceremony* each = last; each; each = each->previous()) {
+    if (each->certified()) found.certified.insert(found.certified.begin(), each);
+    found.cheats.insert(found.cheats.end(), each->cheats().begin(), each->cheats().end());
+  }
+  static_cast<Verdict&>(found) = judge_record(*last, proposed.size(), found);
+  if (found.valid) {
+    found.anchor = anchor_of({last->certified()->public_key, last->proposal().schedule});
+  }
+  return found;
+}
+
+}  // namespace qeep::beacon

@@ -1,0 +1,86 @@
+// One member's part in ceremonies. It sends a key to any proposal that lists it, and does nothing
+// more until its operator approves that ceremony's id. Whatever it signs is stored before anyone
+// can see it, so after a crash it sends the same bytes again.
+#pragma once
+
+#include "beacon/ceremony.h"
+#include "beacon/member_state.h"
+
+namespace qeep::beacon {
+
+// What operators compare: the first half of a cid.
+Bytes32 short_id(const Configuration& configuration);
+
+// What an operator asks for. A resharing keeps its schedule.
+struct Terms {
+  std::vector<Identity> members;
+  std::optional<std::int64_t> threshold;
+  std::optional<std::int64_t> period_ms;
+  std::optional<std::int64_t> genesis_ms;
+};
+
+class Member {
+ public:
+  // Replaces the stored state, durably.
+  using Save = std::function<Status(ByteView content)>;
+
+  // Of one proposer; and in all, while this member has no group and so anyone may propose.
+  static constexpr std::size_t kMostOpenOfOne = 4;
+  static constexpr std::size_t kMostOpen = 16;
+
+  // Without stored state, makes an identity.
+  static Result<std::unique_ptr<Member>> open(const std::string& beacon,
+                                              std::optional<ByteView> stored, Random random,
+                                              Save save);
+
+  // The broker's ceremony messages, in its order.
+  void receive(ByteView message) { unread_proposals_ |= ceremonies_.board().add(message); }
+  // Does one piece of work. False if there was none.
+  Result<bool> step();
+  // What the broker's stream should hold. Any member can restore a record that it has lost.
+  std::vector<Bytes> posts() const;
+  // Changes whenever the state does.
+  std::uint64_t revision() const { return revision_; }
+
+  Result<Sid> propose(const Terms& terms, std::int64_t unix_ms);
+  Status approve(const Bytes32& id);
+  // By its sid or its id. Forgets its key, and with that any share that it may yet give, so
+  // it takes `force` once the ceremony may be certified.
+  Status reject(const Bytes32& id, bool force);
+  Status accuse(const Cheat& cheat);
+
+  const IdentityKey& key() const { return key_; }
+  const MemberState& state() const { return state_; }
+  bool board_is_full() const { return ceremonies_.board().is_full(); }
+  // The ceremony that certified the group, if there is one, and that of each of state().open.
+  const Ceremony* current() const { return current_; }
+  Ceremony& ceremony_of(const OpenCeremony& open) { return *ceremonies_.find(open.sid); }
+  std::optional<Share> share() const;
+
+ private:
+  Member(MemberState state, Random random, Save save);
+
+  Status restore();
+  Status commit(MemberState next);
+  Status commit_open(const OpenCeremony& changed);
+  Index place_in(const Proposal& proposal) const;
+  bool concerns_us(const Ceremony& ceremony) const;
+  bool has_place_for(const Identity& proposer);
+  Result<bool> join_next();
+  Status join(const Ceremony& ceremony);
+  Result<bool> take_part(const OpenCeremony& open);
+  Status deal_for(OpenCeremony open, const Ceremony& ceremony);
+  Status endorse(OpenCeremony open, const Ceremony& ceremony);
+  Status adopt(const OpenCeremony& open, Ceremony& ceremony);
+
+  MemberState state_;
+  Random random_;
+  Save save_;
+  IdentityKey key_{state_.identity_seed.bytes()};
+  Ceremonies ceremonies_;
+  Ceremony* current_ = nullptr;
+  bool unread_proposals_ = false;
+  std::uint64_t revision_ = 0;
+};
+
+}  // namespace qeep::beacon

@@ -1,0 +1,32 @@
+#include "beacon/member_state.h"
+
+namespace qeep::beacon {
+namespace {
+
+constexpr std::string_view kStateFirstLine = "qeep-beacon-member 1\n";
+
+}  // namespace
+
+SecretBytes encode_state(const MemberState& state) {
+  SecretBytes content{bytes_of(kStateFirstLine)};
+  codec::put(content, state);
+  content.append(blake2b(content));
+  return content;
+}
+
+Result<MemberState> decode_state(ByteView content) {
+  const Error damaged = unavailable(
+      "the file is damaged; restore it, or remove it and have the others reshare to this member's "
+      "new identity");
+  if (content.size() < kStateFirstLine.size() + sizeof(Bytes32)) return damaged;
+  const ByteView body = content.first(content.size() - sizeof(Bytes32));
+  if (!std::ranges::equal(blake2b(body), content.last(sizeof(Bytes32)))) return damaged;
+  if (!text_of(body).starts_with(kStateFirstLine)) {
+    return unavailable("a newer qeep wrote this file; upgrade qeep");
+  }
+  std::optional state = from_wire<MemberState>(body.subspan(kStateFirstLine.size()));
+  if (!state) return damaged;
+  return *std::move(state);
+}
+
+}  // namespace qeep::beacon

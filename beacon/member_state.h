@@ -1,0 +1,46 @@
+// All that a member keeps but the rounds. It is stored whole or not at all, so the step that
+// stores a new share is the step that erases the old one and the ceremony's key.
+#pragma once
+
+#include "beacon/cheat.h"
+#include "beacon/configuration.h"
+
+namespace qeep::beacon {
+
+// A ceremony that has not given this member a certified group yet.
+struct OpenCeremony {
+  Sid sid{};
+  Scalar key_secret;
+  Bytes approved;  // The cid, once the operator has approved it.
+  Bytes dealing;   // The message. It counts only when the broker has put it in order.
+  Bytes endorsed;  // The gid that this member signed, and its share of that group.
+  Scalar endorsed_share;
+  std::vector<Bytes> messages;  // Its record so far, and this member's own.
+
+  static auto fields(auto& s) {
+    return std::tie(s.sid, s.key_secret, s.approved, s.dealing, s.endorsed, s.endorsed_share,
+                    s.messages);
+  }
+};
+
+struct MemberState {
+  std::string beacon;
+  Scalar identity_seed;  // Its bytes are the Ed25519 seed.
+  Bytes ceremony;        // The sid of the certified group, if there is one.
+  Scalar share;          // Zero once this member has left the group.
+  std::vector<Bytes> record;
+  std::vector<OpenCeremony> open;
+  std::vector<Sid> rejected;
+  std::vector<Cheat> cheats;
+
+  static auto fields(auto& s) {
+    return std::tie(s.beacon, s.identity_seed, s.ceremony, s.share, s.record, s.open, s.rejected,
+                    s.cheats);
+  }
+};
+
+// With a version and a checksum.
+SecretBytes encode_state(const MemberState& state);
+Result<MemberState> decode_state(ByteView content);
+
+}  // namespace qeep::beacon

@@ -1,0 +1,45 @@
+#include "beacon/messages.h"
+
+namespace qeep::beacon {
+namespace {
+
+Hash512 signed_part(const Message& message) {
+  const auto type = std::visit([](const auto& body) { return body.kType; }, message.body);
+  return hash_of("signed", type, message.context, message.sender, message.body);
+}
+
+}  // namespace
+
+IdentityKey::IdentityKey(ByteView seed) {
+  QEEP_CHECK(seed.size() == crypto_sign_SEEDBYTES);
+  crypto_sign_seed_keypair(identity_.data(), secret_.expose().data(), seed.data());
+}
+
+Message IdentityKey::sign(ByteView context, Body body) const {
+  Message message{
+      .context = {context.begin(), context.end()}, .sender = identity_, .body = std::move(body)};
+  const Hash512 digest = signed_part(message);
+  crypto_sign_detached(message.signature.data(), nullptr, digest.data(), digest.size(),
+                       secret_.expose().data());
+  return message;
+}
+
+Bytes encode_message(const Message& message) {
+  const SecretBytes bytes = to_wire(message);
+  return {bytes.begin(), bytes.end()};
+}
+
+std::optional<Message> parse_message(ByteView bytes) {
+  if (bytes.empty() || bytes.size() > kMaxBeaconMessage || bytes[0] != Message{}.version) {
+    return std::nullopt;
+  }
+  return from_wire<Message>(bytes);
+}
+
+bool is_signed(const Message& message) {
+  const Hash512 digest = signed_part(message);
+  return crypto_sign_verify_detached(message.signature.data(), digest.data(), digest.size(),
+                                     message.sender.data()) == 0;
+}
+
+}  // namespace qeep::beacon

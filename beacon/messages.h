@@ -1,0 +1,209 @@
+// All that members send each other. Points are still in their wire form here, so reading a message
+// costs little until its signature has been checked. docs/beacon-protocol.md has the layouts.
+#pragma once
+
+#include <string>
+
+#include "beacon/algebra.h"
+#include "beacon/codec.h"
+
+namespace qeep::beacon {
+
+using Bytes32 = std::array<std::uint8_t, 32>;
+using Identity = Bytes32;  // An Ed25519 public key.
+using Proof = std::array<std::uint8_t, 80>;
+
+inline constexpr std::size_t kChunks = 32;
+inline constexpr std::size_t kMaxMembers = 255;
+inline constexpr std::size_t kMaxBeaconInput = 64 * kKiB;
+// A dealing for 255 members has 290 KiB.
+inline constexpr std::size_t kMaxBeaconMessage = 320 * kKiB;
+
+// A beacon's name and clock, which no resharing changes.
+struct Schedule {
+  std::string name;
+  std::uint64_t genesis_ms = 0;
+  std::uint64_t period_ms = 0;
+
+  static auto fields(auto& s) { return std::tie(s.name, s.genesis_ms, s.period_ms); }
+  bool operator==(const Schedule&) const = default;
+};
+
+// The ceremony's sid is a hash of this, so approving a cid also approves the schedule.
+struct Proposal {
+  static constexpr std::string_view kType = "proposal";
+  Bytes32 fresh{};
+  Identity proposer{};
+  Schedule schedule;
+  Index threshold = 0;
+  std::vector<Identity> members;
+  Bytes previous_ceremony;  // Its sid, and its gid. Both are empty for a new key.
+  Bytes previous_group;
+
+  static auto fields(auto& s) {
+    return std::tie(s.fresh, s.proposer, s.schedule, s.threshold, s.members, s.previous_ceremony,
+                    s.previous_group);
+  }
+};
+
+// The key to which one ceremony's shares are encrypted, with a proof of possession.
+struct CeremonyKey {
+  static constexpr std::string_view kType = "key";
+  Encoding key{};
+  Scalar c, z;
+
+  static auto fields(auto& s) { return std::tie(s.key, s.c, s.z); }
+};
+
+struct Dealing {
+  static constexpr std::string_view kType = "dealing";
+  std::vector<Encoding> a;                       // Commitments to the polynomial.
+  std::vector<Encoding> r;                       // Each chunk's randomness.
+  std::vector<std::array<Encoding, kChunks>> c;  // Each member's encrypted chunks.
+  std::array<Encoding, 3> f{};                   // The sharing proof,
+  std::array<Scalar, 2> zr_za;
+  std::vector<Encoding> p, q;  // the range proof,
+  std::vector<std::uint64_t> z;
+  std::vector<Encoding> t;  // and what ties that to the chunks.
+  Encoding x{};
+  std::vector<Scalar> v;
+
+  static auto fields(auto& s) {
+    return std::tie(s.a, s.r, s.c, s.f, s.zr_za, s.p, s.q, s.z, s.t, s.x, s.v);
+  }
+};
+
+struct Chosen {
+  Index dealer = 0;
+  Hash512 dealing{};
+
+  static auto fields(auto& s) { return std::tie(s.dealer, s.dealing); }
+};
+
+// The dealings that a gid stands for, by ascending dealer.
+struct Selection {
+  static constexpr std::string_view kType = "selection";
+  std::vector<Chosen> dealings;
+
+  static auto fields(auto& s) { return std::tie(s.dealings); }
+};
+
+// One signature of a certificate.
+struct Endorsement {
+  static constexpr std::string_view kType = "group";
+  Hash512 group{};
+
+  static auto fields(auto& s) { return std::tie(s.group); }
+};
+
+struct Partial {
+  Encoding gamma{};
+  Scalar c, z;
+
+  static auto fields(auto& s) { return std::tie(s.gamma, s.c, s.z); }
+};
+
+// By sending its own partial, a member asks the others for their commitments.
+struct Request {
+  static constexpr std::string_view kType = "partial";
+  Bytes alpha;
+  Partial partial;
+
+  static auto fields(auto& s) { return std::tie(s.alpha, s.partial); }
+};
+
+using NoncePoints = std::array<Encoding, 4>;  // d G, d H, e G and e H.
+
+struct Commitment {
+  static constexpr std::string_view kType = "commit";
+  Bytes alpha;
+  Partial partial;
+  Identity coordinator{};
+  NoncePoints nonces{};
+
+  static auto fields(auto& s) { return std::tie(s.alpha, s.partial, s.coordinator, s.nonces); }
+};
+
+struct Contribution {
+  Index member = 0;
+  Partial partial;
+  NoncePoints nonces{};
+
+  static auto fields(auto& s) { return std::tie(s.member, s.partial, s.nonces); }
+};
+
+struct Package {
+  static constexpr std::string_view kType = "package";
+  Bytes alpha;
+  std::vector<Contribution> signers;
+
+  static auto fields(auto& s) { return std::tie(s.alpha, s.signers); }
+};
+
+struct Response {
+  static constexpr std::string_view kType = "response";
+  Hash512 package{};
+  Scalar y;
+
+  static auto fields(auto& s) { return std::tie(s.package, s.y); }
+};
+
+// A sign of life, with the last round of the sender's unbroken run.
+struct Progress {
+  static constexpr std::string_view kType = "progress";
+  std::uint64_t time_ms = 0;
+  std::uint64_t latest = 0;
+
+  static auto fields(auto& s) { return std::tie(s.time_ms, s.latest); }
+};
+
+struct Want {
+  static constexpr std::string_view kType = "want";
+  std::uint64_t first = 0;
+
+  static auto fields(auto& s) { return std::tie(s.first); }
+};
+
+struct Rounds {
+  static constexpr std::string_view kType = "rounds";
+  std::uint64_t first = 0;
+  std::vector<Proof> proofs;
+
+  static auto fields(auto& s) { return std::tie(s.first, s.proofs); }
+};
+
+// A type's place here is its number on the wire.
+using Body = std::variant<Proposal, CeremonyKey, Dealing, Selection, Endorsement, Request,
+                          Commitment, Package, Response, Progress, Want, Rounds>;
+
+struct Message {
+  std::uint8_t version = 1;
+  Bytes context;  // A sid, a cid or a gid.
+  Identity sender{};
+  Body body;
+  std::array<std::uint8_t, 64> signature{};
+
+  static auto fields(auto& s) {
+    return std::tie(s.version, s.context, s.sender, s.body, s.signature);
+  }
+};
+
+// A member's long-term key, which signs its messages and nothing else.
+class IdentityKey {
+ public:
+  explicit IdentityKey(ByteView seed);
+
+  const Identity& identity() const { return identity_; }
+  Message sign(ByteView context, Body body) const;
+
+ private:
+  Identity identity_{};
+  Secret<64> secret_;
+};
+
+Bytes encode_message(const Message& message);
+// Only the form is checked.
+std::optional<Message> parse_message(ByteView bytes);
+bool is_signed(const Message& message);
+
+}  // namespace qeep::beacon

@@ -1,0 +1,183 @@
+#include "beacon/producer.h"
+
+namespace qeep::beacon {
+namespace {
+
+constexpr std::uint64_t kRoundsAtOnce = 32;
+// A request that is this early waits for its round.
+constexpr std::int64_t kClockSlackMs = 2000;
+
+}  // namespace
+
+Producer::Producer(const Group& group, const Share& share, const IdentityKey& key,
+                   const Chain& chain, RoundLog& log, Hooks hooks)
+    : key_{key},
+      chain_{chain},
+      hooks_{std::move(hooks)},
+      seat_{group, share, hooks_.random, [this](Index to, Body body) { send(to, std::move(body)); },
+            [this](Index member, std::string deed) {
+              coordinator_.shun(member);
+              hooks_.accuse({seat_.identity_of(member), std::move(deed)});
+            }},
+      coordinator_{seat_, std::bind_front(&Producer::on_proof, this)},
+      rounds_{seat_, chain, log} {}
+
+Producer::~Producer() {
+  const Error ended{ErrorKind::kUnavailable, "the group has changed, or is stopping; ask again"};
+  for (const auto& [input, waiting] : waiting_) waiting.done(ended);
+}
+
+void Producer::shun(const Identity& cheat) {
+  coordinator_.shun(index_in(seat_.group.members, cheat));
+}
+
+std::vector<Identity> Producer::absent(Instant now) const {
+  std::vector<Identity> members;
+  for (Index member = 1; member <= seat_.group.size(); ++member) {
+    if (rounds_.is_present(member, now) && !coordinator_.shuns_for_good(member)) continue;
+    members.push_back(seat_.identity_of(member));
+  }
+  return members;
+}
+
+void Producer::send(Index to, Body body) {
+  if (to != seat_.share.member) {
+    hooks_.send(to == Seat::kEveryone ? nullptr : &seat_.identity_of(to),
+                encode_message(key_.sign(seat_.group.id, body)));
+  }
+  if (to == Seat::kEveryone || to == seat_.share.member) to_self_.push_back(std::move(body));
+}
+
+void Producer::receive(ByteView bytes, Time now) {
+  const std::optional<Message> message = parse_message(bytes);
+  if (!message || !std::ranges::equal(message->context, seat_.group.id)) return;
+  const Index member = index_in(seat_.group.members, message->sender);
+  if (member != 0 && member != seat_.share.member && is_signed(*message)) {
+    handle(member, message->body, now);
+  }
+}
+
+void Producer::handle(Index member, const Body& body, Time now) {
+  if (const auto* request = std::get_if<Request>(&body)) {
+    on_request(member, *request, now);
+  } else if (const auto* commitment = std::get_if<Commitment>(&body)) {
+    coordinator_.on_commitment(member, *commitment, now.steady);
+  } else if (const auto* package = std::get_if<Package>(&body)) {
+    signer_.on_package(member, *package, now.steady);
+  } else if (const auto* response = std::get_if<Response>(&body)) {
+    coordinator_.on_response(member, *response);
+  } else if (const auto* progress = std::get_if<Progress>(&body)) {
+    rounds_.on_progress(member, *progress, now);
+  } else if (const auto* want = std::get_if<Want>(&body)) {
+    rounds_.on_want(member, *want);
+  } else if (const auto* rounds = std::get_if<Rounds>(&body)) {
+    rounds_.on_rounds(member, *rounds);
+  }
+}
+
+// The policy. No partial of a round leaves before this member's own clock has reached it.
+void Producer::on_request(Index member, const Request& request, Time now) {
+  if (!is_reserved(request.alpha)) {
+    const bool allowed =
+        member == seat_.share.member || hooks_.may_request(seat_.identity_of(member));
+    if (allowed && request.alpha.size() <= kMaxBeaconInput) {
+      signer_.on_request(member, request, now.steady);
+    }
+    return;
+  }
+  const std::optional<std::uint64_t> round = chain_.round_of(request.alpha);
+  if (!round) return;
+  if (rounds_.has(*round)) {
+    rounds_.send_rounds(member, *round, 1);
+  } else if (*round <= chain_.round_at(now.unix_ms)) {
+    signer_.on_request(member, request, now.steady);
+  } else if (*round <= chain_.round_at(now.unix_ms + kClockSlackMs)) {
+    early_.emplace(std::pair{*round, member}, request);
+  }
+}
+
+void Producer::on_proof(const Bytes& alpha, const Proof& proof, const VrfOutput& output) {
+  if (const std::optional<std::uint64_t> round = chain_.round_of(alpha)) {
+    rounds_.add(*round, proof);
+    send(Seat::kEveryone, Rounds{*round, {proof}});
+  }
+  while (const auto waiting = waiting_.extract(alpha)) {
+    waiting.mapped().done(Evaluation{proof, output});
+  }
+}
+
+void Producer::evaluate(const Bytes& input, Instant deadline, Evaluated done, Time now) {
+  if (is_reserved(input)) {
+    done(bad_input("an input that starts with {} is a round's; use qeep beacon get", kRoundPrefix));
+  } else if (input.size() > kMaxBeaconInput) {
+    done(bad_input("the group takes an input of up to 64 KiB; use a hash of the data"));
+  } else if (waiting_.size() >= kMostEvaluations) {
+    done(unavailable("{} inputs are waiting already; ask again later", waiting_.size()));
+  } else {
+    waiting_.emplace(input, Waiting{deadline, std::move(done)});
+    coordinator_.start(input, now.steady);
+  }
+}
+
+Instant Producer::give_up_waiting(Instant now) {
+  Instant next = Instant::max();
+  for (auto each = waiting_.begin(); each != waiting_.end();) {
+    if (now < each->second.deadline) {
+      next = std::min(next, each++->second.deadline);
+      continue;
+    }
+    const auto late = waiting_.extract(each++);
+    if (!waiting_.contains(late.key())) coordinator_.cancel(late.key());
+    late.mapped().done(unavailable(
+        "fewer than {} members answered in time; see qeep beacon status, and their requesters",
+        seat_.group.threshold));
+  }
+  return next;
+}
+
+// Works on the oldest missing rounds.
+Instant Producer::pursue_rounds(Time now) {
+  std::erase_if(turns_, [this](const auto& turn) {
+    if (rounds_.has(turn.first)) coordinator_.cancel(chain_.input_of(turn.first));
+    return rounds_.has(turn.first);
+  });
+  const std::uint64_t due = chain_.round_at(now.unix_ms);
+  while (!early_.empty() && early_.begin()->first.first <= due) {
+    const auto held = early_.extract(early_.begin());
+    on_request(held.key().second, held.mapped(), now);
+  }
+
+  Instant next = now.steady + std::chrono::milliseconds{std::min<std::int64_t>(
+                                  chain_.due_ms(due + 1) - now.unix_ms, 1000)};
+  const Index size = seat_.group.size();
+  for (auto round = rounds_.latest() + 1; round <= std::min(due, rounds_.latest() + kRoundsAtOnce);
+       ++round) {
+    if (rounds_.has(round)) continue;
+    int ahead = 0;  // The members whose turn comes first, and who are there to take it.
+    for (Index other = static_cast<Index>(round % size) + 1; other != seat_.share.member;
+         other = other % size + 1) {
+      ahead += rounds_.is_present(other, now.steady) ? 1 : 0;
+    }
+    const Instant turn =
+        turns_.emplace(round, now.steady + ahead * coordinator_.usual_time()).first->second;
+    if (turn <= now.steady) {
+      coordinator_.start(chain_.input_of(round), now.steady);
+    } else {
+      next = std::min(next, turn);
+    }
+  }
+  return next;
+}
+
+Result<Instant> Producer::step(Time now) {
+  signer_.expire(now.steady);
+  while (true) {
+    const Instant keeper = QEEP_TRY(rounds_.step(now));
+    const Instant next = std::min(
+        {keeper, pursue_rounds(now), give_up_waiting(now.steady), coordinator_.step(now.steady)});
+    if (to_self_.empty()) return next;
+    for (const Body& body : std::exchange(to_self_, {})) handle(seat_.share.member, body, now);
+  }
+}
+
+}  // namespace qeep::beacon

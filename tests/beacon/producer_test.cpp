@@ -1,0 +1,229 @@
+#include "beacon/producer.h"
+
+#include "fixtures.h"
+#include "tests/support/support.h"
+
+namespace qeep::beacon {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+struct RoundsInMemory final : RoundLog {
+  std::uint64_t latest() const override { return proofs.size(); }
+  Result<Proof> read(std::uint64_t round) const override { return proofs.at(round - 1); }
+  Status append(std::span<const Proof> more) override {
+    proofs.insert(proofs.end(), more.begin(), more.end());
+    return Ok{};
+  }
+
+  std::vector<Proof> proofs;
+};
+
+// Five members, of whom it takes three, on a fake clock and a network that the test controls.
+class Producing : public testing::Test {
+ protected:
+  struct Site {
+    RoundsInMemory log;
+    std::optional<Producer> producer;
+    std::vector<Bytes> inbox;
+    std::int64_t clock_ahead_ms = 0;
+    bool helps_with_requests = true;
+  };
+
+  Producing() {
+    for (Index i = 1; i <= 5; ++i) start(i);
+  }
+
+  Site& site(Index i) { return sites.at(i - 1); }
+  Time time_at(Index i) {
+    return {Instant{} + 1h + std::chrono::milliseconds{elapsed_ms},
+            1'000'000 + elapsed_ms + site(i).clock_ahead_ms};
+  }
+
+  void start(Index i) {
+    const Producer::Hooks hooks{
+        gathering.random, [this, i](const Identity* to, ByteView bytes) { carry(i, to, bytes); },
+        [this](const Cheat& cheat) {
+          cheats[index_in(group.members, cheat.identity)] = cheat.deed;
+        },
+        [this, i](const Identity&) { return site(i).helps_with_requests; }};
+    site(i).producer.emplace(group, formed.shares[i - 1], gathering.identities[i - 1], chain,
+                             site(i).log, hooks);
+  }
+
+  void carry(Index from, const Identity* to, ByteView bytes) {
+    Message message = parse_message(bytes).value();
+    if (!meddle(from, message.body)) return;
+    for (Index i = 1; i <= 5; ++i) {
+      if (i != from && (!to || *to == group.members[i - 1])) deliver(from, i, message.body);
+    }
+  }
+  void deliver(Index from, Index to, const Body& body) {
+    site(to).inbox.push_back(encode_message(gathering.identities[from - 1].sign(group.id, body)));
+  }
+
+  void run_for(std::chrono::milliseconds span) {
+    for (const std::int64_t end = elapsed_ms + span.count(); elapsed_ms < end; elapsed_ms += 10) {
+      for (Index i = 1; i <= 5; ++i) {
+        std::vector<Bytes> arrived = std::exchange(site(i).inbox, {});
+        if (!site(i).producer) continue;
+        disturb(arrived);
+        for (const Bytes& message : arrived) site(i).producer->receive(message, time_at(i));
+        test::must(site(i).producer->step(time_at(i)));
+      }
+    }
+  }
+
+  // Each has every round that was due `lag` ago, with a valid proof, and so the one output.
+  void expect_current(const std::vector<Index>& members, std::chrono::milliseconds lag = 240ms) {
+    for (const Index i : members) {
+      const std::vector<Proof>& proofs = site(i).log.proofs;
+      EXPECT_GE(proofs.size(), chain.round_at(time_at(1).unix_ms - lag.count())) << i;
+      for (std::size_t k = 0; k < proofs.size(); ++k) ASSERT_TRUE(chain.verify(k + 1, proofs[k]));
+    }
+  }
+
+  std::string evaluate(Index at, std::string_view text) {
+    std::string outcome = "no answer";
+    const Bytes input{text.begin(), text.end()};
+    const auto done = [&](const Result<Evaluation>& made) {
+      outcome = made ? to_hex(made->output) : made.error().message;
+    };
+    site(at).producer->evaluate(input, time_at(at).steady + 1s, done, time_at(at));
+    run_for(1100ms);
+    return outcome;
+  }
+
+  Gathering gathering{3, 5};
+  Formed formed = Formed::honestly(gathering);
+  const Group& group = formed.group;
+  Chain chain{group.public_key, gathering.proposal.schedule};
+  std::int64_t elapsed_ms = 0;
+  std::map<Index, std::string> cheats;
+  std::function<bool(Index from, Body&)> meddle = [](Index, Body&) { return true; };
+  std::function<void(std::vector<Bytes>&)> disturb = [](std::vector<Bytes>&) {};
+  std::array<Site, 5> sites;
+};
+
+TEST_F(Producing, TwoMayFailAndThreeStallTheRoundsUntilOneIsBack) {
+  run_for(2s);
+  expect_current({1, 2, 3, 4, 5});
+  site(2).producer.reset();
+  site(3).producer.reset();
+  run_for(5s);
+  expect_current({1, 4, 5});
+  EXPECT_EQ(site(1).producer->absent(time_at(1).steady).size(), 2U);
+
+  site(4).producer.reset();
+  const std::uint64_t stalled_at = site(1).log.latest();
+  run_for(12s);
+  EXPECT_EQ(site(1).log.latest(), stalled_at);
+  start(2);
+  run_for(3s);
+  expect_current({1, 2, 5});
+  EXPECT_TRUE(cheats.empty());
+}
+
+TEST_F(Producing, LostReplayedAndReorderedMessagesAreSurvivedAndAccuseNobody) {
+  std::mt19937 chance{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test repeats.
+  std::vector<Bytes> history;
+  disturb = [&](std::vector<Bytes>& arrived) {
+    history.insert(history.end(), arrived.begin(), arrived.end());
+    for (std::size_t i = arrived.size(); i-- > 0;) {
+      arrived.push_back(history[history.size() - 1 - chance() % std::min(history.size(), 200UL)]);
+    }
+    std::ranges::shuffle(arrived, chance);
+    std::erase_if(arrived, [&](const Bytes&) { return chance() % 10 == 0; });
+  };
+  run_for(10s);
+  expect_current({1, 2, 3, 4, 5}, 3s);
+  EXPECT_TRUE(cheats.empty());
+}
+
+TEST_F(Producing, AFalsePartialAndAFalseResponseAreNamed) {
+  meddle = [](Index from, Body& body) {
+    if (auto* commitment = std::get_if<Commitment>(&body); commitment && from == 1) {
+      commitment->partial.gamma = shifted(commitment->partial.gamma);
+    }
+    if (auto* response = std::get_if<Response>(&body); response && from == 2) {
+      response->y += Scalar{1};
+    }
+    return true;
+  };
+  run_for(5s);
+  expect_current({3, 4, 5});
+  EXPECT_EQ(cheats, (std::map<Index, std::string>{{1, "it sent a false partial"},
+                                                  {2, "it sent a false response"}}));
+  EXPECT_EQ(site(5).producer->absent(time_at(5).steady).size(), 2U);
+}
+
+TEST_F(Producing, MembersWhoCommitAndThenFallSilentAreLeftOutButNotAccused) {
+  meddle = [](Index from, Body& body) {
+    return from > 2 || std::holds_alternative<Commitment>(body);
+  };
+  run_for(6s);
+  expect_current({3, 4, 5});
+  EXPECT_TRUE(cheats.empty());
+}
+
+TEST_F(Producing, AFalseRoundIsRefusedAndNamed) {
+  run_for(500ms);
+  deliver(5, 1, Rounds{9, {site(5).log.proofs.at(0)}});
+  run_for(3s);
+  expect_current({1});
+  EXPECT_THAT(cheats[5], HasSubstr("false proof of round 9"));
+}
+
+TEST_F(Producing, AFloodOfWantsIsAnsweredAtAPaceAndInTurn) {
+  run_for(1s);
+  std::map<std::uint64_t, int> answers;
+  meddle = [&](Index /*from*/, Body& body) {
+    const auto* rounds = std::get_if<Rounds>(&body);
+    if (rounds && rounds->proofs.size() > 1) ++answers[rounds->first];
+    return true;
+  };
+  for (int i = 0; i < 100; ++i) deliver(2, 1, Want{1});
+  deliver(3, 1, Want{2});
+  run_for(200ms);
+  EXPECT_EQ(answers, (std::map<std::uint64_t, int>{{1, 1}, {2, 1}}));
+}
+
+TEST_F(Producing, NoPartOfARoundLeavesBeforeTheMembersOwnClockReachesIt) {
+  site(4).clock_ahead_ms = 700;
+  site(5).clock_ahead_ms = 60'000;
+  std::size_t parts = 0;
+  meddle = [&](Index from, Body& body) {
+    const auto* commitment = std::get_if<Commitment>(&body);
+    const auto* request = std::get_if<Request>(&body);
+    if (commitment || request) {
+      ++parts;
+      EXPECT_LE(chain.round_of(commitment ? commitment->alpha : request->alpha).value(),
+                chain.round_at(time_at(from).unix_ms));
+    }
+    return true;
+  };
+  const Input foreign{group, Chain{group.public_key, {"other", 0, 250}}.input_of(1)};
+  deliver(5, 1,
+          Request{foreign.alpha, make_partial(group, formed.shares[4], foreign, gathering.random)});
+  run_for(2s);
+  expect_current({1, 2, 3, 4, 5});
+  EXPECT_LE(site(5).log.latest(), chain.round_at(time_at(1).unix_ms));
+  EXPECT_GT(parts, 0U);
+}
+
+TEST_F(Producing, InputsAreEvaluatedOnRequestButNeverARounds) {
+  const std::string output = evaluate(1, "draw");
+  EXPECT_EQ(output.size(), 128U);
+  site(1).producer.reset();
+  site(2).producer.reset();
+  EXPECT_EQ(evaluate(5, "draw"), output);
+  EXPECT_NE(evaluate(5, ""), output);
+  EXPECT_THAT(evaluate(5, text_of(chain.input_of(1000))), HasSubstr("is a round's"));
+  EXPECT_THAT(evaluate(5, std::string(kMaxBeaconInput + 1, 'x')), HasSubstr("64 KiB"));
+  site(3).helps_with_requests = false;
+  EXPECT_THAT(evaluate(5, "another"), HasSubstr("fewer than 3 members"));
+}
+
+}  // namespace
+}  // namespace qeep::beacon
