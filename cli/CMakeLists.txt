@@ -1,5 +1,6 @@
 qeep_module(cli qeep_client qeep_sources qeep_health PkgConfig::libcrypto qeep_vrfd)
 target_link_libraries(qeep_cli PRIVATE CLI11::CLI11)
+qeep_use_beacon(cli)
 qeep_compile_in_batches(qeep_cli)
 
 add_executable(qeep main.cpp)

@@ -88,6 +88,11 @@ Argument Command::add(const std::string& names, const std::string& shown,
   return Argument{add_number(*app_, names, value, help)->type_name(shown)};
 }
 
+Argument Command::add(const std::string& names, const std::string& shown,
+                      std::vector<std::string>& values, const std::string& help) const {
+  return Argument{app_->add_option(names, values, help)->type_name(shown)};
+}
+
 Argument Command::flag(const std::string& names, bool& value, const std::string& help) const {
   return Argument{app_->add_flag(names, value, help)};
 }

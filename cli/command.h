@@ -59,6 +59,8 @@ class Command {
                std::optional<std::uint64_t>& value, const std::string& help) const;
   Argument add(const std::string& names, const std::string& shown, std::optional<double>& value,
                const std::string& help) const;
+  Argument add(const std::string& names, const std::string& shown, std::vector<std::string>& values,
+               const std::string& help) const;
   Argument flag(const std::string& names, bool& value, const std::string& help) const;
 
  private:

@@ -50,8 +50,6 @@ Result<Verdict> call_and_show(const Globals& globals, const char* method, const 
   return Verdict::kDone;
 }
 
-Json or_null(const std::optional<std::string>& text) { return text ? Json(*text) : Json{}; }
-
 Result<Verdict> run_create(const Globals& globals, const KeyOptions& options) {
   if (options.type) QEEP_TRY(find_key_type(*options.type));
   return call_and_show(globals, "io.qeep.Keys.Create",

@@ -16,6 +16,9 @@ void add_commands(Command root) {
   add_sign(root);
   add_encapsulate(root);
   add_schedule(root);
+#if QEEP_BEACON
+  add_beacon(root);
+#endif
   add_source(root);
   add_reload(root);
   add_report(root);

@@ -43,6 +43,8 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {"vrf", "proofs", "vrf_proofs_total", "Proofs made."},
     {"vrf", "verifications", "vrf_verifications_total", "Proofs checked."},
     {"vrf", "batches", "vrf_batches_total", "Batches that both were merged into."},
+    {"beacon", "latest", "beacon_latest_round", "The last round that this member has."},
+    {"beacon", "expected", "beacon_expected_round", "The last round that is due."},
     {"kernel_feed", "bytes", "kernel_feed_bytes_total", "Bytes written to the kernel."},
     {"daemon", "connections", "connections", "Open client connections."},
     {"daemon", "memory_locked", "memory_locked", "1 if secrets cannot reach swap."},
@@ -66,7 +68,7 @@ std::string metric_line(std::string_view name, const std::string& labels, const 
 }
 
 std::string metric_text(const Metric& metric, const Json& status) {
-  const Json& part = status.at(metric.part);
+  const Json part = status.value(metric.part, Json{});
   std::string lines;
   if (part.is_object()) lines = metric_line(metric.name, "", part.at(metric.field));
   if (part.is_array()) {

@@ -63,15 +63,6 @@ ByteWriter::Form form_for(const RandomOptions& options, bool json, const Output&
   return options.hex || output.is_terminal() ? ByteWriter::Form::kHex : ByteWriter::Form::kRaw;
 }
 
-Result<std::chrono::milliseconds> wait_for(const RandomOptions& options) {
-  if (!options.timeout) return kDefaultWait;
-  const std::chrono::duration<double> seconds{*options.timeout};
-  if (seconds.count() < 0 || seconds > kLongestWait) {
-    return bad_input("--timeout is 0 to 86400 seconds");
-  }
-  return std::chrono::ceil<std::chrono::milliseconds>(seconds);
-}
-
 // The stream gives only a code, so the words come from the status.
 Error explain_shortage(const Globals& globals, std::uint64_t size) {
   const Result<Json> status = call_daemon(globals, "io.qeep.Entropy.GetStatus", {});
@@ -115,7 +106,7 @@ Status check_supply(const Globals& globals, std::uint64_t size) {
 
 Result<Verdict> run_random(const RandomOptions& options, const Globals& globals) {
   const std::uint64_t size = QEEP_TRY(parse_size(options.size).at("SIZE"));
-  const auto wait = QEEP_TRY(wait_for(options));
+  const auto wait = QEEP_TRY(timeout_of(options.timeout, kDefaultWait));
   if (globals.json && options.base64) return bad_input("--json prints hex; drop --base64");
   Output output = QEEP_TRY(Output::open(options.file, 0600));
   ByteWriter writer{output, form_for(options, globals.json, output)};

@@ -70,6 +70,12 @@ std::string vrf_line(const Json& vrf) {
                      vrf.at("backend").get<std::string>());
 }
 
+std::string beacon_line(const Json& beacon) {
+  if (beacon.is_null()) return "";
+  return fmt::format("Beacon         {}: {}\n", beacon.at("step").get<std::string>(),
+                     printable(beacon.at("summary").get<std::string>()));
+}
+
 std::string daemon_lines(const Json& status) {
   const Json& daemon = status.at("daemon");
   const auto seconds = daemon.at("uptime_seconds").get<std::uint64_t>();
@@ -88,7 +94,8 @@ std::string daemon_lines(const Json& status) {
 
 std::string status_text(const Json& status) {
   return sources_table(status.at("sources")) + '\n' + pool_lines(status) +
-         vrf_line(status.at("vrf")) + daemon_lines(status);
+         vrf_line(status.at("vrf")) + beacon_line(status.value("beacon", Json{})) +
+         daemon_lines(status);
 }
 
 Verdict verdict_on(const Json& status) {

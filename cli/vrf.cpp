@@ -72,10 +72,7 @@ Result<Verdict> run_proofs(const Globals& globals, const InputOptions& input,
   }
   const BatchLine line{QEEP_TRY(input.load(kMaxVrfInput))};
   const Json reply = Json::parse(QEEP_TRY(task.answer(0, {&line, 1})).front());
-  const auto field = [&](const char* name) { return reply.at(name).get<std::string>(); };
-  QEEP_TRY(globals.json ? print_json(reply)
-                        : print(fmt::format("Public key  {}\nProof       {}\nOutput      {}\n",
-                                            field("public_key"), field("proof"), field("output"))));
+  QEEP_TRY(globals.json ? print_json(reply) : print(proof_text(reply)));
   return Verdict::kDone;
 }
 

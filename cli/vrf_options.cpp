@@ -47,6 +47,12 @@ Result<Bytes> PublicKeyOptions::load() const {
   return bad_input("there is no public key; give --public-key HEX or --public-key-file FILE");
 }
 
+std::string proof_text(const Json& reply) {
+  const auto field = [&](const char* name) { return reply.at(name).get<std::string>(); };
+  return fmt::format("Public key  {}\nProof       {}\nOutput      {}\n", field("public_key"),
+                     field("proof"), field("output"));
+}
+
 std::string why_invalid(const VerifyRequest& request) {
   const auto wrong_size = [&](std::string_view what, std::size_t found, std::size_t wanted) {
     return fmt::format("the {} has {} bytes, where type {} has {}", what, found,

@@ -1,6 +1,8 @@
 // What the commands that use a VRF key have in common.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "cli/command.h"
 #include "cli/hex_value.h"
 #include "client/socket.h"
@@ -29,6 +31,9 @@ struct PublicKeyOptions {
   bool given() const { return hex || file; }
   Result<Bytes> load() const;
 };
+
+// The public_key, proof and output of a reply, on a line each.
+std::string proof_text(const nlohmann::ordered_json& reply);
 
 // Why this proof is invalid, as far as can be told.
 std::string why_invalid(const VerifyRequest& request);

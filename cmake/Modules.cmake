@@ -22,6 +22,23 @@ function(qeep_module name)
   qeep_expose(qeep_${name} ${folder})
 endfunction()
 
+# Keeps those sources of a module that match `pattern` (INCLUDE), or the others (EXCLUDE).
+function(qeep_filter_sources module mode pattern)
+  get_target_property(kept qeep_${module} SOURCES)
+  list(FILTER kept ${mode} REGEX "/${module}/(${pattern})")
+  set_target_properties(qeep_${module} PROPERTIES SOURCES "${kept}")
+endfunction()
+
+# Links a module to the beacon and the remaining arguments, or leaves its sources beacon* out.
+function(qeep_use_beacon module)
+  if(QEEP_BEACON)
+    target_link_libraries(qeep_${module} PUBLIC qeep_beacon ${ARGN})
+  else()
+    qeep_filter_sources(${module} EXCLUDE beacon)
+  endif()
+  target_compile_definitions(qeep_${module} PUBLIC QEEP_BEACON=$<BOOL:${QEEP_BEACON}>)
+endfunction()
+
 # Finds a library through pkg-config, as the target PkgConfig::<name>.
 macro(qeep_find name)
   pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL QUIET ${name})

@@ -23,6 +23,10 @@
 #include "daemon/services/vrf_service.h"
 #include "daemon/varlink/protocol.h"
 
+#if QEEP_BEACON
+#include "daemon/beacon/beacon_service.h"
+#endif
+
 namespace qeep {
 namespace {
 
@@ -75,6 +79,9 @@ class Daemon {
     if (config.socket != config_.socket || config.state_dir != config_.state_dir ||
         config.egd_socket != config_.egd_socket) {
       config_warnings_.emplace_back("socket, egd_socket and state_dir change only at a restart");
+    }
+    if (config.beacon != config_.beacon) {
+      config_warnings_.emplace_back("[beacon] changes only at a restart");
     }
     // The default group need not exist: then only administrators get full entropy.
     const std::string name = config.full_entropy_group.value_or("qeep");
@@ -143,6 +150,9 @@ class Daemon {
   Keyring keyring_{loop_, config_.state_dir + "/keys", board_};
   VrfWorkers workers_{loop_, Vrf::best(), usable_cores()};
   varlink::Registry registry_;
+#if QEEP_BEACON
+  BeaconService beacon_{config_, registry_, loop_, workers_, randomness_.pool(), board_};
+#endif
   Server server_{loop_, raise_descriptor_limit()};
 };
 

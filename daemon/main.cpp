@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <CLI/CLI.hpp>
@@ -37,6 +38,10 @@ Status check_config(const ConfigOptions& options) {
         source.entropy_millibits ? fmt::format("{}", *source.entropy_millibits / 1000.0) : "auto",
         source.encoding.bits, source.credit ? "credited" : "not credited",
         source.required ? ", required" : "");
+  }
+  if (config.beacon) {
+    fmt::print("beacon     {}: {}\n", config.beacon->name,
+               fmt::join(config.beacon->broker.servers, ", "));
   }
   return Ok{};
 }

@@ -11,6 +11,7 @@
 #include "base/protocol.h"
 #include "base/text.h"
 #include "base/unix_address.h"
+#include "daemon/config/beacon_config.h"
 #include "daemon/config/source_config.h"
 
 namespace qeep {
@@ -44,14 +45,7 @@ Status read_sources(const TableReader& top, Config& config) {
   return Ok{};
 }
 
-Result<std::optional<KernelFeedConfig>> read_kernel_feed(const TableReader& top) {
-  const toml::node* node = top.find("kernel_feed");
-  if (node == nullptr) return std::nullopt;
-  if (!node->is_table()) {
-    return bad_input("{}: kernel_feed is a table; write the line [kernel_feed]",
-                     top.place("kernel_feed"));
-  }
-  const TableReader table{*node->as_table(), top.file()};
+Result<std::optional<KernelFeedConfig>> read_kernel_feed(const TableReader& table) {
   QEEP_TRY(table.allow_only({{"enabled", "interval", "bytes", "path"}}));
   KernelFeedConfig feed;
   feed.interval_seconds =
@@ -69,7 +63,12 @@ Result<Config> read_top(const TableReader& top) {
   config.state_dir = QEEP_TRY(top.path("state_dir")).value_or("");
   config.full_entropy_group = QEEP_TRY(top.text("full_entropy_group"));
   config.egd_socket = QEEP_TRY(top.path("egd_socket")).value_or("");
-  config.kernel_feed = QEEP_TRY(read_kernel_feed(top));
+  if (const auto table = QEEP_TRY(top.table("kernel_feed"))) {
+    config.kernel_feed = QEEP_TRY(read_kernel_feed(*table));
+  }
+  if (const auto table = QEEP_TRY(top.table("beacon"))) {
+    config.beacon = QEEP_TRY(read_beacon_config(*table));
+  }
   QEEP_TRY(read_sources(top, config));
   return config;
 }
@@ -142,9 +141,16 @@ Status add_default_places(Config& config) {
 }
 
 void warn_of_open_keys(Config& config) {
-  for (const SourceConfig& source : config.sources) {
+  std::vector<std::string> files(config.sources.size());
+  std::ranges::transform(config.sources, files.begin(),
+                         [](const SourceConfig& source) { return source.web.key_file; });
+  if (config.beacon) {
+    const BrokerSettings& broker = config.beacon->broker;
+    files.insert(files.end(),
+                 {broker.credentials_file, broker.password_file, broker.files.client_key});
+  }
+  for (const std::string& file : files) {
     struct stat info{};
-    const std::string& file = source.web.key_file;
     if (stat(file.c_str(), &info) != 0 || (info.st_mode & S_IROTH) == 0) continue;
     config.warnings.push_back(
         fmt::format("{}: every user can read this key (mode {:04o}); run "

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,12 +38,36 @@ struct KernelFeedConfig {
   std::string path = "/dev/random";
 };
 
+struct BrokerSettings {
+  std::vector<std::string> servers;
+  bool tls = false;
+  TlsFiles files;
+  std::string credentials_file;
+  std::string user;
+  std::string password_file;  // Without a user, it holds a token.
+  int replicas = 1;
+
+  bool operator==(const BrokerSettings&) const = default;
+};
+
+struct BeaconConfig {
+  std::string name = "default";
+  BrokerSettings broker;
+  std::string publish_dir;
+  std::optional<std::string> request_group;
+  // The members who may ask for inputs. Without a list, all may.
+  std::optional<std::vector<std::array<std::uint8_t, 32>>> requesters;
+
+  bool operator==(const BeaconConfig&) const = default;
+};
+
 struct Config {
   std::string socket;
   std::string state_dir;
   std::optional<std::string> full_entropy_group;
   std::string egd_socket;
   std::optional<KernelFeedConfig> kernel_feed;
+  std::optional<BeaconConfig> beacon;
   std::vector<SourceConfig> sources;
   std::vector<std::string> warnings;
 };

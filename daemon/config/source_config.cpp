@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <filesystem>
 
 #include "base/text.h"
 #include "sources/device_source.h"
@@ -90,25 +89,13 @@ Result<std::optional<std::uint32_t>> read_claim(const TableReader& table, int bi
       table.place("entropy"), bits);
 }
 
-// A systemd credential of the same name wins, since the service's user cannot read root's file.
-std::optional<std::string> prefer_credential(const std::optional<std::string>& file,
-                                             const char* usual_name = nullptr) {
-  const char* folder = secure_getenv("CREDENTIALS_DIRECTORY");
-  if (folder == nullptr || (!file && usual_name == nullptr)) return file;
-  const std::string credential =
-      folder / std::filesystem::path{file ? *file : usual_name}.filename();
-  // The service's stand-in for an absent key is one line end.
-  std::error_code absent;
-  return std::filesystem::file_size(credential, absent) > 1 && !absent ? credential : file;
-}
-
 Result<WebSettings> read_open_qrng(const TableReader& table) {
   WebSettings web;
   web.url = QEEP_TRY(table.text("url")).value_or("");
   if (web.url.empty()) return bad_input("{}: this source needs a url", table.place());
-  web.key_file = prefer_credential(QEEP_TRY(table.path("key_file"))).value_or("");
+  web.key_file = QEEP_TRY(table.secret_path("key_file")).value_or("");
   web.tls.client_certificate = QEEP_TRY(table.path("client_cert")).value_or("");
-  web.tls.client_key = prefer_credential(QEEP_TRY(table.path("client_key"))).value_or("");
+  web.tls.client_key = QEEP_TRY(table.secret_path("client_key")).value_or("");
   web.requests_per_month = INT32_MAX;  // An appliance has no meter.
   const auto header = QEEP_TRY(table.text("key_header"));
   if (!header) return web;
@@ -126,7 +113,7 @@ Result<WebSettings> read_anu_service(const TableReader& table, SourceKind kind) 
   // ANU's free allowance; and for the keyless service, about one an hour.
   web.requests_per_month = legacy ? 720 : 100;
   if (legacy) return web;
-  web.key_file = prefer_credential(QEEP_TRY(table.path("key_file")), "anu.key").value_or("");
+  web.key_file = QEEP_TRY(table.secret_path("key_file", "anu.key")).value_or("");
   if (!web.key_file.empty()) return web;
   return bad_input("{}: this source needs key_file, or the systemd credential anu.key",
                    table.place());

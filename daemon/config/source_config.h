@@ -8,7 +8,7 @@
 namespace qeep {
 
 inline constexpr auto kTopKeys = std::to_array<std::string_view>(
-    {"socket", "state_dir", "full_entropy_group", "egd_socket", "kernel_feed", "source"});
+    {"socket", "state_dir", "full_entropy_group", "egd_socket", "kernel_feed", "beacon", "source"});
 
 // One [[source]] table.
 Result<SourceConfig> read_source_config(const TableReader& table);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/result.h"
 
@@ -21,7 +22,13 @@ class TableReader {
 
   // Each gives nothing for an absent key.
   Result<std::optional<std::string>> text(std::string_view key) const;
+  Result<std::optional<std::vector<std::string>>> texts(std::string_view key) const;
   Result<std::optional<std::string>> path(std::string_view key) const;
+  // A systemd credential of the file's name wins, since the service's user cannot read root's
+  // file. Without the key, the one called `usual_name` is taken.
+  Result<std::optional<std::string>> secret_path(std::string_view key,
+                                                 const char* usual_name = nullptr) const;
+  Result<std::optional<TableReader>> table(std::string_view key) const;
   Result<std::optional<bool>> flag(std::string_view key) const;
   Result<std::optional<std::int64_t>> integer(std::string_view key, std::int64_t least,
                                               std::int64_t most) const;

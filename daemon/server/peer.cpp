@@ -43,8 +43,8 @@ Result<gid_t> find_group(const std::string& name) {
   if (parsed.ec == std::errc{} && parsed.ptr == end) return number;
 
   std::vector<char> members(kMiB);
-  group entry{};
-  group* found = nullptr;
+  ::group entry{};
+  ::group* found = nullptr;
   if (name.find('\0') == std::string::npos) {
     getgrnam_r(name.c_str(), &entry, members.data(), members.size(), &found);
   }

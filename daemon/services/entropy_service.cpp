@@ -76,6 +76,9 @@ type Vrf (
 
 type KernelFeed (bytes: int, reason: string)
 
+# io.qeep.Beacon.GetStatus has the rest.
+type Beacon (name: string, step: string, summary: string, latest: int, expected: int)
+
 type Daemon (
   version: string,
   uptime_seconds: int,
@@ -92,6 +95,7 @@ method GetStatus() -> (
   pool: Pool,
   vrf: Vrf,
   kernel_feed: ?KernelFeed,
+  beacon: ?Beacon,
   daemon: Daemon
 )
 
@@ -111,16 +115,6 @@ Answer not_enough_entropy(const Error& error) {
   return Answer::refusal("io.qeep.Entropy.NotEnoughEntropy", error.message);
 }
 
-// Nothing, after answering the call, if the time-out is out of range.
-std::optional<Duration> patience_of(Call& call) {
-  const std::chrono::milliseconds wait{
-      call.optional<std::int64_t>("timeout_ms").value_or(kDefaultWait.count())};
-  if (wait.count() >= 0 && wait <= kLongestWait) return wait;
-  call.answer(Answer::invalid_parameter(
-      "timeout_ms", fmt::format("timeout_ms is 0 to {}, which is a day", kLongestWait.count())));
-  return std::nullopt;
-}
-
 void get_full_entropy(Call& call, Randomness& randomness, std::size_t size, Duration patience) {
   if (const auto denial = randomness.full_entropy_denial(call.peer())) {
     call.answer(Answer::permission_denied(*denial));
@@ -136,7 +130,7 @@ void get_full_entropy(Call& call, Randomness& randomness, std::size_t size, Dura
 
 void get_random(Call& call, Randomness& randomness) {
   const auto size = static_cast<std::size_t>(call.get<std::int64_t>("size"));
-  const std::optional<Duration> patience = patience_of(call);
+  const std::optional<Duration> patience = call.patience(kDefaultWait);
   if (!patience) return;
   if (size > kMaxGetRandom) {
     call.answer(Answer::invalid_parameter(
@@ -153,7 +147,7 @@ void get_random(Call& call, Randomness& randomness) {
 }
 
 void open_stream(Call& call, Randomness& randomness) {
-  if (const std::optional<Duration> patience = patience_of(call)) {
+  if (const std::optional<Duration> patience = call.patience(kDefaultWait)) {
     call.answer(Answer::success_text("{}"));
     call.connection().upgrade(make_byte_stream(randomness, *patience));
   }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/protocol.h"
 #include "daemon/server/connection.h"
 #include "daemon/varlink/answer.h"
 #include "daemon/varlink/request.h"
@@ -46,6 +47,16 @@ class Call {
   std::optional<T> optional(std::string_view name) const {
     if (request_.find(name) == nullptr) return std::nullopt;
     return get<T>(name);
+  }
+
+  // The parameter timeout_ms. Nothing, after answering the call, if it is out of range.
+  std::optional<Duration> patience(std::chrono::milliseconds usual) {
+    const std::chrono::milliseconds wait{
+        optional<std::int64_t>("timeout_ms").value_or(usual.count())};
+    if (wait.count() >= 0 && wait <= kLongestWait) return wait;
+    answer(Answer::invalid_parameter(
+        "timeout_ms", fmt::format("timeout_ms is 0 to {}, which is a day", kLongestWait.count())));
+    return std::nullopt;
   }
 
   void answer(const Answer& answer) {

@@ -1,0 +1,123 @@
+// qeep beacon verify: rounds, or the record of a group's ceremonies, with no daemon.
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "beacon/documents.h"
+#include "cli/beacon.h"
+#include "cli/key_options.h"
+#include "cli/output.h"
+
+namespace qeep::cli {
+namespace {
+
+using beacon::Document;
+
+constexpr std::size_t kLargestBeaconFile = 512 * kMiB;
+
+struct BeaconVerifyOptions {
+  std::string file;
+  std::optional<std::string> public_key, info;
+};
+
+Result<std::vector<Document>> read_documents(const std::string& path) {
+  const SecretBytes content = QEEP_TRY(read_file(path, kLargestBeaconFile));
+  return beacon::parse_documents(text_of(content)).at(printable(path));
+}
+
+void from_kernel(MutableBytes out) { randombytes_buf(out.data(), out.size()); }
+
+Result<beacon::Anchor> read_anchor(const BeaconVerifyOptions& options) {
+  if (options.public_key) {
+    const Bytes given = QEEP_TRY(hex_value(*options.public_key).at("--public-key"));
+    beacon::Encoding key{};
+    if (given.size() != key.size()) {
+      return bad_input("--public-key has 32 bytes; copy it again from qeep beacon info");
+    }
+    std::ranges::copy(given, key.begin());
+    return beacon::Anchor{key};
+  }
+  if (!options.info) return beacon::Anchor{};
+  const Document document = std::move(QEEP_TRY(read_documents(*options.info)).front());
+  const std::string place = printable(*options.info);
+  if (!document.contains("messages")) return beacon::anchor_in_info(document).at(place);
+  beacon::Ceremonies ceremonies;
+  const auto record = QEEP_TRY(check_record_document(document, ceremonies, from_kernel).at(place));
+  if (!record.valid) return bad_input("{}: the record is invalid: {}", place, record.reason);
+  return record.anchor;
+}
+
+Result<bool> verify_record(const Globals& globals, const Document& document,
+                           const beacon::Anchor& anchor) {
+  beacon::Ceremonies ceremonies;
+  auto record = QEEP_TRY(check_record_document(document, ceremonies, from_kernel));
+  if (record.valid && ((anchor.public_key && anchor.public_key != record.anchor.public_key) ||
+                       (anchor.chain && anchor.chain != record.anchor.chain))) {
+    static_cast<beacon::Verdict&>(record) = {false, "it is of another beacon"};
+  }
+  Json reply{{"valid", record.valid}, {"groups", Json::array()}, {"cheats", Json::array()}};
+  if (!record.valid) reply["reason"] = record.reason;
+  std::string text = record.valid ? "valid\n" : fmt::format("invalid: {}\n", record.reason);
+  for (const beacon::Ceremony* ceremony : record.certified) {
+    const Json& group = reply["groups"].emplace_back(group_document(*ceremony));
+    text +=
+        fmt::format("Group       {}\n  Key       {}\n  Threshold {} of {}\n",
+                    group.at("id").get<std::string>(), group.at("public_key").get<std::string>(),
+                    group.at("threshold").get<int>(), group.at("members").size());
+    for (const std::string member : group.at("members")) text += "  Member    " + member + '\n';
+  }
+  for (const beacon::Cheat& cheat : record.cheats) {
+    reply["cheats"].push_back({{"identity", to_hex(cheat.identity)}, {"deed", cheat.deed}});
+    text += fmt::format("Cheat       {}: {}\n", to_hex(cheat.identity), cheat.deed);
+  }
+  QEEP_TRY(globals.json ? print_json(reply) : print(text));
+  return record.valid;
+}
+
+// Without an anchor the key is shown: the round is then only as good as that key.
+Result<bool> verify_round(const Globals& globals, const Document& round,
+                          const beacon::Anchor& anchor) {
+  const beacon::Verdict verdict = QEEP_TRY(check_round_document(round, anchor));
+  const std::uint64_t number = round.at("round");
+  Json reply{{"valid", verdict.valid}, {"round", number}};
+  std::string text = fmt::format("round {}: ", number);
+  if (verdict.valid) {
+    const std::string key = lower_case(round.at("public_key").get<std::string>());
+    reply.update(
+        {{"public_key", key}, {"output", lower_case(round.at("output").get<std::string>())}});
+    text += anchor.public_key ? "valid" : "valid, if the beacon's key is " + key;
+  } else {
+    reply["reason"] = verdict.reason;
+    text += "invalid: " + verdict.reason;
+  }
+  QEEP_TRY(globals.json ? print_json(reply) : print(text + '\n'));
+  return verdict.valid;
+}
+
+Result<Verdict> run_beacon_verify(const Globals& globals, const BeaconVerifyOptions& options) {
+  QEEP_TRY(check_one_standard_input({options.file, options.info}));
+  const beacon::Anchor anchor = QEEP_TRY(read_anchor(options));
+  const std::vector<Document> documents = QEEP_TRY(read_documents(options.file));
+  bool all_valid = true;
+  for (std::size_t i = 0; i < documents.size(); ++i) {
+    const auto verify = documents[i].contains("messages") ? verify_record : verify_round;
+    all_valid &= QEEP_TRY(verify(globals, documents[i], anchor)
+                              .at(fmt::format("{}: document {}", printable(options.file), i + 1)));
+  }
+  return all_valid ? Verdict::kDone : Verdict::kNegative;
+}
+
+}  // namespace
+
+void add_beacon_verify(Command beacon) {
+  const auto options = std::make_shared<BeaconVerifyOptions>();
+  const Command verify = beacon.subcommand(
+      "verify", "Check rounds or a ceremonies' record, with no daemon; exit 1 if invalid");
+  verify.add("file", "FILE", options->file, "JSON from get, watch or export; - is standard input")
+      .required();
+  verify.add("--public-key", "HEX", options->public_key, "The beacon's key, which you trust")
+      .excludes(verify.add("--info", "FILE", options->info,
+                           "The same with its schedule: JSON from info or export"));
+  verify.run([options](const Globals& globals) { return run_beacon_verify(globals, *options); });
+}
+
+}  // namespace qeep::cli

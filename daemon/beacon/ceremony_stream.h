@@ -1,0 +1,42 @@
+#pragma once
+
+#include <set>
+#include <stop_token>
+
+#include "beacon/messages.h"
+#include "daemon/beacon/nats.h"
+
+namespace qeep {
+
+// The JetStream stream of one beacon's ceremonies. It is read by sequence number, which needs no
+// consumer on the server and so survives any change of leader. Each call waits for the server.
+class CeremonyStream {
+ public:
+  CeremonyStream(std::shared_ptr<natsConnection> connection, const std::string& beacon,
+                 int replicas);
+
+  static std::string subject_for(const std::string& beacon);
+
+  // Appends the messages that are new. A stream that is missing is made, and one that was made
+  // anew is read from its start.
+  Status read(std::vector<Bytes>& messages, const std::stop_token& stop);
+  // As far as read() has come.
+  bool holds(const beacon::Bytes32& hash) const { return held_.contains(hash); }
+  Status post(const beacon::Bytes32& hash, ByteView message);
+
+ private:
+  using Info = nats::Owned<jsStreamInfo, jsStreamInfo_Destroy>;
+
+  Result<Info> look_or_make();
+
+  std::shared_ptr<natsConnection> connection_;
+  nats::Owned<jsCtx, jsCtx_Destroy> context_;
+  std::string name_;
+  std::string subject_;
+  int replicas_;
+  std::int64_t created_ = 0;
+  std::uint64_t last_read_ = 0;
+  std::set<beacon::Bytes32> held_;
+};
+
+}  // namespace qeep

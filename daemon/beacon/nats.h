@@ -1,0 +1,30 @@
+// libnats, as far as it is plumbing.
+#pragma once
+
+#include <nats/nats.h>
+
+#include <memory>
+
+#include "daemon/config/config.h"
+
+namespace qeep::nats {
+
+template <auto kDestroy>
+struct Destroy {
+  void operator()(auto* handle) const { kDestroy(handle); }
+};
+template <typename T, auto kDestroy>
+using Owned = std::unique_ptr<T, Destroy<kDestroy>>;
+
+// The error names `what` was being done, and gives libnats's words for the cause.
+Status check(natsStatus status, std::string_view what);
+
+// Once made, a connection comes back by itself, to any of the servers.
+Result<std::shared_ptr<natsConnection>> connect(const BrokerSettings& settings);
+
+inline ByteView data_of(const natsMsg* message) {
+  return {reinterpret_cast<const std::uint8_t*>(natsMsg_GetData(message)),
+          static_cast<std::size_t>(natsMsg_GetDataLength(message))};
+}
+
+}  // namespace qeep::nats

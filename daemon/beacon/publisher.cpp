@@ -1,0 +1,61 @@
+#include "daemon/beacon/publisher.h"
+
+#include <sys/stat.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+
+namespace qeep {
+
+Status Publisher::write(const std::string& name, const beacon::Json& document) const {
+  return replace_file(fmt::format("{}/{}", folder_, name), bytes_of(document.dump() + '\n'), 0644);
+}
+
+// Rounds that are there already are kept, so they have to be this beacon's.
+Status Publisher::check_folder() const {
+  for (const std::string& path : {folder_, folder_ + "/public"}) {
+    if (mkdir(path.c_str(), 0755) == 0 ? chmod(path.c_str(), 0755) != 0 : errno != EEXIST) {
+      return unavailable("{}: cannot create it: {}; qeepd's user must be able to write there", path,
+                         errno_text());
+    }
+  }
+  const Result<SecretBytes> info = read_file(folder_ + "/info", 64 * kKiB);
+  if (!info || text_of(*info).find(to_hex(rounds_.chain().hash())) != std::string_view::npos) {
+    return Ok{};
+  }
+  return unavailable("{}: it holds another beacon; empty it, or choose another publish_dir",
+                     folder_);
+}
+
+Status Publisher::publish_group(const beacon::Group& group, std::span<const Bytes> record) {
+  QEEP_TRY(check_folder());
+  QEEP_TRY(write("info", beacon::info_document(rounds_.chain(), group)));
+  QEEP_TRY(write("record", beacon::record_document(record)));
+  // Rounds are written in order, so the first that is missing can be found by halving. The last
+  // is written again, with public/latest.
+  const auto rounds = std::views::iota(std::uint64_t{1}, rounds_.latest() + 1);
+  const auto is_there = [this](std::uint64_t round) {
+    return access(fmt::format("{}/public/{}", folder_, round).c_str(), F_OK) == 0;
+  };
+  published_ = *std::ranges::partition_point(rounds, is_there) - 1;
+  published_ -= std::min<std::uint64_t>(published_, 1);
+  return Ok{};
+}
+
+Result<bool> Publisher::publish_rounds(std::uint64_t expected) {
+  constexpr std::uint64_t kAtOnce = 8;
+  const std::uint64_t last = std::min(rounds_.latest(), published_ + kAtOnce);
+  for (; published_ < last; ++published_) {
+    const beacon::Json round = QEEP_TRY(rounds_.document(published_ + 1));
+    QEEP_TRY(write(fmt::format("public/{}", published_ + 1), round));
+    if (published_ + 1 == last) QEEP_TRY(write("public/latest", round));
+  }
+  if (const std::pair health{published_, expected}; health != health_) {
+    QEEP_TRY(write("health", {{"current", published_}, {"expected", expected}}));
+    health_ = health;
+  }
+  return published_ < rounds_.latest();
+}
+
+}  // namespace qeep

@@ -1,0 +1,105 @@
+#include "daemon/config/beacon_config.h"
+
+#include "base/text.h"
+
+#if QEEP_BEACON
+#include "beacon/configuration.h"
+#endif
+
+namespace qeep {
+
+#if QEEP_BEACON
+
+namespace {
+
+// A password in a URL would reach the status and the log.
+Status check_server(std::string_view url) {
+  const bool known = url.starts_with("nats://") || url.starts_with("tls://");
+  const std::string_view host = url.substr(url.find('/') + (known ? 2 : 1));
+  const auto plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view{".-_:[]"}.find(c) != std::string_view::npos;
+  };
+  if (known && !host.empty() && std::ranges::all_of(host, plain)) return Ok{};
+  return bad_input(
+      "a server is nats://HOST:PORT or tls://HOST:PORT; a password belongs in password_file");
+}
+
+Status read_servers(const TableReader& table, BrokerSettings& broker) {
+  broker.servers = QEEP_TRY(table.texts("servers")).value_or(broker.servers);
+  if (broker.servers.empty()) {
+    return bad_input(R"({}: the beacon needs servers, such as ["tls://nats.example:4222"])",
+                     table.place("servers"));
+  }
+  const auto is_tls = [](const std::string& url) { return url.starts_with("tls://"); };
+  broker.tls = is_tls(broker.servers[0]);
+  for (const std::string& url : broker.servers) {
+    QEEP_TRY(check_server(url).at(table.place("servers")));
+    if (is_tls(url) != broker.tls) {
+      return bad_input("{}: use tls:// for all of the servers, or for none",
+                       table.place("servers"));
+    }
+  }
+  return Ok{};
+}
+
+Status read_credentials(const TableReader& table, BrokerSettings& broker) {
+  broker.files.ca = QEEP_TRY(table.path("ca_file")).value_or("");
+  broker.files.client_certificate = QEEP_TRY(table.path("client_cert")).value_or("");
+  broker.files.client_key = QEEP_TRY(table.secret_path("client_key")).value_or("");
+  broker.credentials_file = QEEP_TRY(table.secret_path("credentials_file")).value_or("");
+  broker.user = QEEP_TRY(table.text("user")).value_or("");
+  broker.password_file = QEEP_TRY(table.secret_path("password_file")).value_or("");
+  if (!broker.tls && broker.files != TlsFiles{}) {
+    return bad_input("{}: certificates are for tls:// servers; change the servers' scheme",
+                     table.place("servers"));
+  }
+  if (broker.files.client_certificate.empty() != broker.files.client_key.empty()) {
+    return bad_input("{}: client_cert and client_key go together; give both", table.place());
+  }
+  if (!broker.user.empty() && broker.password_file.empty()) {
+    return bad_input("{}: a user needs password_file; add it", table.place("user"));
+  }
+  return Ok{};
+}
+
+Status read_requesters(const TableReader& table, BeaconConfig& config) {
+  const auto listed = QEEP_TRY(table.texts("requesters"));
+  if (!listed) return Ok{};
+  auto& requesters = config.requesters.emplace();
+  for (const std::string& hex : *listed) {
+    QEEP_TRY(from_hex(hex, requesters.emplace_back())
+                 .at("requesters holds members' identities")
+                 .at(table.place("requesters")));
+  }
+  return Ok{};
+}
+
+}  // namespace
+
+Result<BeaconConfig> read_beacon_config(const TableReader& table) {
+  QEEP_TRY(table.allow_only(
+      {{"name", "servers", "replicas", "ca_file", "client_cert", "client_key", "credentials_file",
+        "user", "password_file", "publish_dir", "request_group", "requesters"}}));
+  BeaconConfig config;
+  config.name = QEEP_TRY(table.text("name")).value_or(config.name);
+  QEEP_TRY(beacon::check_beacon_name(config.name).at(table.place("name")));
+  QEEP_TRY(read_servers(table, config.broker));
+  QEEP_TRY(read_credentials(table, config.broker));
+  config.broker.replicas = static_cast<int>(
+      QEEP_TRY(table.integer("replicas", 1, 5)).value_or(config.broker.servers.size() < 3 ? 1 : 3));
+  config.publish_dir = QEEP_TRY(table.path("publish_dir")).value_or("");
+  config.request_group = QEEP_TRY(table.text("request_group"));
+  QEEP_TRY(read_requesters(table, config));
+  return config;
+}
+
+#else
+
+Result<BeaconConfig> read_beacon_config(const TableReader& table) {
+  return bad_input("{}: this qeepd was built without the beacon; remove [beacon]", table.place());
+}
+
+#endif
+
+}  // namespace qeep
