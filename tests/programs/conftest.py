@@ -4,7 +4,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import DATA, Daemon, simulated
+from beacon_group import World
+from harness import BUILD, DATA, Daemon, simulated
+
+if "QEEP_BEACON:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text():
+    collect_ignore_glob = ["test_beacon*"]
 
 
 @pytest.fixture
@@ -51,3 +55,10 @@ def daemon(idle_daemon, capture):
     """A running daemon whose one source is healthy."""
     idle_daemon.configure([capture]).start().wait_for("healthy")
     return idle_daemon
+
+
+@pytest.fixture
+def world(folder):
+    """Starts a beacon's brokers and members."""
+    with World(folder) as started:
+        yield started
