@@ -176,8 +176,30 @@ def assess(runs: Runs) -> Table:
     ]
 
 
-TABLES = {make.__name__: make
-          for make in [socket, generators, library, idle, vrf, vrf_programs, keys, gate, assess]}
+def beacon(runs: Runs) -> Table:
+    groups = list(dict.fromkeys(case.split("/")[0] for case in runs.cases))
+
+    def row(step: str, title: str, target: str = "", zkrand: str = "") -> list[str]:
+        return [title, *(f"{runs.median(f'{group}/{step}', 'X')} X, "
+                         f"{runs.median(f'{group}/{step}', 'us', 1e-3)} ms" for group in groups),
+                target, zkrand]
+
+    return [
+        ["(t,n)", *groups, "target", "zkRand, from (3,5) to (86,171)"],
+        row("deal", "a dealing", "15,000 X", "21 s to 294 s"),
+        ["its memory", *(f"{runs.median(f'{group}/deal', 'peak_MiB')} MiB" for group in groups),
+         "50 MiB", "4.8 GB to 64 GB"],
+        row("check_dealing", "its check", "3,000 X", "5 ms to 10 ms"),
+        row("partial", "a partial", "4 X", "0.86 ms"),
+        row("check_partial", "its check", "4 X", "1.03 ms"),
+        row("combine", "combining", "60 X", "0.65 ms to 18.5 ms"),
+        row("respond", "a signer's part of the standard proof"),
+        row("verify", "the final check", "2.1 X", "1.62 ms"),
+    ]
+
+
+TABLES = {make.__name__: make for make in [socket, generators, library, idle, vrf, vrf_programs,
+                                           keys, gate, assess, beacon]}
 
 
 def markdown(table: Table) -> str:

@@ -41,6 +41,9 @@ Texts config_seeds() {
   const std::string source = "[[source]]\n";
   return {"socket='s'\nstate_dir='d'\negd_socket='e'\nfull_entropy_group='g'\n",
           "[kernel_feed]\nenabled=true\ninterval=9\nbytes=64\npath='k'\n",
+          "[beacon]\nname='n'\nservers=['tls://a.invalid:1']\nreplicas=3\nca_file='c'\nuser='u'\n"
+          "password_file='p'\npublish_dir='w'\nrequesters=['" +
+              std::string(64, '7') + "']\n",
           source +
               "kind='file'\npath='a'\nformat='hex'\nbits=4\nword_bits=16\nlow_bit=2\n"
               "byte_order='little'\nentropy=3.5\n",
