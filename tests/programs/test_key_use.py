@@ -199,7 +199,7 @@ def test_a_key_and_its_seed_keep_to_one_use(daemon, folder):
         (["sign", "--key-file", seed], "give --type"),
         (["sign", "--key-file", pem], "give --type"),
         (["sign", "--key-file", seed, "--type", "ell2"], "for VRF proofs only"),
-        (["vrf", "prove", "--key", "signer"], "not a VRF"),
+        (["vrf", "prove", "--key", "signer"], "for signatures only"),
         (["vrf", "prove", "--key-file", seed, "--type", "ed25519"], "not a VRF"),
     ]:
         assert cause in daemon.qeep(*args, "--input", "a", expect=2).stderr
