@@ -20,7 +20,8 @@ Result<Bytes> hex_member(const Document& document, const char* name) {
 Result<std::uint64_t> number_member(const Document& document, const char* name) {
   const auto found = document.find(name);
   if (found != document.end() && found->is_number_unsigned()) return found->get<std::uint64_t>();
-  return bad_input("it has no whole number \"{}\"; give the whole document", name);
+  return bad_input("\"{}\" is missing, or not plain digits; give the document as it was printed",
+                   name);
 }
 
 // drand's clients expect whole seconds, where that is what they are.
@@ -159,7 +160,10 @@ Result<Anchor> anchor_in_info(const Document& document) {
   std::ranges::copy(key, public_key.begin());
   const std::uint64_t genesis = QEEP_TRY(number_member(document, "genesis_ms"));
   const std::uint64_t period = QEEP_TRY(number_member(document, "period_ms"));
-  return anchor_of({public_key, {document.at(name), genesis, period}});
+  const Chain chain{public_key, {document.at(name), genesis, period}};
+  const Bytes hash = QEEP_TRY(hex_member(document, "hash"));
+  if (std::ranges::equal(hash, chain.hash())) return anchor_of(chain);
+  return bad_input("its hash does not fit its key, name and schedule; fetch the info again");
 }
 
 Result<RecordVerdict> check_record_document(const Document& document, Ceremonies& ceremonies,

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from beacon_group import World, form_group
+from beacon_model import hb
 from harness import run_qeep
 
 
@@ -40,6 +41,9 @@ def test_a_round_is_held_to_the_key_and_the_schedule(left, folder):
     assert json.loads(verify(first, "--info", info, "--json"))["output"] == first["output"]
     assert "its time" in verify({**first, "time_ms": 1}, "--info", info, expect=1)
     info.write_text(json.dumps({**left.info, "period_ms": 251}))
+    assert "hash does not fit" in verify(first, "--info", info, expect=2)
+    other = hb("beacon", bytes.fromhex(key), left.info["genesis_ms"], 251, "default")[:32]
+    info.write_text(json.dumps({**left.info, "period_ms": 251, "hash": other.hex()}))
     assert "another beacon" in verify(first, "--info", info, expect=1)
 
 
