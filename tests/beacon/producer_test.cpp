@@ -1,6 +1,7 @@
 #include "beacon/producer.h"
 
 #include "fixtures.h"
+#include "rounds_in_memory.h"
 #include "tests/support/support.h"
 
 namespace qeep::beacon {
@@ -8,17 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using testing::HasSubstr;
-
-struct RoundsInMemory final : RoundLog {
-  std::uint64_t latest() const override { return proofs.size(); }
-  Result<Proof> read(std::uint64_t round) const override { return proofs.at(round - 1); }
-  Status append(std::span<const Proof> more) override {
-    proofs.insert(proofs.end(), more.begin(), more.end());
-    return Ok{};
-  }
-
-  std::vector<Proof> proofs;
-};
 
 // Five members, of whom it takes three, on a fake clock and a network that the test controls.
 class Producing : public testing::Test {

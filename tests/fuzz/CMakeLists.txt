@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzz ${sources})
 qeep_expose(fuzz tests/fuzz)
+qeep_expose(fuzz tests/beacon/rounds_in_memory.h)
 target_link_libraries(fuzz PRIVATE qeep_cli qeep_daemon)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 

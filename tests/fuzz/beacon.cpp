@@ -4,6 +4,7 @@
 #include "beacon/documents.h"
 #include "beacon/member.h"
 #include "beacon/producer.h"
+#include "tests/beacon/rounds_in_memory.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace qeep::fuzz::of_beacon {
@@ -18,17 +19,6 @@ Random counting_random() {
     randombytes_buf_deterministic(out.data(), out.size(), seed->data());
   };
 }
-
-struct KeptRounds final : RoundLog {
-  std::uint64_t latest() const override { return proofs.size(); }
-  Result<Proof> read(std::uint64_t round) const override { return proofs.at(round - 1); }
-  Status append(std::span<const Proof> more) override {
-    proofs.insert(proofs.end(), more.begin(), more.end());
-    return Ok{};
-  }
-
-  std::vector<Proof> proofs;
-};
 
 // One of two members at the time of round 1. It has begun to coordinate, if that is its turn.
 struct Seated {
@@ -52,7 +42,7 @@ struct Seated {
     QEEP_CHECK(producer.step(now).ok());
   }
 
-  KeptRounds log;
+  RoundsInMemory log;
   Producer producer;
   Time now;
 };
