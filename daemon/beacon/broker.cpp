@@ -132,7 +132,7 @@ Status Broker::connect() {
 }
 
 Status Broker::exchange_posts(const std::stop_token& stop) {
-  // libnats gives up on a server that refuses its credentials.
+  // A refusal of the credentials, or of a subject, closes the connection.
   if (natsConnection_IsClosed(connection_.get())) QEEP_TRY(connect());
   if (natsConnection_IsReconnecting(connection_.get())) {
     return unavailable("the connection is lost; check the servers and the network");
@@ -159,7 +159,11 @@ Status Broker::exchange_posts(const std::stop_token& stop) {
 void Broker::run(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "qeep-broker");
   for (bool notified = false; !stop.stop_requested();) {
-    const Status exchanged = exchange_posts(stop);
+    Status exchanged = exchange_posts(stop);
+    // It explains a timeout, and so comes first.
+    if (Status allowed = nats::close_if_forbidden(connection_.get()); !allowed) {
+      exchanged = std::move(allowed);
+    }
     const std::string problem = exchanged ? "" : exchanged.error().message;
     if (problem != this->problem() && !stop.stop_requested()) {
       log(exchanged ? Severity::kInfo : Severity::kWarning, "the beacon's broker: {}",

@@ -22,6 +22,10 @@ Status check(natsStatus status, std::string_view what);
 // Once made, a connection comes back by itself, to any of the servers.
 Result<std::shared_ptr<natsConnection>> connect(const BrokerSettings& settings);
 
+// A server that forbids a subject says so once, and drops that subscription for good. So the
+// connection must be made anew, which also picks up wider permissions.
+Status close_if_forbidden(natsConnection* connection);
+
 inline ByteView data_of(const natsMsg* message) {
   return {reinterpret_cast<const std::uint8_t*>(natsMsg_GetData(message)),
           static_cast<std::size_t>(natsMsg_GetDataLength(message))};

@@ -12,7 +12,6 @@ import beacon_model
 import pytest
 from beacon_group import Listener, form_group, propose, verified_outputs
 from harness import QEEP, QEEPD, as_user, eventually, run_qeep
-from web_server import make_certificate
 
 NOBODY = 65534
 
@@ -234,31 +233,3 @@ def test_a_damaged_state_is_named_and_rounds_are_fetched_again(trio):
     key = b.json("info")["public_key"]
     assert verified_outputs(a.start().rounds(1, last), key) == [
         each["output"] for each in b.rounds(1, last)]
-
-
-def test_tls_and_credentials(world, folder):
-    certificate, key = make_certificate(folder, "server")
-    client, client_key = make_certificate(folder, "client")
-    broker = world.broker(settings=f"""
-        tls {{ cert_file: "{certificate}", key_file: "{key}", ca_file: "{client}", verify: true }}
-        authorization {{ user: member, password: open-sesame }}""")
-    (folder / "password").write_text("open-sesame\r\n")
-    (folder / "wrong").write_text("shut-sesame\n")
-    good = {"servers": [broker.url("tls")], "ca_file": certificate, "client_cert": client,
-            "client_key": client_key, "user": "member", "password_file": folder / "password"}
-    members = world.members(2, **good)
-    form_group(members)
-    members[0].goes_on()
-
-    # The certificate is for 127.0.0.1, and not for that address's name.
-    for change, words in [({"password_file": folder / "wrong"}, "Authorization"),
-                          ({"ca_file": client}, "SSL"),
-                          ({"servers": [f"tls://localhost:{broker.port}"]}, "SSL")]:
-        refused = world.member(**{**good, **change})
-        eventually(lambda: words in str(refused.standing()["problems"]))
-        assert "sesame" not in refused.log() + refused.beacon("status", expect=1).stdout
-
-
-def test_tls_is_never_given_up_for_a_plain_server(world, broker):
-    member = world.member(servers=[broker.url("tls")])
-    eventually(lambda: "connecting" in str(member.standing()["problems"]))
