@@ -81,7 +81,8 @@ using Status = Result<Ok>;
 
 }  // namespace qeep
 
-// The value of a Result, or an early return of its error.
+// The value of a Result, or an early return of its error. Keep it out of a braced list whose
+// earlier members own memory: GCC does not destroy them when it returns from there.
 #define QEEP_TRY(...)                      \
   ({                                       \
     auto tried = (__VA_ARGS__);            \

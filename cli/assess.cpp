@@ -91,8 +91,8 @@ Result<std::optional<Output>> open_page(const AssessOptions& options, bool json)
 }
 
 Result<Verdict> run_assess(const AssessOptions& options, const Globals& globals) {
-  const CaptureInput input{options.file, QEEP_TRY(encoding_from(options)),
-                           options.offset.value_or(0), options.samples};
+  const auto encoding = QEEP_TRY(encoding_from(options));
+  const CaptureInput input{options.file, encoding, options.offset.value_or(0), options.samples};
   const CapturePlan plan = QEEP_TRY(plan_from(options, input.encoding.bits));
   if (options.threads == 0U) return bad_input("--threads is 1 or more");
   std::optional<Output> page = QEEP_TRY(open_page(options, globals.json));

@@ -27,13 +27,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 
 if(QEEP_SANITIZERS)
-  add_compile_options(-fsanitize=${QEEP_SANITIZERS} -fno-sanitize-recover=all
+  # The vptr check probes memory through a new pipe, so it raises a false alarm whenever a test has
+  # left the daemon without descriptors.
+  add_compile_options(-fsanitize=${QEEP_SANITIZERS} -fno-sanitize=vptr -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${QEEP_SANITIZERS})
   if(QEEP_FUZZ)
     # These guard every use of a pointer, at a third of the compile time. ASan sees most of it too.
-    add_compile_options(-fno-sanitize=null,alignment,vptr,function,object-size)
+    add_compile_options(-fno-sanitize=null,alignment,function,object-size)
   endif()
 else()
   add_compile_definitions($<$<CONFIG:Release>:_FORTIFY_SOURCE=2>)

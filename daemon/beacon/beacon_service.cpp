@@ -80,7 +80,8 @@ void post_bidding(Call& call, EventLoop& loop, BeaconThread& thread, Result<Bidd
 Result<Bidding> proposing(const Call& call) {
   const beacon::Terms terms = QEEP_TRY(terms_of(call));
   return Bidding{[terms](beacon::Member& member, beacon::Time now) -> Result<varlink::Json> {
-    return varlink::Json{{"proposal", to_hex(QEEP_TRY(member.propose(terms, now.unix_ms)))}};
+    const auto id = QEEP_TRY(member.propose(terms, now.unix_ms));
+    return varlink::Json{{"proposal", to_hex(id)}};
   }};
 }
 
