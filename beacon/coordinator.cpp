@@ -4,12 +4,18 @@ namespace qeep::beacon {
 namespace {
 
 constexpr auto kShunForSilence = std::chrono::seconds{30};
-constexpr int kUsualTimesInAnAttempt = 4;
+constexpr int kUsualTimesInAWait = 4;
+constexpr Duration kLongestUsualTime = std::chrono::seconds{1};
 
 }  // namespace
 
-Duration Coordinator::usual_time() const {
-  return std::chrono::milliseconds{100 + 4 * seat_.group.threshold};
+Coordinator::Coordinator(const Seat& seat, Done done) : seat_{seat}, done_{std::move(done)} {
+  expect({});
+}
+
+void Coordinator::expect(Duration usual) {
+  const Duration least = std::chrono::milliseconds{100 + 4 * seat_.group.threshold};
+  usual_ = std::max(least, std::min(usual, kLongestUsualTime));
 }
 
 void Coordinator::start(const Bytes& alpha, Instant now) {
@@ -23,7 +29,9 @@ void Coordinator::attempt(Job& job, Instant now) {
   job.offers.clear();
   job.joint.reset();
   job.responses.clear();
-  job.deadline = now + kUsualTimesInAnAttempt * usual_time();
+  job.began = now;
+  job.patience = kUsualTimesInAWait * usual_;
+  job.deadline = now + job.patience;
   seat_.send(Seat::kEveryone, Request{job.input.alpha, job.own});
 }
 
@@ -51,11 +59,11 @@ void Coordinator::send_package(Job& job, Instant now) {
     job.spent.insert(offer.nonces);
   }
   job.joint = *JointProof::open(seat_.group, job.input, package.signers);
-  job.deadline = now + kUsualTimesInAnAttempt * usual_time();
+  job.deadline = now + job.patience;
   seat_.send(Seat::kEveryone, std::move(package));
 }
 
-void Coordinator::on_response(Index member, const Response& response) {
+void Coordinator::on_response(Index member, const Response& response, Instant now) {
   for (auto& [alpha, job] : jobs_) {
     if (!job.joint || job.joint->id() != response.package) continue;
     if (!job.offers.contains(member) || job.responses.contains(member)) return;
@@ -64,12 +72,13 @@ void Coordinator::on_response(Index member, const Response& response) {
       return;
     }
     job.responses.emplace(member, response.y);
-    if (job.responses.size() == job.offers.size()) finish(jobs_.extract(alpha).mapped());
+    if (job.responses.size() == job.offers.size()) finish(jobs_.extract(alpha).mapped(), now);
     return;
   }
 }
 
-void Coordinator::finish(const Job& job) {
+void Coordinator::finish(const Job& job, Instant now) {
+  expect(2 * (now - job.began));
   Scalar sum;
   for (const auto& [member, y] : job.responses) sum += y;
   const Proof proof = job.joint->finish(sum);
@@ -79,18 +88,24 @@ void Coordinator::finish(const Job& job) {
   done_(job.input.alpha, proof, *output);
 }
 
+void Coordinator::give_up(const Job& job, Instant now) {
+  expect(std::max(usual_, 2 * job.patience / kUsualTimesInAWait));
+  if (!job.joint) {
+    // Silence proves nothing, so it is forgiven when there are too few members without it.
+    std::erase_if(shunned_until_, [](const auto& one) { return one.second != Instant::max(); });
+    return;
+  }
+  for (const auto& [member, offer] : job.offers) {
+    if (job.responses.contains(member)) continue;
+    shunned_until_[member] = std::max(shunned_until_[member], now + kShunForSilence);
+  }
+}
+
 Instant Coordinator::step(Instant now) {
   Instant next = Instant::max();
   for (auto& [alpha, job] : jobs_) {
     if (job.deadline <= now) {
-      // Silence proves nothing, so it is forgiven when there are too few members without it.
-      if (!job.joint) {
-        std::erase_if(shunned_until_, [](const auto& one) { return one.second != Instant::max(); });
-      }
-      for (const auto& [member, offer] : job.offers) {
-        if (!job.joint || job.responses.contains(member)) continue;
-        shunned_until_[member] = std::max(shunned_until_[member], now + kShunForSilence);
-      }
+      give_up(job, now);
       attempt(job, now);
     }
     next = std::min(next, job.deadline);

@@ -16,15 +16,16 @@ class Coordinator {
   // Told each proof once the ordinary verifier has accepted it.
   using Done = std::function<void(const Bytes& alpha, const Proof& proof, const VrfOutput& output)>;
 
-  Coordinator(const Seat& seat, Done done) : seat_{seat}, done_{std::move(done)} {}
+  Coordinator(const Seat& seat, Done done);
 
-  // About twice what a healthy group of this size takes for a proof, on a slow network.
-  Duration usual_time() const;
+  // About twice what a proof takes. It follows the group's pace, since a fixed one would end every
+  // attempt too soon on a slow network or on busy machines.
+  Duration usual_time() const { return usual_; }
 
   void start(const Bytes& alpha, Instant now);
   void cancel(const Bytes& alpha) { jobs_.erase(alpha); }
   void on_commitment(Index member, const Commitment& commitment, Instant now);
-  void on_response(Index member, const Response& response);
+  void on_response(Index member, const Response& response, Instant now);
   // Tries again where it is time to, and returns when that is next so.
   Instant step(Instant now);
   // For good.
@@ -37,6 +38,8 @@ class Coordinator {
   struct Job {
     Input input;
     Partial own;
+    Instant began;  // This attempt.
+    Duration patience{};
     Instant deadline;
     std::map<Index, Contribution> offers;
     std::set<NoncePoints> spent;  // A replayed commitment would cost an attempt.
@@ -46,10 +49,13 @@ class Coordinator {
 
   void attempt(Job& job, Instant now);
   void send_package(Job& job, Instant now);
-  void finish(const Job& job);
+  void finish(const Job& job, Instant now);
+  void give_up(const Job& job, Instant now);
+  void expect(Duration usual);
 
   const Seat& seat_;
   Done done_;
+  Duration usual_{};
   std::map<Bytes, Job> jobs_;
   std::map<Index, Instant> shunned_until_;
 };

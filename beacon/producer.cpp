@@ -4,6 +4,7 @@ namespace qeep::beacon {
 namespace {
 
 constexpr std::uint64_t kRoundsAtOnce = 32;
+constexpr auto kStandstill = std::chrono::seconds{5};
 // A request that is this early waits for its round.
 constexpr std::int64_t kClockSlackMs = 2000;
 
@@ -65,7 +66,7 @@ void Producer::handle(Index member, const Body& body, Time now) {
   } else if (const auto* package = std::get_if<Package>(&body)) {
     signer_.on_package(member, *package, now.steady);
   } else if (const auto* response = std::get_if<Response>(&body)) {
-    coordinator_.on_response(member, *response);
+    coordinator_.on_response(member, *response, now.steady);
   } else if (const auto* progress = std::get_if<Progress>(&body)) {
     rounds_.on_progress(member, *progress, now);
   } else if (const auto* want = std::get_if<Want>(&body)) {
@@ -135,12 +136,23 @@ Instant Producer::give_up_waiting(Instant now) {
   return next;
 }
 
+// Each round that comes widens the window, and a standstill narrows it to the oldest round. Members
+// who cannot keep up would otherwise bury each other in retries, and never finish one.
+void Producer::fit_window(Instant now) {
+  for (const auto& [round, since] : missing_) {
+    if (rounds_.has(round)) window_ = std::min(window_ + 1, kRoundsAtOnce);
+  }
+  if (now - rounds_.last_moved() > kStandstill) window_ = 1;
+  std::erase_if(missing_, [this](const auto& round) {
+    const bool wanted = !rounds_.has(round.first) && round.first <= rounds_.latest() + window_;
+    if (!wanted) coordinator_.cancel(chain_.input_of(round.first));
+    return !wanted;
+  });
+}
+
 // Works on the oldest missing rounds.
 Instant Producer::pursue_rounds(Time now) {
-  std::erase_if(turns_, [this](const auto& turn) {
-    if (rounds_.has(turn.first)) coordinator_.cancel(chain_.input_of(turn.first));
-    return rounds_.has(turn.first);
-  });
+  fit_window(now.steady);
   const std::uint64_t due = chain_.round_at(now.unix_ms);
   while (!early_.empty() && early_.begin()->first.first <= due) {
     const auto held = early_.extract(early_.begin());
@@ -150,7 +162,7 @@ Instant Producer::pursue_rounds(Time now) {
   Instant next = now.steady + std::chrono::milliseconds{std::min<std::int64_t>(
                                   chain_.due_ms(due + 1) - now.unix_ms, 1000)};
   const Index size = seat_.group.size();
-  for (auto round = rounds_.latest() + 1; round <= std::min(due, rounds_.latest() + kRoundsAtOnce);
+  for (auto round = rounds_.latest() + 1; round <= std::min(due, rounds_.latest() + window_);
        ++round) {
     if (rounds_.has(round)) continue;
     int ahead = 0;  // The members whose turn comes first, and who are there to take it.
@@ -158,8 +170,9 @@ Instant Producer::pursue_rounds(Time now) {
          other = other % size + 1) {
       ahead += rounds_.is_present(other, now.steady) ? 1 : 0;
     }
-    const Instant turn =
-        turns_.emplace(round, now.steady + ahead * coordinator_.usual_time()).first->second;
+    // While older rounds keep coming, this one may only be queued behind them.
+    const Instant missed = missing_.emplace(round, now.steady).first->second;
+    const Instant turn = std::max(missed, rounds_.last_moved()) + ahead * coordinator_.usual_time();
     if (turn <= now.steady) {
       coordinator_.start(chain_.input_of(round), now.steady);
     } else {

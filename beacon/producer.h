@@ -65,6 +65,7 @@ class Producer {
   void handle(Index member, const Body& body, Time now);
   void on_request(Index member, const Request& request, Time now);
   void on_proof(const Bytes& alpha, const Proof& proof, const VrfOutput& output);
+  void fit_window(Instant now);
   Instant pursue_rounds(Time now);
   Instant give_up_waiting(Instant now);
 
@@ -76,7 +77,8 @@ class Producer {
   Coordinator coordinator_;
   RoundKeeper rounds_;
   std::deque<Body> to_self_;
-  std::map<std::uint64_t, Instant> turns_;  // When this member steps in for a missing round.
+  std::uint64_t window_ = 1;                  // How many missing rounds it works on at once.
+  std::map<std::uint64_t, Instant> missing_;  // Those rounds, and since when.
   std::map<std::pair<std::uint64_t, Index>, Request> early_;  // By a clock that is ahead of ours.
   std::multimap<Bytes, Waiting> waiting_;
 };

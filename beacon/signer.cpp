@@ -8,7 +8,8 @@ void Signer::expire(Instant now) {
   }
 }
 
-// A request that comes again gets the same commitment, so a replay uses nothing up.
+// A request that comes again gets the same commitment, so a replay uses nothing up. Past half of
+// its life a pair is replaced instead, since it might expire before its package came.
 void Signer::on_request(Index coordinator, const Request& request, Instant now) {
   const Input input{seat_.group, request.alpha};
   if (!check_partial(seat_.group, coordinator, input, request.partial)) {
@@ -17,6 +18,7 @@ void Signer::on_request(Index coordinator, const Request& request, Instant now) 
   }
   auto& pairs = issued_[coordinator - 1];
   const Bytes32 name = blake2b(input.alpha);
+  if (pairs.contains(name) && pairs.at(name).expiry - now < kPairLifetime / 2) pairs.erase(name);
   if (!pairs.contains(name)) {
     if (pairs.size() >= kPairsForEachCoordinator) return;
     pairs.emplace(name, Issued{make_partial(seat_.group, seat_.share, input, seat_.random),

@@ -156,6 +156,17 @@ TEST_F(Signing, AFalsePackageNamesItsCoordinatorAndBurnsThePair) {
   EXPECT_THAT(accused, ElementsAre(HasSubstr("2 it sent a false package")));
 }
 
+TEST_F(Signing, APairNearItsEndIsReplacedWhenItIsAskedForAgain) {
+  const Package old = package_for_new_commitment();
+  now += Signer::kPairLifetime * 3 / 4;
+  const Package renewed = package_for_new_commitment();
+  now += Signer::kPairLifetime / 2;
+  signer.on_package(2, old, now);
+  EXPECT_TRUE(sent.empty());
+  signer.on_package(2, renewed, now);
+  EXPECT_EQ(sent.size(), 1U);
+}
+
 TEST_F(Signing, PairsExpireAndEachCoordinatorHasItsQuota) {
   const Package package = package_for_new_commitment();
   signer.on_package(2, package, now + Signer::kPairLifetime);

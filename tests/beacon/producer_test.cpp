@@ -16,7 +16,7 @@ class Producing : public testing::Test {
   struct Site {
     RoundsInMemory log;
     std::optional<Producer> producer;
-    std::vector<Bytes> inbox;
+    std::deque<std::pair<std::int64_t, Bytes>> inbox;  // With the time of arrival.
     std::int64_t clock_ahead_ms = 0;
     bool helps_with_requests = true;
   };
@@ -50,13 +50,24 @@ class Producing : public testing::Test {
     }
   }
   void deliver(Index from, Index to, const Body& body) {
-    site(to).inbox.push_back(encode_message(gathering.identities[from - 1].sign(group.id, body)));
+    site(to).inbox.emplace_back(
+        elapsed_ms + latency_ms,
+        encode_message(gathering.identities[from - 1].sign(group.id, body)));
+  }
+  std::vector<Bytes> take_arrivals(Index i) {
+    std::vector<Bytes> arrived;
+    for (auto& inbox = site(i).inbox; !inbox.empty() && inbox.front().first <= elapsed_ms;
+         inbox.pop_front()) {
+      if (busy_ms != 0 && (elapsed_ms % busy_ms != 0 || !arrived.empty())) break;
+      arrived.push_back(std::move(inbox.front().second));
+    }
+    return arrived;
   }
 
   void run_for(std::chrono::milliseconds span) {
     for (const std::int64_t end = elapsed_ms + span.count(); elapsed_ms < end; elapsed_ms += 10) {
       for (Index i = 1; i <= 5; ++i) {
-        std::vector<Bytes> arrived = std::exchange(site(i).inbox, {});
+        std::vector<Bytes> arrived = take_arrivals(i);
         if (!site(i).producer) continue;
         disturb(arrived);
         for (const Bytes& message : arrived) site(i).producer->receive(message, time_at(i));
@@ -90,6 +101,8 @@ class Producing : public testing::Test {
   const Group& group = formed.group;
   Chain chain{group.public_key, gathering.proposal.schedule};
   std::int64_t elapsed_ms = 0;
+  std::int64_t latency_ms = 0;
+  std::int64_t busy_ms = 0;  // What it takes a member to read one message.
   std::map<Index, std::string> cheats;
   std::function<bool(Index from, Body&)> meddle = [](Index, Body&) { return true; };
   std::function<void(std::vector<Bytes>&)> disturb = [](std::vector<Bytes>&) {};
@@ -112,6 +125,25 @@ TEST_F(Producing, TwoMayFailAndThreeStallTheRoundsUntilOneIsBack) {
   start(2);
   run_for(3s);
   expect_current({1, 2, 5});
+  EXPECT_TRUE(cheats.empty());
+}
+
+TEST_F(Producing, ABareThresholdKeepsUpOnASlowNetwork) {
+  site(4).producer.reset();
+  site(5).producer.reset();
+  latency_ms = 400;
+  run_for(30s);
+  expect_current({1, 2, 3}, 5s);
+  EXPECT_TRUE(cheats.empty());
+}
+
+TEST_F(Producing, BusyMembersFillAGapInsteadOfRetryingForEver) {
+  site(4).producer.reset();
+  site(5).producer.reset();
+  busy_ms = 30;
+  elapsed_ms = 10'000;
+  run_for(40s);
+  expect_current({1, 2, 3}, 2s);
   EXPECT_TRUE(cheats.empty());
 }
 
