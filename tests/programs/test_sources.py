@@ -5,6 +5,7 @@ import random
 import shutil
 import sqlite3
 import struct
+import subprocess
 import threading
 import time
 
@@ -180,10 +181,14 @@ def test_the_processor_is_a_source(idle_daemon):
     daemon = idle_daemon.configure([{"kind": "cpu"}]).start(env={"QEEP_DISABLE": "rdseed"})
     assert "RDSEED" in daemon.wait_for("failed")["reason"]
     daemon.stop()
-    with open("/proc/cpuinfo") as info:
-        if "rdseed" not in info.read():
-            pytest.skip("this processor has no RDSEED")
-    assert len(daemon.start().qeep("random", "8K", "--full-entropy", binary=True).stdout) == 8192
+    daemon.start()
+    # The compiler asks the processor. /proc/cpuinfo hides the flag where a narrower form is broken.
+    macros = subprocess.check_output(["cc", "-march=native", "-dM", "-E", "-"], input=b"")
+    if b"__RDSEED__" in macros:
+        assert len(daemon.qeep("random", "8K", "--full-entropy", binary=True).stdout) == 8192
+    else:
+        assert "RDSEED" in daemon.wait_for("failed")["reason"]
+        assert daemon.drain() == b""
 
 
 def test_a_lost_database_stops_the_sources_and_nothing_else(daemon, capture, folder):
