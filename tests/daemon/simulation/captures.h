@@ -16,6 +16,7 @@ class Captures {
   static constexpr std::size_t kRepeating = 2;
   static constexpr std::size_t kRepeatAt = 20'000;
   static constexpr std::size_t kRepeatLength = 4096;
+  static constexpr std::size_t kStartUp = 1024;
 
   struct Place {
     std::uint32_t capture;
@@ -45,9 +46,17 @@ class Captures {
   };
   static constexpr std::size_t kSlots = 1 << 21;
 
+  // A block may begin with a sample from before a gap. Were that equal to the last start-up sample,
+  // the block would seem to hold it, so that one has a value of its own.
+  static Bytes marked(Bytes samples) {
+    std::ranges::replace(samples, std::uint8_t{0xff}, std::uint8_t{0xfe});
+    samples.at(kStartUp - 1) = 0xff;
+    return samples;
+  }
+
   Captures() {
     for (std::uint32_t i = 0; i < kLengths.size(); ++i) {
-      Bytes& samples = bytes_.at(i) = test::simulated(kLengths.at(i), 100 + i);
+      Bytes& samples = bytes_.at(i) = marked(test::simulated(kLengths.at(i), 100 + i));
       std::fill_n(&samples[kRunAt], kRuns.at(i), 0x55);
       if (i == kRepeating) {
         std::copy_n(&samples[kRepeatAt], kRepeatLength, &samples[kRepeatAt + kRepeatLength]);
@@ -76,7 +85,7 @@ class Captures {
   }
 
   std::array<Bytes, kLengths.size()> bytes_;
-  Bytes spare_ = test::simulated(kMiB, 99);
+  Bytes spare_ = marked(test::simulated(kMiB, 99));
   std::vector<Slot> slots_ = std::vector<Slot>(kSlots);
 };
 
@@ -92,7 +101,8 @@ class Tracer {
     if (!place) return;
     const auto [capture, first, end] = *place;
     world_.note("checked: a block was traced to its samples");
-    world_.require(first >= 1024, "promise 2: a capture's start-up sample was served");
+    world_.require(first >= Captures::kStartUp,
+                   "promise 2: a capture's start-up sample was served");
     const std::size_t run = Captures::kRuns.at(capture);
     world_.require(run == 0 || first > Captures::kRunAt || end < Captures::kRunAt + run,
                    "promise 2: a stuck stretch was served");
