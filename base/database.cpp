@@ -1,8 +1,6 @@
 #include "base/database.h"
 
-#include <sqlite3.h>
-
-#include <array>
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 
@@ -10,31 +8,6 @@
 
 namespace qeep {
 namespace {
-
-// Each makes the next format from the one before. docs/architecture.md says what the columns hold.
-constexpr std::array kUpgrades{R"(
-CREATE TABLE capture (fingerprint TEXT PRIMARY KEY, spent INTEGER NOT NULL) STRICT;
-CREATE TABLE budget (
-  account TEXT PRIMARY KEY, month INTEGER NOT NULL, used INTEGER NOT NULL,
-  last INTEGER NOT NULL, due INTEGER NOT NULL, failing INTEGER NOT NULL) STRICT;
-CREATE TABLE failure (
-  source TEXT PRIMARY KEY, signature TEXT NOT NULL, reason TEXT NOT NULL) STRICT;
-CREATE TABLE alarm (
-  source TEXT NOT NULL, number INTEGER NOT NULL, time INTEGER NOT NULL, test TEXT NOT NULL,
-  description TEXT NOT NULL) STRICT;
-CREATE TABLE assessment (
-  source TEXT NOT NULL, signature TEXT NOT NULL, time INTEGER NOT NULL, place TEXT NOT NULL,
-  samples INTEGER NOT NULL, h_assessed REAL NOT NULL, automatic_claim INTEGER NOT NULL,
-  pardoned INTEGER NOT NULL, figures TEXT NOT NULL) STRICT;
-)",
-                               R"(
-ALTER TABLE budget ADD COLUMN quiet INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE budget ADD COLUMN quiet_from INTEGER NOT NULL DEFAULT 0;
-CREATE TABLE other_month (
-  account TEXT NOT NULL, month INTEGER NOT NULL, used INTEGER NOT NULL,
-  PRIMARY KEY (account, month)) STRICT;
-)"};
-constexpr std::int64_t kFormatVersion = kUpgrades.size();
 
 int bind_value(sqlite3_stmt* statement, int place, const Database::Value& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) {
@@ -72,73 +45,79 @@ Database::Row read_row(sqlite3_stmt* statement) {
 
 }  // namespace
 
-Database::Database(const std::string& folder) : path_{folder + "/state.db"} {
-  if (const Status opened = open(folder + "/state.stamp"); !opened) problem_ = opened.error();
+Database::Database(const std::string& folder, const Schema& schema)
+    : path_{fmt::format("{}/{}.db", folder, schema.name)} {
+  const Status opened = open(fmt::format("{}/{}.stamp", folder, schema.name), schema);
+  if (!opened) problem_ = opened.error();
 }
 
-Database::~Database() {
-  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
-  sqlite3_close(handle_);
-}
-
-Status Database::open(const std::string& stamp) {
+Status Database::open(const std::string& stamp, const Schema& schema) {
   std::error_code absent;
   const bool made_before = std::filesystem::exists(stamp, absent);
-  const Error lost = unavailable(
-      "{}: the record of what is spent is missing or empty; restore it, or retire every capture "
-      "that was ever used and then remove {}",
-      path_, stamp);
+  const Error lost = unavailable("{}: {} is missing or empty; restore it, or {} and then remove {}",
+                                 path_, schema.contents, schema.before_starting_anew, stamp);
   if (made_before && !std::filesystem::exists(path_, absent)) return lost;
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-  if (sqlite3_open_v2(path_.c_str(), &handle_, flags, nullptr) != SQLITE_OK) return last_error();
-  sqlite3_busy_timeout(handle_, 5000);  // A backup may be reading.
+  sqlite3* made = nullptr;
+  const int outcome = sqlite3_open_v2(path_.c_str(), &made, flags, nullptr);
+  handle_.reset(made);
+  if (outcome != SQLITE_OK) return last_error();
+  sqlite3_busy_timeout(handle_.get(), 5000);  // A backup may be reading.
 
   const auto version = QEEP_TRY(run("PRAGMA user_version")).at(0).get<std::int64_t>(0);
   if (version < 0 || (version == 0 && made_before)) return lost;
-  if (version > kFormatVersion) {
+  const std::int64_t newest = std::ranges::max(schema.upgrades, {}, &Upgrade::format).format;
+  if (version > newest) {
     return unavailable("{}: format {} was written by a later qeep; upgrade qeep", path_, version);
   }
   // With a rollback journal and no write-ahead log, the one file holds every commit.
   QEEP_TRY(run("PRAGMA journal_mode = TRUNCATE"));
   QEEP_TRY(run("PRAGMA synchronous = FULL"));
-  if (version < kFormatVersion) QEEP_TRY(transaction([&] { return upgrade_from(version); }));
+  if (version < newest) QEEP_TRY(transaction([&] { return upgrade(schema, version, newest); }));
 
   const auto verdict = QEEP_TRY(run("PRAGMA integrity_check(1)")).at(0).get<std::string>(0);
   if (verdict != "ok") return unavailable("{}: damaged ({}); restore it", path_, verdict);
   if (made_before) return Ok{};
-  return replace_file(stamp, bytes_of("qeepd has made state.db here.\n"), 0600);
+  return replace_file(stamp, bytes_of(fmt::format("qeep has made {}.db here.\n", schema.name)),
+                      0600);
 }
 
-Status Database::upgrade_from(std::int64_t version) {
+Status Database::upgrade(const Schema& schema, std::int64_t from, std::int64_t to) {
   std::string script;
-  for (const char* upgrade : std::span{kUpgrades}.subspan(version)) script += upgrade;
-  script += fmt::format("PRAGMA user_version = {};", kFormatVersion);
-  if (sqlite3_exec(handle_, script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
+  for (std::int64_t format = from + 1; format <= to; ++format) {
+    for (const Upgrade& each : schema.upgrades) {
+      if (each.format == format) script += each.sql;
+    }
+  }
+  script += fmt::format("PRAGMA user_version = {};", to);
+  if (sqlite3_exec(handle_.get(), script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
     return last_error();
   }
   return Ok{};
 }
 
 Error Database::last_error() const {
-  const int code = sqlite3_errcode(handle_);
+  const int code = sqlite3_errcode(handle_.get());
   const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-  return unavailable("{}: {}; {}", path_, sqlite3_errmsg(handle_),
+  return unavailable("{}: {}; {}", path_, sqlite3_errmsg(handle_.get()),
                      damaged ? "restore it" : "check the disk's space and the file's permissions");
 }
 
 Result<sqlite3_stmt*> Database::prepare(const char* sql) {
   const auto known = statements_.find(std::string_view{sql});
-  if (known != statements_.end()) return known->second;
+  if (known != statements_.end()) return known->second.get();
   sqlite3_stmt* prepared = nullptr;
-  if (sqlite3_prepare_v2(handle_, sql, -1, &prepared, nullptr) != SQLITE_OK) return last_error();
-  return statements_[sql] = prepared;
+  if (sqlite3_prepare_v2(handle_.get(), sql, -1, &prepared, nullptr) != SQLITE_OK)
+    return last_error();
+  statements_[sql].reset(prepared);
+  return prepared;
 }
 
 Result<Database::Rows> Database::run(const char* sql, const std::vector<Value>& values) {
   const std::scoped_lock lock{mutex_};
   if (problem_) return *problem_;
   sqlite3_stmt* prepared = QEEP_TRY(prepare(sql));
-  const std::unique_ptr<sqlite3_stmt, decltype(&make_ready)> in_use{prepared, make_ready};
+  const Handle<sqlite3_stmt, make_ready> in_use{prepared};
   int place = 0;
   for (const Value& value : values) QEEP_CHECK(bind_value(prepared, ++place, value) == SQLITE_OK);
 

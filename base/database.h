@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sqlite3.h>
+
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -9,15 +11,27 @@
 #include <variant>
 #include <vector>
 
+#include "base/handle.h"
 #include "base/result.h"
-
-struct sqlite3;
-struct sqlite3_stmt;
 
 namespace qeep {
 
-// state.db, for any thread. A change is on disk when its call returns, so a call can take as long
-// as the disk does. If the file could not be opened, every call returns that error.
+// What one module adds to its tables in one format of a database. A released one never changes.
+struct Upgrade {
+  std::int64_t format;
+  const char* sql;
+};
+
+struct Schema {
+  std::string name = "state";     // Of the files NAME.db and NAME.stamp.
+  std::vector<Upgrade> upgrades;  // The highest format among them is the database's.
+  // For the error that a lost database gets.
+  std::string contents = "the database";
+  std::string before_starting_anew = "give up what it held";
+};
+
+// A SQLite file, for any thread. A change is on disk when its call returns, so a call can take as
+// long as the disk does. If the file could not be opened, every call returns that error.
 class Database {
  public:
   using Value = std::variant<std::int64_t, double, std::string>;
@@ -36,11 +50,11 @@ class Database {
   };
   using Rows = std::vector<Row>;
 
-  // Creates the file the first time only: an empty ledger would spend captures again.
-  explicit Database(const std::string& folder);
+  // Creates the file the first time only: an empty one must never stand in for one that is lost.
+  Database(const std::string& folder, const Schema& schema);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
-  ~Database();
+  ~Database() = default;
 
   const std::optional<Error>& problem() const { return problem_; }
 
@@ -51,15 +65,15 @@ class Database {
   Status transaction(const std::function<Status()>& body);
 
  private:
-  Status open(const std::string& stamp);
-  Status upgrade_from(std::int64_t version);
+  Status open(const std::string& stamp, const Schema& schema);
+  Status upgrade(const Schema& schema, std::int64_t from, std::int64_t to);
   Result<sqlite3_stmt*> prepare(const char* sql);
   Error last_error() const;
 
   std::string path_;
   std::recursive_mutex mutex_;
-  sqlite3* handle_ = nullptr;
-  std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
+  Handle<sqlite3, sqlite3_close> handle_;
+  std::map<std::string, Handle<sqlite3_stmt, sqlite3_finalize>, std::less<>> statements_;
   std::optional<Error> problem_;
 };
 

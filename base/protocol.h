@@ -37,7 +37,7 @@ enum class StreamStatus : std::uint8_t {
   kNotEnoughEntropy = 1,
   kNotPermitted = 2,
   kBadRequest = 3,
-  kOverShare = 4,  // The user's other connections hold too many unread replies.
+  kOverAllowance = 4,  // The user's other connections hold too many unread replies.
 };
 
 // Leads a request on the byte stream, where `code` holds flags, and a reply, where it is a status.

@@ -42,13 +42,14 @@ Error unavailable(fmt::format_string<Args...> format, Args&&... args) {
 
 inline std::string errno_text(int code = errno) { return std::generic_category().message(code); }
 
-template <typename T>
+// `E` is Error, or a type derived from it that also tells code what went wrong.
+template <typename T, typename E = Error>
 class [[nodiscard]] Result {
  public:
   template <typename From = T>
     requires std::is_convertible_v<From, T>
   Result(From&& value) : state_{std::in_place_index<0>, std::forward<From>(value)} {}
-  Result(Error error) : state_{std::in_place_index<1>, std::move(error)} {}
+  Result(E error) : state_{std::in_place_index<1>, std::move(error)} {}
 
   bool ok() const noexcept { return state_.index() == 0; }
   explicit operator bool() const noexcept { return ok(); }
@@ -58,11 +59,11 @@ class [[nodiscard]] Result {
   T operator*() && { return std::move(**this); }
   T* operator->() { return &**this; }
   const T* operator->() const { return &**this; }
-  const Error& error() const { return *present(std::get_if<1>(&state_)); }
+  const E& error() const { return *present(std::get_if<1>(&state_)); }
 
   // Leads the error, if there is one, with `place`.
-  Result at(std::string_view place) && {
-    if (ok()) return std::move(*this);
+  Result<T> at(std::string_view place) && {
+    if (ok()) return std::move(**this);
     return error().at(place);
   }
 
@@ -73,7 +74,7 @@ class [[nodiscard]] Result {
     return part;
   }
 
-  std::variant<T, Error> state_;
+  std::variant<T, E> state_;
 };
 
 struct Ok {};
@@ -81,8 +82,8 @@ using Status = Result<Ok>;
 
 }  // namespace qeep
 
-// The value of a Result, or an early return of its error. Keep it out of a braced list whose
-// earlier members own memory: GCC does not destroy them when it returns from there.
+// The value of a Result, or an early return of its error. scripts/lint keeps it out of braced
+// lists: GCC does not destroy their earlier members when it returns from there.
 #define QEEP_TRY(...)                      \
   ({                                       \
     auto tried = (__VA_ARGS__);            \

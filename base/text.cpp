@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/entropy.h"
+
 namespace qeep {
 namespace {
 
@@ -52,6 +54,10 @@ std::string format_size(std::uint64_t bytes) {
 }
 
 std::string format_count(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
+
+std::string format_entropy(double bits) {
+  return fmt::format("{:.3f}", Entropy::rounded_down(std::clamp(bits, 0.0, 1e15)).bits());
+}
 
 std::string format_time(std::int64_t unix_seconds) {
   constexpr std::int64_t kYear10000 = 253'402'300'800;  // fmt throws at times far beyond it.

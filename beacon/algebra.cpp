@@ -68,7 +68,7 @@ Scalar eighth_of(const Scalar& scalar) {
   return scalar * eighth;
 }
 
-std::vector<Encoding> wire_multiples(std::span<const Scalar> scalars) {
+std::vector<PointBytes> wire_multiples(std::span<const Scalar> scalars) {
   std::vector<Point> points(scalars.size());
   std::ranges::transform(scalars, points.begin(), [](const Scalar& scalar) {
     return curve().base_times(eighth_of(scalar));
@@ -76,14 +76,14 @@ std::vector<Encoding> wire_multiples(std::span<const Scalar> scalars) {
   return encode(points);
 }
 
-std::vector<Encoding> wire_multiples(const Point& point, std::span<const Scalar> scalars) {
+std::vector<PointBytes> wire_multiples(const Point& point, std::span<const Scalar> scalars) {
   return encode(curve().times(point, eighths_of(scalars)));
 }
 
-std::optional<std::vector<Point>> from_wire_points(std::span<const Encoding> encodings) {
+std::optional<std::vector<Point>> from_wire_points(std::span<const PointBytes> encodings) {
   std::vector<Point> points;
   points.reserve(encodings.size());
-  for (const Encoding& encoding : encodings) {
+  for (const PointBytes& encoding : encodings) {
     const std::optional<Point> point = from_wire_point(encoding);
     if (!point) return std::nullopt;
     points.push_back(*point);

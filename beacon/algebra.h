@@ -3,20 +3,20 @@
 
 #include <functional>
 
-#include "vrfd/group.h"
+#include "vrfd/subgroup.h"
 
 namespace qeep::beacon {
 
-using group::Encoding;
-using group::Point;
-using group::Scalar;
+using subgroup::Point;
+using subgroup::PointBytes;
+using subgroup::Scalar;
 
 // A member's place in its group, from 1.
 using Index = std::uint32_t;
 // Fills its argument with secret random bytes.
 using Random = std::function<void(MutableBytes)>;
 
-inline const group::Arithmetic& curve() { return group::Arithmetic::best(); }
+inline const subgroup::Arithmetic& curve() { return subgroup::Arithmetic::best(); }
 
 Scalar random_scalar(const Random& random);
 std::vector<Scalar> random_scalars(std::size_t count, const Random& random);
@@ -29,13 +29,13 @@ std::vector<Scalar> lagrange_weights(std::span<const Index> members);
 // up in the subgroup. The sender folds the eighth into its scalars.
 Scalar eighth_of(const Scalar& scalar);
 // The wire forms of these multiples of the base point, and of another point.
-std::vector<Encoding> wire_multiples(std::span<const Scalar> scalars);
-std::vector<Encoding> wire_multiples(const Point& point, std::span<const Scalar> scalars);
-inline std::optional<Point> from_wire_point(const Encoding& encoding) {
+std::vector<PointBytes> wire_multiples(std::span<const Scalar> scalars);
+std::vector<PointBytes> wire_multiples(const Point& point, std::span<const Scalar> scalars);
+inline std::optional<Point> from_wire_point(const PointBytes& encoding) {
   return curve().decode_times_eight_vartime(encoding);
 }
 // Nothing unless all of them are points.
-std::optional<std::vector<Point>> from_wire_points(std::span<const Encoding> encodings);
+std::optional<std::vector<Point>> from_wire_points(std::span<const PointBytes> encodings);
 
 // a p + b q, of public values.
 Point two_multiples_vartime(const Scalar& a, const Point& p, const Scalar& b, const Point& q);

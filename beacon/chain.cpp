@@ -13,7 +13,7 @@ std::optional<RoundName> RoundName::of(ByteView input) {
   return name.round == 0 ? std::nullopt : std::optional{name};
 }
 
-Chain::Chain(const Encoding& public_key, Schedule schedule)
+Chain::Chain(const PointBytes& public_key, Schedule schedule)
     : public_key_{public_key}, schedule_{std::move(schedule)} {
   const Hash512 wide =
       hash_of("beacon", public_key_, schedule_.genesis_ms, schedule_.period_ms, schedule_.name);

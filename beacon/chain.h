@@ -21,9 +21,9 @@ struct RoundName {
 
 class Chain {
  public:
-  Chain(const Encoding& public_key, Schedule schedule);
+  Chain(const PointBytes& public_key, Schedule schedule);
 
-  const Encoding& public_key() const { return public_key_; }
+  const PointBytes& public_key() const { return public_key_; }
   const Schedule& schedule() const { return schedule_; }
   // Of the key and the schedule, and not of the group, so that resharing keeps it.
   const Bytes32& hash() const { return hash_; }
@@ -42,7 +42,7 @@ class Chain {
   std::optional<VrfOutput> verify(std::uint64_t round, const Proof& proof) const;
 
  private:
-  Encoding public_key_;
+  PointBytes public_key_;
   Schedule schedule_;
   Bytes32 hash_{};
 };

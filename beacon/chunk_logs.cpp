@@ -15,7 +15,7 @@ void walk(Point start, const Point& step, std::int64_t count, const auto& visit)
   for (std::int64_t k = 0; k < count;) {
     std::vector<Point> points(std::min(kAtOnce, count - k));
     for (Point& point : points) point = std::exchange(start, curve().add(start, step));
-    for (const Encoding& encoding : encode(points)) {
+    for (const PointBytes& encoding : encode(points)) {
       if (visit(k++, std::bit_cast<Words>(encoding))) return;
     }
   }
@@ -69,7 +69,7 @@ class BabySteps {
 
 }  // namespace
 
-std::int64_t byte_log(const Encoding& multiple) {
+std::int64_t byte_log(const PointBytes& multiple) {
   static const std::vector<Words> table = byte_multiples();
   const auto words = std::bit_cast<Words>(multiple);
   std::uint64_t place = 0;  // From 1.

@@ -6,7 +6,7 @@
 namespace qeep::beacon {
 
 // The logarithm, if it is a byte, and else -1. Takes constant time.
-std::int64_t byte_log(const Encoding& multiple);
+std::int64_t byte_log(const PointBytes& multiple);
 
 // The logarithms of points that are known to have them in (-bound, bound), by baby steps and giant
 // steps. Only a cheating dealer's chunks need this, and it knows them, so timing tells it nothing.

@@ -10,12 +10,12 @@
 #include <variant>
 
 #include "base/secret_bytes.h"
-#include "vrfd/group.h"
 #include "vrfd/hash.h"
+#include "vrfd/subgroup.h"
 
 namespace qeep::beacon {
 
-using group::Scalar;
+using subgroup::Scalar;
 using Hash512 = std::array<std::uint8_t, 64>;
 
 namespace codec {

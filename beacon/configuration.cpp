@@ -69,7 +69,7 @@ Index index_in(std::span<const Identity> members, const Identity& identity) {
 
 CeremonyKey make_ceremony_key(const Sid& sid, const Identity& owner, const Scalar& secret,
                               const Random& random) {
-  const Encoding key = wire_multiples({&secret, 1})[0];
+  const PointBytes key = wire_multiples({&secret, 1})[0];
   const Scalar w = random_scalar(random);
   const Scalar c = scalar_of("pop", sid, owner, key, encode(curve().base_times(w)));
   return {key, c, w + c * secret};
@@ -88,8 +88,8 @@ Result<Configuration> Configuration::make(const Proposal& proposal,
   QEEP_CHECK(keys.size() == proposal.members.size());
   const Sid sid = sid_of(proposal);
   Configuration made{.threshold = proposal.threshold, .members = proposal.members, .keys{Point{}}};
-  std::vector<std::tuple<Identity, Encoding, Scalar, Scalar>> entries;
-  std::set<Encoding> distinct;
+  std::vector<std::tuple<Identity, PointBytes, Scalar, Scalar>> entries;
+  std::set<PointBytes> distinct;
   for (Index i = 1; i <= made.size(); ++i) {
     const CeremonyKey& key = keys[i - 1];
     const std::optional<Point> point = check_ceremony_key(sid, made.members[i - 1], key);

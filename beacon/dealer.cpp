@@ -14,8 +14,8 @@ std::int64_t uniform_below(std::uint64_t bound, const Random& random) {
 }
 
 // The wire forms of factors[k] * key + plain[k] * G.
-std::vector<Encoding> encrypt_all(const Point& key, std::span<const Scalar> factors,
-                                  std::span<const std::int64_t> plain) {
+std::vector<PointBytes> encrypt_all(const Point& key, std::span<const Scalar> factors,
+                                    std::span<const std::int64_t> plain) {
   std::vector<Scalar> eighths(factors.size());
   std::ranges::transform(factors, eighths.begin(), eighth_of);
   std::vector<Point> points = curve().times(key, eighths);

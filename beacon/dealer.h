@@ -6,7 +6,7 @@
 
 namespace qeep::beacon {
 
-// Shares `secret`: a random one for a new key, or the dealer's old share.
+// Allowances `secret`: a random one for a new key, or the dealer's old share.
 Dealing deal(const Configuration& configuration, Index dealer, const Scalar& secret,
              const Random& random);
 

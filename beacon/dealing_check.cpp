@@ -64,8 +64,8 @@ class Equations {
 
  private:
   // Returns the place of the first.
-  std::size_t place(std::span<const Encoding> encodings) {
-    for (const Encoding& encoding : encodings) {
+  std::size_t place(std::span<const PointBytes> encodings) {
+    for (const PointBytes& encoding : encodings) {
       const std::optional<Point> point = from_wire_point(encoding);
       all_decoded_ &= point.has_value();
       points_.push_back(point.value_or(Point{}));

@@ -152,7 +152,7 @@ Result<Verdict> check_round_document(const Document& document, const Anchor& anc
 Result<Anchor> anchor_in_info(const Document& document) {
   const Bytes key = QEEP_TRY(hex_member(document, "public_key"));
   const Document::json_pointer name{"/metadata/beaconID"};
-  Encoding public_key{};
+  PointBytes public_key{};
   if (key.size() != public_key.size() || !document.contains(name) ||
       !document.at(name).is_string()) {
     return bad_input("this is not a beacon's info; give what qeep beacon info prints");

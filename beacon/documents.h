@@ -25,7 +25,7 @@ Result<std::vector<Document>> parse_documents(std::string_view text);
 
 // What a verifier holds a round to. It takes the rest from the round's own word.
 struct Anchor {
-  std::optional<Encoding> public_key;
+  std::optional<PointBytes> public_key;
   std::optional<Chain> chain;
 };
 

@@ -6,7 +6,7 @@ namespace qeep::beacon {
 namespace {
 
 Scalar partial_challenge(const Group& group, Index member, const Input& input,
-                         const Encoding& gamma, const Encoding& w_g, const Encoding& w_h) {
+                         const PointBytes& gamma, const PointBytes& w_g, const PointBytes& w_h) {
   return scalar_of("partial", group.id, member, input.alpha, gamma, w_g, w_h);
 }
 
@@ -26,7 +26,7 @@ Partial make_partial(const Group& group, const Share& share, const Input& input,
                      const Random& random) {
   const Scalar w = fresh_nonce(group, share, input, random);
   const std::vector<Point> of_h = curve().times(input.h, std::array{eighth_of(share.secret), w});
-  const std::vector<Encoding> sent = encode(std::array{of_h[0], curve().base_times(w), of_h[1]});
+  const std::vector<PointBytes> sent = encode(std::array{of_h[0], curve().base_times(w), of_h[1]});
   const Scalar c = partial_challenge(group, share.member, input, sent[0], sent[1], sent[2]);
   return {sent[0], c, w + c * share.secret};
 }
@@ -36,7 +36,7 @@ std::optional<Point> check_partial(const Group& group, Index member, const Input
   const std::optional<Point> gamma = from_wire_point(partial.gamma);
   if (!gamma) return std::nullopt;
   const Scalar minus_c = Scalar{} - partial.c;
-  const std::vector<Encoding> w = encode(
+  const std::vector<PointBytes> w = encode(
       std::array{two_multiples_vartime(partial.z, curve().base(), minus_c, group.key_of(member)),
                  two_multiples_vartime(partial.z, input.h, minus_c, *gamma)});
   const Scalar c = partial_challenge(group, member, input, partial.gamma, w[0], w[1]);

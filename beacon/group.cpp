@@ -72,7 +72,7 @@ Result<Share> open_share(const Group& group, std::span<const SoundDealing> deali
   std::vector<Scalar> oversized_weights;
   for (std::size_t d = 0; d < dealings.size(); ++d) {
     std::vector<Point> chunks = decrypt_chunks(*dealings[d].dealing, member, ceremony_secret);
-    std::vector<Encoding> encoded = encode(chunks);
+    std::vector<PointBytes> encoded = encode(chunks);
     Scalar weight = group.weights[d];
     for (std::size_t j = 0; j < kChunks; ++j, weight = weight * Scalar{256}) {
       if (const std::int64_t byte = byte_log(encoded[j]); byte >= 0) {
@@ -83,7 +83,7 @@ Result<Share> open_share(const Group& group, std::span<const SoundDealing> deali
       }
     }
     wipe(chunks.data(), chunks.size() * sizeof(Point));
-    wipe(encoded.data(), encoded.size() * sizeof(Encoding));
+    wipe(encoded.data(), encoded.size() * sizeof(PointBytes));
   }
   const auto logs = wide_logs_vartime(oversized, chunk_bound(group.size()));
   for (std::size_t i = 0; logs && i < logs->size(); ++i) {

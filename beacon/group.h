@@ -27,7 +27,7 @@ struct Group {
   Selection selection;
   Index threshold = 0;
   std::vector<Identity> members;
-  Encoding public_key{};
+  PointBytes public_key{};
   std::vector<Point> member_keys;
   std::vector<Scalar> weights;  // Of the dealings.
 };

@@ -8,8 +8,8 @@ NoncePair NoncePair::draw(const Group& group, const Share& share, const Input& i
                           const Random& random) {
   const std::array both{fresh_nonce(group, share, input, random),
                         fresh_nonce(group, share, input, random)};
-  const std::vector<Encoding> of_g = wire_multiples(both);
-  const std::vector<Encoding> of_h = wire_multiples(input.h, both);
+  const std::vector<PointBytes> of_g = wire_multiples(both);
+  const std::vector<PointBytes> of_h = wire_multiples(input.h, both);
   return {both[0], both[1], {of_g[0], of_h[0], of_g[1], of_h[1]}};
 }
 

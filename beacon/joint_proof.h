@@ -44,7 +44,7 @@ class JointProof {
   std::vector<std::vector<Point>> nonces_;
   std::vector<Scalar> weights_;
   std::vector<Scalar> rho_;
-  Encoding gamma_{};
+  PointBytes gamma_{};
   Hash512 id_{};
   Scalar c_;
 };

@@ -307,7 +307,7 @@ Status Member::approve(const Bytes32& id) {
   return commit_open(open);
 }
 
-Status Member::reject(const Bytes32& id, bool force) {
+Status Member::reject(const Bytes32& id, ShareLoss loss) {
   MemberState next = state_;
   const auto found = std::ranges::find_if(next.open, [&](const OpenCeremony& open) {
     const auto& configuration = ceremony_of(open).configuration();
@@ -316,7 +316,8 @@ Status Member::reject(const Bytes32& id, bool force) {
   if (found == next.open.end()) {
     return bad_input("no open proposal has this id; qeep beacon status lists them");
   }
-  if (!force && (!found->endorsed.empty() || ceremony_of(*found).certified())) {
+  if (loss == ShareLoss::kRefused &&
+      (!found->endorsed.empty() || ceremony_of(*found).certified())) {
     return bad_input(
         "this group is certified, or may yet be, and this member would lose its share "
         "for good; to reject it all the same, add --force");

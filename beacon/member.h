@@ -46,7 +46,8 @@ class Member {
   Status approve(const Bytes32& id);
   // By its sid or its id. Forgets its key, and with that any share that it may yet give, so
   // it takes `force` once the ceremony may be certified.
-  Status reject(const Bytes32& id, bool force);
+  enum class ShareLoss : std::uint8_t { kRefused, kAccepted };
+  Status reject(const Bytes32& id, ShareLoss loss);
   Status accuse(const Cheat& cheat);
 
   const IdentityKey& key() const { return key_; }

@@ -49,7 +49,7 @@ struct Proposal {
 // The key to which one ceremony's shares are encrypted, with a proof of possession.
 struct CeremonyKey {
   static constexpr std::string_view kType = "key";
-  Encoding key{};
+  PointBytes key{};
   Scalar c, z;
 
   static auto fields(auto& s) { return std::tie(s.key, s.c, s.z); }
@@ -57,15 +57,15 @@ struct CeremonyKey {
 
 struct Dealing {
   static constexpr std::string_view kType = "dealing";
-  std::vector<Encoding> a;                       // Commitments to the polynomial.
-  std::vector<Encoding> r;                       // Each chunk's randomness.
-  std::vector<std::array<Encoding, kChunks>> c;  // Each member's encrypted chunks.
-  std::array<Encoding, 3> f{};                   // The sharing proof,
+  std::vector<PointBytes> a;                       // Commitments to the polynomial.
+  std::vector<PointBytes> r;                       // Each chunk's randomness.
+  std::vector<std::array<PointBytes, kChunks>> c;  // Each member's encrypted chunks.
+  std::array<PointBytes, 3> f{};                   // The sharing proof,
   std::array<Scalar, 2> zr_za;
-  std::vector<Encoding> p, q;  // the range proof,
+  std::vector<PointBytes> p, q;  // the range proof,
   std::vector<std::uint64_t> z;
-  std::vector<Encoding> t;  // and what ties that to the chunks.
-  Encoding x{};
+  std::vector<PointBytes> t;  // and what ties that to the chunks.
+  PointBytes x{};
   std::vector<Scalar> v;
 
   static auto fields(auto& s) {
@@ -97,7 +97,7 @@ struct Endorsement {
 };
 
 struct Partial {
-  Encoding gamma{};
+  PointBytes gamma{};
   Scalar c, z;
 
   static auto fields(auto& s) { return std::tie(s.gamma, s.c, s.z); }
@@ -112,7 +112,7 @@ struct Request {
   static auto fields(auto& s) { return std::tie(s.alpha, s.partial); }
 };
 
-using NoncePoints = std::array<Encoding, 4>;  // d G, d H, e G and e H.
+using NoncePoints = std::array<PointBytes, 4>;  // d G, d H, e G and e H.
 
 struct Commitment {
   static constexpr std::string_view kType = "commit";

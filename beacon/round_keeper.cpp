@@ -80,7 +80,10 @@ void RoundKeeper::serve_a_want(Instant now) {
 }
 
 Result<Instant> RoundKeeper::step(Time now) {
-  if (!started_) started_ = last_moved_ = now.steady;
+  if (!started_) {
+    started_ = now.steady;
+    last_moved_ = now.steady;
+  }
   std::vector<Proof> next;
   while (unstored_.contains(latest() + next.size() + 1)) {
     next.push_back(unstored_.at(latest() + next.size() + 1));

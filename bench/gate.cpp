@@ -17,7 +17,8 @@ constexpr std::size_t kHistory = 64 * kMiB;
 void admit(benchmark::State& state) {
   static const double yardstick = bench::rngtest_rate(10);
   const auto bits = static_cast<int>(state.range(0));
-  HealthGate gate{bits, 500U * bits, state.range(1) != 0 ? cpu_features() : CpuFeatures{}};
+  HealthGate gate{bits, Entropy::of_bits(bits) / 2,
+                  state.range(1) != 0 ? cpu_features() : CpuFeatures{}};
   double rate = 0;
   double round_seconds = 0;
   std::size_t admitted = 0;

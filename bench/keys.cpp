@@ -1,7 +1,7 @@
 // Making a key and using it, for the types that are no VRF. A key is stored as its seed, so signing
 // and decapsulating include expanding it. ML-KEM and ML-DSA need OpenSSL 3.5.
+#include "keys/key_use.h"
 #include "simulated.h"
-#include "vrfd/key_use.h"
 #include "yardstick_x.h"
 
 namespace qeep::bench {
@@ -26,10 +26,9 @@ void add(const KeyType& type, std::string_view verb, const Work& work) {
 
 Status add_type(const KeyType& type) {
   const Bytes seed(type.seed_size, 1);
-  const Bytes key = QEEP_TRY(type.derive_public_key(type, seed));
-  add(type, "make",
-      [&type] { return type.derive_public_key(type, simulated_samples(type.seed_size)).ok(); });
-  if (type.use == KeyUse::kSign) {
+  const Bytes key = QEEP_TRY(type.public_key(seed));
+  add(type, "make", [&type] { return type.public_key(simulated_samples(type.seed_size)).ok(); });
+  if (type.use() == KeyUse::kSign) {
     const Bytes input(32, 2);
     const Bytes signature = QEEP_TRY(sign_input(type, seed, input));
     add(type, "secret", [=, &type] { return sign_input(type, seed, input).ok(); });

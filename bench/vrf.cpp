@@ -2,7 +2,7 @@
 // own key and input.
 #include "vrfd/vrf.h"
 
-#include "vrfd/key_type.h"
+#include "keys/key_type.h"
 #include "yardstick_x.h"
 
 namespace qeep::bench {

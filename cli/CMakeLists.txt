@@ -1,4 +1,4 @@
-qeep_module(cli qeep_client qeep_sources qeep_health PkgConfig::libcrypto qeep_vrfd)
+qeep_module(cli qeep_client qeep_sources qeep_report qeep_keys PkgConfig::libcrypto)
 target_link_libraries(qeep_cli PRIVATE CLI11::CLI11)
 qeep_use_beacon(cli)
 qeep_compile_in_batches(qeep_cli)

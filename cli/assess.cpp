@@ -33,10 +33,10 @@ int small_number(std::uint64_t number) {
   return static_cast<int>(std::min<std::uint64_t>(number, 1'000'000));
 }
 
-Result<Encoding> encoding_from(const AssessOptions& options) {
-  Encoding encoding{.format_given = options.format.has_value(),
-                    .bits = small_number(*options.bits),
-                    .word_bits = small_number(options.word_bits.value_or(8))};
+Result<SampleEncoding> encoding_from(const AssessOptions& options) {
+  SampleEncoding encoding{.format_given = options.format.has_value(),
+                          .bits = small_number(*options.bits),
+                          .word_bits = small_number(options.word_bits.value_or(8))};
   if (options.format) encoding.format = QEEP_TRY(parse_format(*options.format).at("--format"));
   if (options.byte_order) {
     encoding.byte_order = QEEP_TRY(parse_byte_order(*options.byte_order).at("--byte-order"));
@@ -77,9 +77,9 @@ Result<report::CaptureReport> make_capture_report(const CaptureInput& input,
 }
 
 // Before the work, so that a wrong path costs no wait.
-Result<std::optional<Output>> open_page(const AssessOptions& options, bool json) {
+Result<std::optional<Output>> open_page(const AssessOptions& options, const Globals& globals) {
   if (!options.html) return std::optional<Output>{};
-  if (json && options.html == "-") {
+  if (globals.json && options.html == "-") {
     return bad_input("--json and --html - both print; name a file for --html");
   }
   std::error_code absent;
@@ -95,7 +95,7 @@ Result<Verdict> run_assess(const AssessOptions& options, const Globals& globals)
   const CaptureInput input{options.file, encoding, options.offset.value_or(0), options.samples};
   const CapturePlan plan = QEEP_TRY(plan_from(options, input.encoding.bits));
   if (options.threads == 0U) return bad_input("--threads is 1 or more");
-  std::optional<Output> page = QEEP_TRY(open_page(options, globals.json));
+  std::optional<Output> page = QEEP_TRY(open_page(options, globals));
 
   const int threads =
       small_number(std::min<std::uint64_t>(usable_cores(), options.threads.value_or(UINT64_MAX)));
@@ -105,7 +105,7 @@ Result<Verdict> run_assess(const AssessOptions& options, const Globals& globals)
     QEEP_TRY(page->finish());
   }
   if (options.html != "-") {
-    QEEP_TRY(globals.json ? print_json(report::to_json(result)) : print(report::to_text(result)));
+    QEEP_TRY(print(globals.json ? report::to_json(result) + '\n' : report::to_text(result)));
   }
   return result.verdict.passed ? Verdict::kDone : Verdict::kNegative;
 }

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/files.h"
+#include "base/handle.h"
 #include "base/text.h"
 
 namespace qeep::cli {
@@ -27,8 +28,7 @@ class FileDigest {
   }
 
  private:
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(),
-                                                                   EVP_MD_CTX_free};
+  Handle<EVP_MD_CTX, EVP_MD_CTX_free> context_{EVP_MD_CTX_new()};
 };
 
 // Decodes the chosen part of a file. A fault after it, or in binary data before it, does not count.
@@ -103,7 +103,7 @@ std::string toml_string(std::string_view text) {
   return quoted + '"';
 }
 
-std::vector<std::string> encoding_lines(const Encoding& encoding) {
+std::vector<std::string> encoding_lines(const SampleEncoding& encoding) {
   std::vector lines{fmt::format("format = \"{}\"", name_of(encoding.format)),
                     fmt::format("bits = {}", encoding.bits)};
   if (encoding.word_bits != 8) lines.push_back(fmt::format("word_bits = {}", encoding.word_bits));

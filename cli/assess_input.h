@@ -5,15 +5,15 @@
 #include <optional>
 #include <string>
 
-#include "health/capture.h"
-#include "health/report/capture_report.h"
+#include "health/capture_scan.h"
+#include "report/capture_report.h"
 #include "sources/formats/decoder.h"
 
 namespace qeep::cli {
 
 struct CaptureInput {
   std::string path;
-  Encoding encoding;
+  SampleEncoding encoding;
   std::uint64_t offset = 0;  // The part to assess, in samples.
   std::optional<std::uint64_t> samples;
 };

@@ -29,7 +29,7 @@ void from_kernel(MutableBytes out) { randombytes_buf(out.data(), out.size()); }
 Result<beacon::Anchor> read_anchor(const BeaconVerifyOptions& options) {
   if (options.public_key) {
     const Bytes given = QEEP_TRY(hex_value(*options.public_key).at("--public-key"));
-    beacon::Encoding key{};
+    beacon::PointBytes key{};
     if (given.size() != key.size()) {
       return bad_input("--public-key has 32 bytes; copy it again from qeep beacon info");
     }

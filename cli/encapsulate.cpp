@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/key_options.h"
 #include "cli/output.h"
-#include "vrfd/key_use.h"
+#include "keys/key_use.h"
 
 namespace qeep::cli {
 namespace {

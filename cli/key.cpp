@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
-#include "vrfd/key_file.h"
+#include "keys/key_file.h"
 
 namespace qeep::cli {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "cli/daemon_call.h"
 #include "cli/vrf_options.h"
-#include "vrfd/key_file.h"
+#include "keys/key_file.h"
 
 namespace qeep::cli {
 

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
-#include "health/report/live_report.h"
+#include "report/live_report.h"
 
 namespace qeep::cli {
 namespace {

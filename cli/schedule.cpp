@@ -38,12 +38,12 @@ struct ScheduleOptions {
     }
     if (rules.nonce.starts_with("0x")) rules.nonce.erase(0, 2);
     rules.epoch_start = epoch_start.value_or(first_slot.value_or(0));
-    Result<Lottery> lottery = Lottery::make(rules);
+    auto lottery = Lottery::make(rules);
     if (!lottery) return bad_input("--{}", lottery.error().message);
     if (lottery->reserves_slots() && !epoch_start && !first_slot) {
       return bad_input("--d counts slots from the epoch's first; give it as --epoch-start N");
     }
-    return lottery;
+    return *std::move(lottery);
   }
 };
 

@@ -7,7 +7,7 @@
 #include "cli/input_options.h"
 #include "cli/key_options.h"
 #include "cli/output.h"
-#include "vrfd/key_use.h"
+#include "keys/key_use.h"
 
 namespace qeep::cli {
 namespace {
@@ -65,7 +65,7 @@ Result<Verdict> run_sign(const Globals& globals, const SignOptions& options) {
   }
   const SeedOfType key = QEEP_TRY(options.key.read());
   const KeyType& type = *key.type;
-  const std::string public_key = to_hex(QEEP_TRY(type.derive_public_key(type, key.seed)));
+  const std::string public_key = to_hex(QEEP_TRY(type.public_key(key.seed)));
   return sign_with(globals, options, [&](ByteView input) -> Result<Json> {
     const Bytes signature = QEEP_TRY(sign_input(type, key.seed, input));
     return Json{{"type", type.name}, {"public_key", public_key}, {"signature", to_hex(signature)}};

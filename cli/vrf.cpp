@@ -11,7 +11,7 @@
 #include "cli/input_options.h"
 #include "cli/output.h"
 #include "cli/vrf_options.h"
-#include "vrfd/key_type.h"
+#include "keys/key_type.h"
 #include "vrfd/replies.h"
 
 namespace qeep::cli {

@@ -5,7 +5,7 @@
 #include "base/cpu.h"
 #include "base/text.h"
 #include "cli/daemon_call.h"
-#include "vrfd/key_file.h"
+#include "keys/key_file.h"
 
 namespace qeep::cli {
 

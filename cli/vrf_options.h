@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/hex_value.h"
 #include "client/socket.h"
-#include "vrfd/key_type.h"
+#include "keys/key_type.h"
 
 namespace qeep::cli {
 

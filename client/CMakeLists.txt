@@ -1,6 +1,6 @@
 include(CMakePackageConfigHelpers)
 
-qeep_module(client qeep_base)
+qeep_module(client qeep_base qeep_protocol)
 target_include_directories(qeep_client PUBLIC include)
 
 # Makes a shared object from <folder>/main.cpp that exports what <folder>/exports.map names. It is
@@ -41,3 +41,4 @@ install(EXPORT qeep FILE qeep-config.cmake NAMESPACE qeep:: DESTINATION ${packag
         COMPONENT library)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/qeep-config-version.cmake DESTINATION ${package_folder}
         COMPONENT library)
+qeep_compile_in_batches(qeep_client)

@@ -44,10 +44,17 @@ macro(qeep_find name)
   pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL QUIET ${name})
 endmacro()
 
-# For a target whose sources spend most of their time in the same headers. Not for one with
-# processor pragmas, or one of which libqeep must link only a part.
+# Compiles a target's sources several at a time, which saves reading the same headers and making the
+# same templates again. Those that match the optional pattern stay apart: a source with processor
+# pragmas, a hot one, or one that libqeep must not link.
 function(qeep_compile_in_batches target)
-  if(NOT CMAKE_UNITY_BUILD)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  if(CMAKE_UNITY_BUILD)  # Lint reads each target whole.
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  if(ARGN)
+    get_target_property(apart ${target} SOURCES)
+    list(FILTER apart INCLUDE REGEX "/(${ARGN})[^/]*$")
+    set_source_files_properties(${apart} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
 endfunction()

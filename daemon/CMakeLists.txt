@@ -1,12 +1,10 @@
 qeep_find(libsystemd)
-qeep_find(tomlplusplus)
 if(QEEP_BEACON)
   qeep_find(libnats)
 endif()
 find_package(CLI11 REQUIRED GLOBAL)
 
-qeep_module(daemon qeep_base qeep_sources qeep_health qeep_pool qeep_vrfd
-            PkgConfig::libsystemd PkgConfig::tomlplusplus)
+qeep_module(daemon qeep_base qeep_protocol qeep_feed qeep_keys PkgConfig::libsystemd)
 qeep_use_beacon(daemon PkgConfig::libnats)
 qeep_compile_in_batches(qeep_daemon)
 

@@ -11,9 +11,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/cpu.h"
+#include "base/log.h"
 #include "base/version.h"
 #include "daemon/kernel_feed.h"
-#include "daemon/log.h"
 #include "daemon/process.h"
 #include "daemon/server/server.h"
 #include "daemon/services/egd.h"
@@ -22,6 +22,7 @@
 #include "daemon/services/sources_service.h"
 #include "daemon/services/vrf_service.h"
 #include "daemon/varlink/protocol.h"
+#include "feed/state_schema.h"
 
 #if QEEP_BEACON
 #include "daemon/beacon/beacon_service.h"
@@ -85,7 +86,7 @@ class Daemon {
     }
     // The default group need not exist: then only administrators get full entropy.
     const std::string name = config.full_entropy_group.value_or("qeep");
-    const Result<gid_t> group = find_group(name);
+    const Result<gid_t> group = find_unix_group(name);
     if (!group && config.full_entropy_group) {
       config_warnings_.push_back(group.error().at("full_entropy_group").message);
     }
@@ -116,7 +117,7 @@ class Daemon {
     status["daemon"] = {{"version", version()},
                         {"uptime_seconds", uptime.count()},
                         {"memory_locked", memory_locked_},
-                        {"connections", server_.shares().connections()}};
+                        {"connections", server_.allowances().connections()}};
   }
 
   void on_signal() {
@@ -142,13 +143,13 @@ class Daemon {
   bool memory_locked_;
   EventLoop loop_;
   Instant started_ = loop_.now();
-  Database database_{config_.state_dir};
+  Database database_{config_.state_dir, state_schema()};
   Randomness randomness_{loop_};
   Feeds feeds_{randomness_.pool(), database_};
   StatusBoard board_;
   KernelFeed kernel_feed_{loop_, randomness_, board_};
   Keyring keyring_{loop_, config_.state_dir + "/keys", board_};
-  VrfWorkers workers_{loop_, Vrf::best(), usable_cores()};
+  Workers workers_{loop_, Vrf::best(), usable_cores()};
   varlink::Registry registry_;
 #if QEEP_BEACON
   BeaconService beacon_{config_, registry_, loop_, workers_, randomness_.pool(), board_};
@@ -161,7 +162,7 @@ class Daemon {
 Status run_daemon(const ConfigOptions& options) {
   forbid_dumps();
   umask(077);
-  Fd signals = capture_signals();
+  Fd signals = open_signal_fd();
   const Status memory_locked = lock_memory();
   // The system's OpenSSL configuration may name our own provider, which would wait for us.
   QEEP_CHECK(OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr) == 1 && sodium_init() >= 0);

@@ -3,10 +3,10 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "daemon/daemon.h"
-#include "daemon/log.h"
 
 // Libraries copy secrets into strings and vectors of their own, as the JSON parser does with an
 // imported key. So in the daemon every C++ allocation is wiped when it is freed. The sanitizers
@@ -34,10 +34,9 @@ Status check_config(const ConfigOptions& options) {
   for (const SourceConfig& source : config.sources) {
     fmt::print(
         "source     {}: {}{}{}, {} of {} bits a sample, {}{}\n", printable(source.name),
-        name_of(source.kind), source.place().empty() ? "" : " ", printable(source.place()),
-        source.entropy_millibits ? fmt::format("{}", *source.entropy_millibits / 1000.0) : "auto",
-        source.encoding.bits, source.credit ? "credited" : "not credited",
-        source.required ? ", required" : "");
+        source.kind, source.settings.place().empty() ? "" : " ", printable(source.settings.place()),
+        source.claim ? fmt::format("{}", source.claim->bits()) : "auto", source.encoding.bits,
+        source.credit ? "credited" : "not credited", source.required ? ", required" : "");
   }
   if (config.beacon) {
     fmt::print("beacon     {}: {}\n", config.beacon->name,

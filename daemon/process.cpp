@@ -64,7 +64,7 @@ std::size_t raise_descriptor_limit() {
   return std::min(limit - std::min(kForOurselves, limit / 2), kMostConnections);
 }
 
-Fd capture_signals() {
+Fd open_signal_fd() {
   (void)signal(SIGPIPE, SIG_IGN);
   (void)signal(SIGXFSZ, SIG_IGN);  // The write then fails, like one to a full disk.
   sigset_t signals;

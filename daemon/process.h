@@ -17,7 +17,7 @@ Status lock_memory();
 std::size_t raise_descriptor_limit();
 // Blocks the signals that the daemon acts on and returns a descriptor that delivers them. Call it
 // before starting a thread.
-Fd capture_signals();
+Fd open_signal_fd();
 // Makes the state folder if need be and locks it for as long as the descriptor is open.
 Result<Fd> lock_state_folder(const std::string& path);
 

@@ -103,9 +103,9 @@ Result<Assessment> assess(ByteView samples, int bits, const Work& work) {
 }
 
 // Blocks from one steady source assess up to a tenth apart.
-std::uint32_t suggested_claim(double h_assessed) {
-  const auto millibits = static_cast<std::uint32_t>(900 * h_assessed);
-  return millibits < 100 ? millibits : millibits / 10 * 10;
+Entropy suggested_claim(double h_assessed) {
+  const Entropy claim = Entropy::rounded_down(0.9 * h_assessed);
+  return claim < 100_millibits ? claim : claim / 10 * 10;
 }
 
 }  // namespace qeep

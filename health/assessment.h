@@ -15,6 +15,7 @@
 #include <string_view>
 
 #include "base/bytes.h"
+#include "base/entropy.h"
 #include "base/result.h"
 #include "health/work.h"
 
@@ -64,8 +65,7 @@ struct Assessment {
 // 0.2 s, or within a second if the samples hold long repeats.
 Result<Assessment> assess(ByteView samples, int bits, const Work& work = {});
 
-// A claim, in thousandths of a bit, that leaves a margin under an assessment. 0 if none is
-// possible.
-std::uint32_t suggested_claim(double h_assessed);
+// A claim that leaves a margin under an assessment. Zero if none is possible.
+Entropy suggested_claim(double h_assessed);
 
 }  // namespace qeep

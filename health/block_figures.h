@@ -17,7 +17,11 @@ struct BlockFigures {
 BlockFigures figures_of(ByteView samples, const Assessment& assessment);
 Result<BlockFigures> assess_block(ByteView samples, int bits, const Work& work);
 
-// As JSON, the form in which they are stored and sent.
+// As JSON, with the names that NIST's tool uses.
+std::string encode_assessment(const Assessment& assessment);
+// The same and the rest of the figures: the form in which they are stored and sent.
 std::string encode_figures(const BlockFigures& figures);
+// Refuses figures that no block can have.
+Result<BlockFigures> decode_figures(std::string_view json);
 
 }  // namespace qeep

@@ -35,20 +35,20 @@ std::string_view name_of(HealthTest test) {
   return test == HealthTest::kAdaptiveProportion ? "adaptive-proportion" : "repeated-block";
 }
 
-HealthGate::HealthGate(int bits, std::uint32_t entropy_millibits, const CpuFeatures& cpu)
+HealthGate::HealthGate(int bits, Entropy entropy, const CpuFeatures& cpu)
     : bits_{bits},
       repetition_{gate::kernels_for(cpu)},
       proportion_{gate::kernels_for(cpu), gate::proportion_window(bits)},
       repeats_{gate::kernels_for(cpu)} {
   QEEP_CHECK(bits >= 1 && bits <= 8);
-  set_entropy(entropy_millibits);
+  set_entropy(entropy);
 }
 
-void HealthGate::set_entropy(std::uint32_t millibits) {
-  QEEP_CHECK(millibits >= 1 && millibits <= 1000U * bits_);
-  repetition_.set_entropy(millibits);
-  proportion_.set_entropy(millibits);
-  repeats_.set_entropy(millibits);
+void HealthGate::set_entropy(Entropy entropy) {
+  QEEP_CHECK(!entropy.is_zero() && entropy <= Entropy::of_bits(bits_));
+  repetition_.set_entropy(entropy);
+  proportion_.set_entropy(entropy);
+  repeats_.set_entropy(entropy);
 }
 
 void HealthGate::start_up(std::size_t samples) {

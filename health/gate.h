@@ -37,8 +37,8 @@ class HealthGate {
  public:
   static constexpr std::size_t kStartUpSamples = 1024;  // SP 800-90B section 4.3.
 
-  // Samples have 1 to 8 `bits`, and the claim is from 1 to 1000 * bits thousandths of a bit.
-  HealthGate(int bits, std::uint32_t entropy_millibits, const CpuFeatures& cpu = cpu_features());
+  // Samples have 1 to 8 `bits`, and `entropy`, the claim, is above 0 and at most that.
+  HealthGate(int bits, Entropy entropy, const CpuFeatures& cpu = cpu_features());
 
   // Drops what is held, and tests and discards the next `samples`. The repeat history stays.
   void start_up(std::size_t samples);
@@ -52,7 +52,7 @@ class HealthGate {
   std::size_t start_up_left() const { return start_up_left_; }
   std::size_t held() const { return held_.size(); }
 
-  void set_entropy(std::uint32_t millibits);
+  void set_entropy(Entropy entropy);
   void forget_history() { repeats_.forget(); }
 
  private:

@@ -26,14 +26,9 @@ KernelSeed from_kernel() noexcept {
 
 }  // namespace
 
-void Drbg::Free::operator()(EVP_RAND_CTX* context) const { EVP_RAND_CTX_free(context); }
-
 Drbg::Context Drbg::make_context(const char* algorithm, EVP_RAND_CTX* parent) {
-  EVP_RAND* method = EVP_RAND_fetch(nullptr, algorithm, nullptr);
-  Context context{method ? EVP_RAND_CTX_new(method, parent) : nullptr};
-  EVP_RAND_free(method);
-  QEEP_CHECK(context != nullptr);
-  return context;
+  const auto method = owned<EVP_RAND_free>(EVP_RAND_fetch(nullptr, algorithm, nullptr));
+  return owned<EVP_RAND_CTX_free>(EVP_RAND_CTX_new(method.get(), parent));
 }
 
 Drbg::Drbg(EVP_RAND_CTX* parent, ByteView personalization)

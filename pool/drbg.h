@@ -1,10 +1,9 @@
 #pragma once
 
-#include <openssl/types.h>
-
-#include <memory>
+#include <openssl/evp.h>
 
 #include "base/bytes.h"
+#include "base/handle.h"
 #include "base/result.h"
 
 namespace qeep {
@@ -24,10 +23,7 @@ class Drbg {
   static Status self_test();
 
  private:
-  struct Free {
-    void operator()(EVP_RAND_CTX* context) const;
-  };
-  using Context = std::unique_ptr<EVP_RAND_CTX, Free>;
+  using Context = Handle<EVP_RAND_CTX, EVP_RAND_CTX_free>;
 
   static Context make_context(const char* algorithm, EVP_RAND_CTX* parent);
   Drbg(EVP_RAND_CTX* parent, ByteView personalization);

@@ -24,7 +24,8 @@ Pool::Inlet& Pool::add_inlet(InletSettings settings) {
 
 void Pool::retire(Inlet& inlet) {
   const std::scoped_lock lock{mutex_};
-  inlet.settings_.credit = inlet.settings_.required = false;
+  inlet.settings_.credit = false;
+  inlet.settings_.required = false;
   changed();
 }
 
@@ -43,7 +44,7 @@ void Pool::absorb(Inlet& inlet, TestedBlock block, Instant now) {
   inlet.stock_.append(conditioned);
   inlet.starved_ = false;
   if (inlet.settings_.credit) {
-    inlet.millibits_credited_ += std::uint64_t{inlet.settings_.entropy_millibits} * block.size();
+    inlet.credited_ += inlet.settings_.entropy * block.size();
   }
   if (inlet.seeds_ == 0) seed_from(inlet, now);
   changed();
@@ -55,11 +56,11 @@ void Pool::set_supply(Inlet& inlet, Supply supply) {
   changed();
 }
 
-void Pool::set_entropy(Inlet& inlet, std::uint32_t millibits) {
+void Pool::set_entropy(Inlet& inlet, Entropy entropy) {
   const std::scoped_lock lock{mutex_};
-  if (millibits < inlet.settings_.entropy_millibits) inlet.stock_.clear();
-  inlet.settings_.entropy_millibits = millibits;
-  inlet.whitener_.set_entropy(millibits);
+  if (entropy < inlet.settings_.entropy) inlet.stock_.clear();
+  inlet.settings_.entropy = entropy;
+  inlet.whitener_.set_entropy(entropy);
   changed();
 }
 
@@ -111,7 +112,7 @@ void Pool::wake_sources(Instant now) {
 
 InletCounts Pool::counts(const Inlet& inlet) const {
   const std::scoped_lock lock{mutex_};
-  return {inlet.millibits_credited_ / 1000, inlet.seeds_, inlet.stock_.size(), inlet.starved_};
+  return {inlet.credited_.whole_bits(), inlet.seeds_, inlet.stock_.size(), inlet.starved_};
 }
 
 void Pool::changed() {

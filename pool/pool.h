@@ -25,7 +25,7 @@ namespace qeep {
 
 struct InletSettings {
   std::string name;
-  std::uint32_t entropy_millibits = 0;
+  Entropy entropy;  // Of one sample.
   bool credit = true;
   bool required = false;
   // Called, under the pool's lock, when samples_wanted() has stopped being 0.
@@ -69,7 +69,7 @@ class Pool {
   void absorb(Inlet& inlet, TestedBlock block, Instant now);
   void set_supply(Inlet& inlet, Supply supply);
   // A lower figure also drops the stock, which was counted at the higher one.
-  void set_entropy(Inlet& inlet, std::uint32_t millibits);
+  void set_entropy(Inlet& inlet, Entropy entropy);
   // Drops what has not been used. Returns a number of the newest samples that are all unused.
   std::size_t withdraw(Inlet& inlet);
   std::size_t samples_wanted(Inlet& inlet, Instant now);
@@ -121,7 +121,7 @@ class Pool {
 class Pool::Inlet {
  public:
   explicit Inlet(InletSettings settings)
-      : settings_{std::move(settings)}, whitener_{settings_.entropy_millibits} {}
+      : settings_{std::move(settings)}, whitener_{settings_.entropy} {}
 
  private:
   friend class Pool;
@@ -132,7 +132,7 @@ class Pool::Inlet {
   Whitener whitener_;  // Only the source's thread touches its samples.
   SecretBytes stock_;
   Supply supply_;
-  std::uint64_t millibits_credited_ = 0;
+  Entropy credited_;
   std::uint64_t seeds_ = 0;
   Instant last_seed_;
   bool asleep_ = false;

@@ -10,9 +10,9 @@ constexpr auto kLookInterval = std::chrono::seconds{1};
 
 }  // namespace
 
-void WaitList::share_out() {
+void WaitList::set_arrivals_aside() {
   const std::size_t stock = pool_.stock();
-  const std::size_t arrived = stock - std::min(stock, std::exchange(shared_out_, stock));
+  const std::size_t arrived = stock - std::min(stock, std::exchange(stock_seen_, stock));
   const std::size_t parts = 2 * waiters_.size();
   // With nothing more to come, bytes that are set aside might be of use to nobody.
   const std::size_t most = pool_.reachable() == stock ? 0 : stock;
@@ -23,11 +23,11 @@ void WaitList::share_out() {
 }
 
 std::size_t WaitList::ready_for(uid_t user) {
-  share_out();
+  set_arrivals_aside();
   std::size_t withheld = 0;
   for (const auto& [other, waiter] : waiters_) withheld += other == user ? 0 : waiter.set_aside;
   // The sources rest once the stock is that large, so then some request has to fit.
-  return shared_out_ - std::min({withheld, shared_out_, Pool::kMaxWaitingAtOnce / 2});
+  return stock_seen_ - std::min({withheld, stock_seen_, Pool::kMaxWaitingAtOnce / 2});
 }
 
 std::optional<SourceNames> WaitList::take_ready(uid_t user, MutableBytes out, Instant now) {
@@ -36,7 +36,7 @@ std::optional<SourceNames> WaitList::take_ready(uid_t user, MutableBytes out, In
   }
   std::optional<SourceNames> sources = generator_.full_entropy(out, now);
   if (!sources) return std::nullopt;
-  shared_out_ -= std::min(shared_out_, out.size());
+  stock_seen_ -= std::min(stock_seen_, out.size());
   if (const auto waiter = waiters_.find(user); waiter != waiters_.end()) {
     waiter->second.set_aside -= std::min(waiter->second.set_aside, out.size());
   }

@@ -48,7 +48,7 @@ class WaitList {
     std::size_t set_aside = 0;  // Only a count: the bytes stay in the stock.
   };
 
-  void share_out();
+  void set_arrivals_aside();
   std::size_t ready_for(uid_t user);
   // Nothing while the request has to wait on.
   std::optional<Result<Draw>> attempt(const FullEntropyRequest& request, Instant now);
@@ -59,7 +59,7 @@ class WaitList {
   std::list<FullEntropyRequest> requests_;
   std::map<uid_t, Waiter> waiters_;
   std::size_t waiting_bytes_ = 0;
-  std::size_t shared_out_ = 0;  // The part of the stock that share_out() has seen.
+  std::size_t stock_seen_ = 0;  // The part of the stock that set_arrivals_aside() has seen.
   Instant next_look_ = Instant::max();
 };
 

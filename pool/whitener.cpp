@@ -6,9 +6,9 @@
 
 namespace qeep {
 
-void Whitener::set_entropy(std::uint32_t millibits) {
-  QEEP_CHECK(millibits > 0);
-  samples_per_block_ = (kMillibitsPerBlock + millibits - 1) / millibits;
+void Whitener::set_entropy(Entropy entropy) {
+  QEEP_CHECK(!entropy.is_zero());
+  samples_per_block_ = entropy.samples_for(kEntropyPerBlock);
 }
 
 void Whitener::hash(ByteView input, std::span<std::uint8_t, kBlock> digest) noexcept {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/bytes.h"
+#include "base/entropy.h"
 #include "base/result.h"
 #include "base/secret_bytes.h"
 
@@ -13,10 +14,10 @@ class Whitener {
  public:
   static constexpr std::size_t kBlock = 64;
   // SP 800-90C: full entropy takes the output's length plus 64 bits.
-  static constexpr std::uint64_t kMillibitsPerBlock = (8 * kBlock + 64) * 1000;
+  static constexpr Entropy kEntropyPerBlock = Entropy::of_bits(8 * kBlock + 64);
 
-  explicit Whitener(std::uint32_t entropy_millibits) { set_entropy(entropy_millibits); }
-  void set_entropy(std::uint32_t millibits);
+  explicit Whitener(Entropy entropy) { set_entropy(entropy); }
+  void set_entropy(Entropy entropy);
   std::size_t samples_per_block() const { return samples_per_block_; }
 
   // Appends a block to `out` for each samples_per_block() samples, and keeps the remainder.

@@ -85,7 +85,8 @@ class SystemPort final : public DevicePort {
 
 }  // namespace
 
-DeviceSource::DeviceSource(std::string path, Encoding encoding, std::optional<std::uint32_t> baud)
+DeviceSource::DeviceSource(std::string path, SampleEncoding encoding,
+                           std::optional<std::uint32_t> baud)
     : DeviceSource{std::make_unique<SystemPort>(std::move(path), baud), encoding} {}
 
 bool DeviceSource::is_standard_baud(std::uint32_t baud) { return speed_for(baud).has_value(); }
@@ -141,9 +142,9 @@ Pulled DeviceSource::pull(Demand demand, Moment /*now*/) {
   return delivery;
 }
 
-Watch DeviceSource::watch(bool idle) const {
+Watch DeviceSource::watch(Interest interest) const {
   if (!reader_) return {};
-  return {idle ? -1 : reader_->ready_fd(),
+  return {interest == Interest::kChanges ? -1 : reader_->ready_fd(),
           std::chrono::seconds{2}};  // The interval is for was_replaced().
 }
 

@@ -25,8 +25,8 @@ class DevicePort {
 // A character device, a serial port or a FIFO. It is opened again after any fault.
 class DeviceSource final : public Source {
  public:
-  DeviceSource(std::string path, Encoding encoding, std::optional<std::uint32_t> baud);
-  DeviceSource(std::unique_ptr<DevicePort> port, Encoding encoding)
+  DeviceSource(std::string path, SampleEncoding encoding, std::optional<std::uint32_t> baud);
+  DeviceSource(std::unique_ptr<DevicePort> port, SampleEncoding encoding)
       : port_{std::move(port)}, encoding_{encoding} {}
 
   static bool is_standard_baud(std::uint32_t baud);
@@ -34,14 +34,14 @@ class DeviceSource final : public Source {
   Pulled pull(Demand demand, Moment now) override;
   SourceFacts facts() const override { return {.reader = reader_name_}; }
   bool look_around() override { return reader_ && !port_->was_replaced(); }
-  Watch watch(bool idle) const override;
+  Watch watch(Interest interest) const override;
 
  private:
   std::optional<Stall> open_device();
   Stall close_device(Stall::Kind kind, const Error& error);
 
   std::unique_ptr<DevicePort> port_;
-  Encoding encoding_;
+  SampleEncoding encoding_;
   std::unique_ptr<StreamReader> reader_;
   std::string_view reader_name_;
   std::unique_ptr<Decoder> decoder_;  // Null until the first bytes have been checked.

@@ -18,9 +18,14 @@
 
 namespace qeep {
 
+enum class Urgency : std::uint8_t {
+  kRoutine,
+  kUrgent,  // Somebody is waiting for the start-up test.
+};
+
 struct Demand {
   std::size_t samples = 0;  // A hint; a source may deliver fewer or more.
-  bool urgent = false;      // Somebody is waiting for the start-up test.
+  Urgency urgency = Urgency::kRoutine;
 };
 
 struct Delivery {
@@ -55,6 +60,11 @@ struct SourceFacts {
   std::string note;  // Worth telling while the source is healthy.
 };
 
+enum class Interest : std::uint8_t {
+  kSamples,
+  kChanges,  // Only whether the source has gone, or has grown.
+};
+
 // When a source that is stalled or idle deserves another call.
 struct Watch {
   int fd = -1;  // Readable when something happened.
@@ -79,7 +89,7 @@ class Source {
 
   virtual Pulled pull(Demand demand, Moment now) = 0;
   virtual SourceFacts facts() const { return {}; }
-  virtual Watch watch(bool /*idle*/) const { return {}; }
+  virtual Watch watch(Interest /*interest*/) const { return {}; }
   // Brings facts() up to date without spending anything. False if the source has gone or run out,
   // in which case a pull costs nothing and tells why.
   virtual bool look_around() { return true; }
@@ -87,6 +97,8 @@ class Source {
   virtual std::optional<Preview> preview(std::size_t /*block_samples*/) const {
     return std::nullopt;
   }
+  // Whether what is given back will be delivered again.
+  virtual bool takes_samples_back() const { return false; }
   // The newest `count` samples that were delivered have not been used and never will be.
   virtual void give_back(std::size_t /*count*/) {}
 };

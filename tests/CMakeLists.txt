@@ -4,6 +4,7 @@ include(GoogleTest)
 
 add_compile_options(-O1)  # Tests compile in half the time; the modules stay as released.
 add_subdirectory(support)
+add_subdirectory(vectors)
 
 # Makes <module>_tests from the *_test.cpp files of the current folder, linked to the module and
 # the remaining arguments.
@@ -21,7 +22,10 @@ add_subdirectory(base)
 add_subdirectory(sources)
 add_subdirectory(health)
 add_subdirectory(pool)
+add_subdirectory(feed)
+add_subdirectory(report)
 add_subdirectory(vrfd)
+add_subdirectory(keys)
 if(QEEP_BEACON)
   add_subdirectory(beacon)
 endif()

@@ -15,6 +15,7 @@ qeep_uses_avx2_header(edwards/avx2.cpp)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 loses track of the length of a short Boost cpp_int, and raises these falsely.
-  set_property(SOURCE leader_threshold.cpp PROPERTY COMPILE_OPTIONS
+  set_property(SOURCE cardano/leader_threshold.cpp PROPERTY COMPILE_OPTIONS
                -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
 endif()
+qeep_compile_in_batches(qeep_vrfd "edwards/|leader_threshold")

@@ -4,14 +4,14 @@
 #include <openssl/err.h>
 #include <openssl/obj_mac.h>
 
+#include "base/handle.h"
 #include "vrfd/curve.h"
-#include "vrfd/openssl.h"
 
 namespace qeep {
 namespace {
 
-using Number = decltype(owned<BN_clear_free>(BN_new()));
-using EcPoint = decltype(owned<EC_POINT_clear_free>(EC_POINT_new(nullptr)));
+using Number = Handle<BIGNUM, BN_clear_free>;
+using EcPoint = Handle<EC_POINT, EC_POINT_clear_free>;
 using BigEndian = std::array<std::uint8_t, 32>;
 
 constexpr BigEndian kP256Order{0xff, 0xff, 0xff, 0xff, 0x00, 0x00, 0x00, 0x00, 0xff, 0xff, 0xff,
@@ -116,7 +116,8 @@ class P256Curve final : public Curve {
     const EcPoint h = hash_to_curve(suite, t);
     t.h = encode(h);
     std::ranges::copy(rfc6979_nonce(t), t.nonce.expose().begin());
-    t.gamma = t.cleared = encode(times(t.secret.first(32), h));
+    t.gamma = encode(times(t.secret.first(32), h));
+    t.cleared = t.gamma;
     t.u = encode(times(t.nonce.expose(), nullptr));
     t.v = encode(times(t.nonce.expose(), h));
   }

@@ -2,7 +2,7 @@
 // hold only hex and numbers, so nothing needs escaping.
 #pragma once
 
-#include "vrfd/schedule.h"
+#include "vrfd/cardano/schedule.h"
 
 namespace qeep {
 

@@ -1,5 +1,4 @@
 #include "vrfd/curve.h"
-#include "vrfd/key_type.h"
 #include "vrfd/vrf.h"
 
 namespace qeep {
@@ -70,7 +69,7 @@ Status Vrf::self_test() const {
     if (!gives_answer(*this, known, curve_for(known.suite, lanes()).lanes() + 1)) {
       return unavailable(
           "the {} VRF failed its self-test on the {} back end; this build or processor is faulty",
-          key_type_of(known.suite).name, name());
+          name_of(known.suite), name());
     }
   }
   return Ok{};

@@ -22,6 +22,11 @@ namespace qeep {
 
 enum class Suite : std::uint8_t { kEll2, kTai, kP256Tai, kP256Sswu, kCardano, kAlgorand };
 
+constexpr std::string_view name_of(Suite suite) {
+  constexpr std::array kNames{"ell2", "tai", "p256-tai", "p256-sswu", "cardano", "algorand"};
+  return kNames.at(static_cast<std::size_t>(suite));
+}
+
 inline constexpr std::size_t kVrfSeedSize = 32;
 inline constexpr std::size_t kPoolNonceSize = 32;
 inline constexpr std::size_t kMaxVrfInput = kMiB;

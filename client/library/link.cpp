@@ -8,7 +8,7 @@ namespace qeep::client {
 namespace {
 
 constexpr std::size_t kLargestPiece = 128 * kKiB;
-// What the daemon still serves to a user whose share of its buffers is in use.
+// What the daemon still serves to a user whose allowance of its buffers is in use.
 constexpr std::size_t kAlwaysServed = 4 * kKiB;
 
 Result<StreamStatus> ask(ByteStream& stream, MutableBytes out, bool full_entropy) {
@@ -28,7 +28,7 @@ int code_of(const Result<StreamStatus>& status) {
       return fail(QEEP_ERROR_PERMISSION,
                   "full-entropy bytes are for qeepd's full_entropy_group; join it, or ask for "
                   "mixed bytes");
-    case StreamStatus::kOverShare:
+    case StreamStatus::kOverAllowance:
       return fail(QEEP_ERROR_DAEMON,
                   "this user's connections to qeepd hold too many unread replies; try again");
     default:
@@ -80,7 +80,7 @@ int Link::fetch_mixed(MutableBytes out) noexcept {
     while (!out.empty()) {
       const MutableBytes piece = out.first(std::min(out.size(), largest));
       const Result<StreamStatus> status = exchange(piece);
-      if (status && *status == StreamStatus::kOverShare && piece.size() > kAlwaysServed) {
+      if (status && *status == StreamStatus::kOverAllowance && piece.size() > kAlwaysServed) {
         largest = kAlwaysServed;
         continue;
       }

@@ -49,7 +49,8 @@ class ReadAhead {
 
   void discard() noexcept {
     wipe(bytes_.data() + used_, filled_ - used_);
-    filled_ = used_ = 0;
+    filled_ = 0;
+    used_ = 0;
   }
 
  private:

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/log.h"
 #include "base/protocol.h"
 #include "daemon/beacon/beacon_interface.h"
 #include "daemon/beacon/beacon_thread.h"
-#include "daemon/log.h"
 #include "vrfd/replies.h"
 
 namespace qeep {
@@ -91,7 +91,9 @@ Result<Bidding> deciding(const Call& call, bool approve) {
   QEEP_TRY(from_hex(call.get<std::string>("id"), id).at("the id"));
   return Bidding{
       [=, user = call.peer().uid](beacon::Member& member, beacon::Time) -> Result<varlink::Json> {
-        QEEP_TRY(approve ? member.approve(id) : member.reject(id, force));
+        QEEP_TRY(approve ? member.approve(id)
+                         : member.reject(id, force ? beacon::Member::ShareLoss::kAccepted
+                                                   : beacon::Member::ShareLoss::kRefused));
         log(Severity::kInfo, "user {} {} the beacon's ceremony {}", user,
             approve ? "approved" : "rejected", to_hex(id));
         return varlink::Json::object();
@@ -113,13 +115,13 @@ Answer record_page(const BeaconView& view, std::size_t first) {
 }  // namespace
 
 BeaconService::BeaconService(const Config& config, varlink::Registry& registry, EventLoop& loop,
-                             VrfWorkers& workers, Pool& pool, StatusBoard& board)
+                             Workers& workers, Pool& pool, StatusBoard& board)
     : loop_{loop}, workers_{workers} {
   add_methods(registry);
   board.add([this](varlink::Json& status) { report(status); });
   if (!config.beacon) return;
   if (const auto& name = config.beacon->request_group) {
-    if (const Result<gid_t> group = find_group(*name)) {
+    if (const Result<gid_t> group = find_unix_group(*name)) {
       request_group_ = *group;
     } else {
       board.warn(group.error().at("request_group").message);
@@ -191,7 +193,7 @@ void BeaconService::get_round(Call& call) {
   if (round < 1) {
     call.answer(Answer::invalid_parameter("round", "rounds count from 1"));
   } else if (round <= latest) {
-    workers_.submit(call, KeyJob{[view, round] { return round_answer(*view->rounds, round); }},
+    workers_.submit(call, LoneJob{[view, round] { return round_answer(*view->rounds, round); }},
                     kRoundAnswerBytes);
   } else if (!view->dead_end.empty()) {
     call.answer(no_more(*view));
@@ -234,7 +236,7 @@ void BeaconService::get_record(Call& call) {
     call.answer(Answer::invalid_parameter("first", "the record has fewer messages"));
     return;
   }
-  workers_.submit(call, KeyJob{[view, first] { return record_page(*view, first); }}, 2 * kMiB);
+  workers_.submit(call, LoneJob{[view, first] { return record_page(*view, first); }}, 2 * kMiB);
 }
 
 void BeaconService::evaluate(Call& call) {

@@ -5,7 +5,7 @@
 #include "daemon/config/config.h"
 #include "daemon/services/status_board.h"
 #include "daemon/varlink/registry.h"
-#include "daemon/vrf/workers.h"
+#include "daemon/workers/workers.h"
 #include "pool/pool.h"
 
 namespace qeep {
@@ -18,7 +18,7 @@ struct BeaconView;
 class BeaconService {
  public:
   BeaconService(const Config& config, varlink::Registry& registry, EventLoop& loop,
-                VrfWorkers& workers, Pool& pool, StatusBoard& board);
+                Workers& workers, Pool& pool, StatusBoard& board);
   BeaconService(const BeaconService&) = delete;
   BeaconService& operator=(const BeaconService&) = delete;
   ~BeaconService();
@@ -40,7 +40,7 @@ class BeaconService {
   void sweep_waiters();
 
   EventLoop& loop_;
-  VrfWorkers& workers_;
+  Workers& workers_;
   std::optional<gid_t> request_group_;
   std::multimap<std::uint64_t, Waiter> waiters_;  // By round.
   EventLoop::Timer sweep_;

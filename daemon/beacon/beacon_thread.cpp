@@ -1,7 +1,7 @@
 #include "daemon/beacon/beacon_thread.h"
 
+#include "base/log.h"
 #include "daemon/beacon/status.h"
-#include "daemon/log.h"
 #include "pool/generator.h"
 
 namespace qeep {
@@ -33,9 +33,7 @@ std::shared_ptr<const BeaconView> BeaconThread::view() const {
 }
 
 void BeaconThread::post(Command command, std::function<void()> then) {
-  const std::scoped_lock lock{mutex_};
-  commands_.emplace_back(std::move(command), std::move(then));
-  wakeup_.ring();
+  commands_.post({std::move(command), std::move(then)});
 }
 
 void BeaconThread::show(BeaconView view) {
@@ -48,9 +46,7 @@ void BeaconThread::show(BeaconView view) {
 }
 
 Instant BeaconThread::take_turn(Result<BeaconNode*> node, beacon::Time now) {
-  std::unique_lock lock{mutex_};
-  const auto commands = std::exchange(commands_, {});
-  lock.unlock();
+  const auto commands = commands_.take();
   const Status serving = pool_.check_serving();
   for (const auto& [command, then] : commands) {
     command(serving ? node : Result<BeaconNode*>{serving.error()}, now);
@@ -79,7 +75,7 @@ Instant BeaconThread::take_turn(Result<BeaconNode*> node, beacon::Time now) {
 
 void BeaconThread::run(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "qeep-beacon");
-  const std::stop_callback wake{stop, [this] { wakeup_.ring(); }};
+  const std::stop_callback wake{stop, [this] { commands_.wake(); }};
   Generator generator{pool_};
   const beacon::Random random = [&](MutableBytes out) { generator.mixed(out, Clock::now()); };
   std::optional<Result<std::unique_ptr<BeaconNode>>> opened;
@@ -87,7 +83,7 @@ void BeaconThread::run(const std::stop_token& stop) {
     // A new member's identity is a secret too, so it waits for a required source.
     const Status serving = pool_.check_serving();
     if (serving && !opened) {
-      opened = BeaconNode::open(config_, folder_, random, [this] { wakeup_.ring(); });
+      opened = BeaconNode::open(config_, folder_, random, [this] { commands_.wake(); });
       if (!*opened) log(Severity::kError, "the beacon is stopped: {}", opened->error().message);
     }
     const auto node = [&]() -> Result<BeaconNode*> {
@@ -97,7 +93,7 @@ void BeaconThread::run(const std::stop_token& stop) {
     };
     const Instant next = take_turn(node(), beacon_time());
     sodium_stackzero(64 * kKiB);  // The arithmetic leaves scalars in its dead frames.
-    wakeup_.wait_until(next);
+    commands_.wait_until(next);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/wakeup.h"
+#include "base/mailbox.h"
 #include "daemon/beacon/node.h"
 #include "pool/pool.h"
 
@@ -29,13 +29,13 @@ class BeaconThread {
   std::string folder_;
   Pool& pool_;
   std::function<void()> on_round_;
-  Wakeup wakeup_;
+  Mailbox<std::pair<Command, std::function<void()>>> commands_;
   std::uint64_t latest_shown_ = 0;
   Instant next_view_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<const BeaconView> view_;
-  std::vector<std::pair<Command, std::function<void()>>> commands_;
+
   std::jthread thread_;
 };
 

@@ -1,7 +1,7 @@
 #include "daemon/beacon/broker.h"
 
+#include "base/log.h"
 #include "daemon/beacon/ceremony_stream.h"
-#include "daemon/log.h"
 
 namespace qeep {
 
@@ -49,7 +49,7 @@ Result<std::shared_ptr<void>> subscribe(natsConnection* connection, const std::s
                                         Listen listen) {
   auto owned = std::make_unique<Listen>(std::move(listen));
   const auto on_message = [](natsConnection*, natsSubscription*, natsMsg* message, void* closure) {
-    const nats::Owned<natsMsg, natsMsg_Destroy> owner{message};
+    const Handle<natsMsg, natsMsg_Destroy> owner{message};
     (*static_cast<Listen*>(closure))(nats::data_of(message));
   };
   natsSubscription* made = nullptr;

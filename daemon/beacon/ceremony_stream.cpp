@@ -58,7 +58,7 @@ Status CeremonyStream::read(std::vector<Bytes>& messages, const std::stop_token&
     natsMsg* message = nullptr;
     const natsStatus status =
         js_GetMsg(&message, context_.get(), name_.c_str(), last_read_ + 1, nullptr, nullptr);
-    const nats::Owned<natsMsg, natsMsg_Destroy> owner{message};
+    const Handle<natsMsg, natsMsg_Destroy> owner{message};
     if (status == NATS_NOT_FOUND) continue;  // It was deleted.
     QEEP_TRY(nats::check(status, "reading the stream"));
     const ByteView data = nats::data_of(message);

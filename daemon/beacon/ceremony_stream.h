@@ -25,12 +25,12 @@ class CeremonyStream {
   Status post(const beacon::Bytes32& hash, ByteView message);
 
  private:
-  using Info = nats::Owned<jsStreamInfo, jsStreamInfo_Destroy>;
+  using Info = Handle<jsStreamInfo, jsStreamInfo_Destroy>;
 
   Result<Info> look_or_make();
 
   std::shared_ptr<natsConnection> connection_;
-  nats::Owned<jsCtx, jsCtx_Destroy> context_;
+  Handle<jsCtx, jsCtx_Destroy> context_;
   std::string name_;
   std::string subject_;
   int replicas_;

@@ -102,7 +102,7 @@ Status check(natsStatus status, std::string_view what) {
 Result<std::shared_ptr<natsConnection>> connect(const BrokerSettings& settings) {
   natsOptions* options = nullptr;
   QEEP_TRY(check(natsOptions_Create(&options), "libnats"));
-  const Owned<natsOptions, natsOptions_Destroy> owner{options};
+  const Handle<natsOptions, natsOptions_Destroy> owner{options};
   std::vector<const char*> urls(settings.servers.size());
   std::ranges::transform(settings.servers, urls.begin(), &std::string::c_str);
   QEEP_TRY(check(natsOptions_SetServers(options, urls.data(), static_cast<int>(urls.size())),

@@ -5,16 +5,10 @@
 
 #include <memory>
 
+#include "base/handle.h"
 #include "daemon/config/config.h"
 
 namespace qeep::nats {
-
-template <auto kDestroy>
-struct Destroy {
-  void operator()(auto* handle) const { kDestroy(handle); }
-};
-template <typename T, auto kDestroy>
-using Owned = std::unique_ptr<T, Destroy<kDestroy>>;
 
 // The error names `what` was being done, and gives libnats's words for the cause.
 Status check(natsStatus status, std::string_view what);

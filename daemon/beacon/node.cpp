@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "base/log.h"
 #include "daemon/beacon/status.h"
-#include "daemon/log.h"
 
 namespace qeep {
 

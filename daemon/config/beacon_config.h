@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/table_reader.h"
 #include "daemon/config/config.h"
-#include "daemon/config/table_reader.h"
 
 namespace qeep {
 

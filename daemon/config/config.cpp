@@ -18,7 +18,7 @@ namespace qeep {
 namespace {
 
 constexpr std::size_t kMostSources = 64;
-constexpr std::ptrdiff_t kMostDots = 10'000;
+
 constexpr const char* kSystemConfig = "/etc/qeep/qeep.toml";
 constexpr const char* kSystemState = "/var/lib/qeep";
 
@@ -27,14 +27,7 @@ bool has_source(const Config& config, const std::string& name) {
 }
 
 Status read_sources(const TableReader& top, Config& config) {
-  const toml::node* node = top.find("source");
-  if (node == nullptr) return Ok{};
-  if (!node->is_array_of_tables() || node->as_array()->size() > kMostSources) {
-    return bad_input("{}: start each source with [[source]], in double brackets; at most {}",
-                     top.place("source"), kMostSources);
-  }
-  for (const toml::node& entry : *node->as_array()) {
-    const TableReader table{*entry.as_table(), top.file()};
+  for (const TableReader& table : QEEP_TRY(top.tables("source", kMostSources))) {
     SourceConfig source = QEEP_TRY(read_source_config(table));
     if (has_source(config, source.name)) {
       return bad_input("{}: two sources are called '{}'; give each its own name",
@@ -83,7 +76,7 @@ void add_file_sources(const std::vector<std::string>& files, Config& config) {
     for (int number = 2; has_source(config, name); ++number) {
       name = fmt::format("{}-{}", stem, number);
     }
-    config.sources.push_back({.name = name, .path = path});
+    config.sources.push_back({.name = name, .settings = file_settings(path)});
   }
 }
 
@@ -96,9 +89,11 @@ bool hardware_generator_works(const char* path) {
 
 void add_default_sources(Config& config) {
   constexpr const char* kDevice = "/dev/hwrng";
-  if (cpu_features().rdseed) config.sources.push_back({.name = "cpu", .kind = SourceKind::kCpu});
+  if (cpu_features().rdseed)
+    config.sources.push_back({.name = "cpu", .kind = "cpu", .settings = cpu_settings()});
   if (hardware_generator_works(kDevice)) {
-    config.sources.push_back({.name = "hwrng", .kind = SourceKind::kDevice, .path = kDevice});
+    config.sources.push_back(
+        {.name = "hwrng", .kind = "device", .settings = device_settings(kDevice)});
   }
 }
 
@@ -143,7 +138,7 @@ Status add_default_places(Config& config) {
 void warn_of_open_keys(Config& config) {
   std::vector<std::string> files(config.sources.size());
   std::ranges::transform(config.sources, files.begin(),
-                         [](const SourceConfig& source) { return source.web.key_file; });
+                         [](const SourceConfig& source) { return source.settings.secret_file(); });
   if (config.beacon) {
     const BrokerSettings& broker = config.beacon->broker;
     files.insert(files.end(),
@@ -162,21 +157,7 @@ void warn_of_open_keys(Config& config) {
 }  // namespace
 
 Result<Config> parse_config(std::string_view text, const std::string& path) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return bad_input("{}: this is UTF-16; save it as UTF-8", path);
-  }
-  // toml++ recurses at each dot of a key, with no limit but the stack's.
-  if (std::ranges::count(text, '.') > kMostDots) {
-    return bad_input("{}: it has over {} dots; check that this is the configuration", path,
-                     format_count(kMostDots));
-  }
-  try {
-    const toml::table table = toml::parse(text, path);
-    return read_top({table, path});
-  } catch (const toml::parse_error& error) {
-    return bad_input("{}:{}:{}: {}; correct the TOML here", path, error.source().begin.line,
-                     error.source().begin.column, error.description());
-  }
+  return read_top(QEEP_TRY(TableReader::parse(text, path)));
 }
 
 Result<Config> load_config(const ConfigOptions& options) {

@@ -6,31 +6,10 @@
 #include <vector>
 
 #include "base/result.h"
-#include "sources/formats/decoder.h"
+#include "feed/source_config.h"
 #include "sources/web/web_source.h"
 
 namespace qeep {
-
-enum class SourceKind : std::uint8_t { kFile, kDevice, kCpu, kAnu, kAnuLegacy, kOpenQrng };
-
-std::string_view name_of(SourceKind kind);
-
-struct SourceConfig {
-  std::string name;
-  SourceKind kind = SourceKind::kFile;
-  std::string path;
-  Encoding encoding;
-  std::optional<std::uint32_t> baud;
-  WebSettings web;
-  std::optional<std::uint32_t> entropy_millibits = 4000;  // Nothing for "auto".
-  std::int64_t assess_every = 3600;                       // Seconds, or 0 for never.
-  bool credit = true;
-  bool required = false;
-
-  // The path or the url.
-  const std::string& place() const { return path.empty() ? web.url : path; }
-  bool operator==(const SourceConfig&) const = default;
-};
 
 struct KernelFeedConfig {
   std::int64_t interval_seconds = 60;

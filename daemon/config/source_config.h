@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "base/table_reader.h"
 #include "daemon/config/config.h"
-#include "daemon/config/table_reader.h"
 
 namespace qeep {
 

@@ -2,35 +2,8 @@
 
 #include <sys/resource.h>
 
-#include "sources/cpu_source.h"
-#include "sources/device_source.h"
-#include "sources/files/file_source.h"
-
 namespace qeep {
 namespace {
-
-std::unique_ptr<Source> make_source(const SourceConfig& config, Database& database,
-                                    const std::stop_token& stop) {
-  const auto web = [&](std::unique_ptr<WebApi> api) {
-    return std::make_unique<WebSource>(config.web, std::move(api),
-                                       make_http_client(config.web.tls, stop), database);
-  };
-  switch (config.kind) {
-    case SourceKind::kFile:
-      return std::make_unique<FileSource>(Shelf::on_disk(config.path), config.encoding, database);
-    case SourceKind::kDevice:
-      return std::make_unique<DeviceSource>(config.path, config.encoding, config.baud);
-    case SourceKind::kAnu:
-      return web(make_anu_api());
-    case SourceKind::kAnuLegacy:
-      return web(make_legacy_anu_api());
-    case SourceKind::kOpenQrng:
-      return web(make_open_qrng_api(config.web.key_header));
-    case SourceKind::kCpu:
-      break;
-  }
-  return std::make_unique<CpuSource>();
-}
 
 // One at a time, since each takes over 100 MiB, and at the lowest priority.
 Result<BlockFigures> assess_in_turn(const AssessmentJob& job, const std::stop_token& stop) {
@@ -51,9 +24,8 @@ FeedThread::FeedThread(SourceConfig config, Pool& pool, Database& database,
                        FeedThreads predecessors)
     : config_{std::move(config)},
       pool_{pool},
-      inlet_{pool.add_inlet({config_.name,
-                             config_.entropy_millibits.value_or(1000 * config_.encoding.bits),
-                             config_.credit, config_.required, [this] { wakeup_.ring(); }})},
+      inlet_{pool.add_inlet({config_.name, config_.first_claim(), config_.credit, config_.required,
+                             [this] { commands_.wake(); }})},
       thread_{
           [this, &database, before = std::move(predecessors)](const std::stop_token& stop) mutable {
             const Instant patience = Clock::now() + std::chrono::seconds{2};
@@ -74,8 +46,8 @@ FeedThread::~FeedThread() {
 
 void FeedThread::run(const std::stop_token& stop, Database& database) {
   pthread_setname_np(pthread_self(), "qeep-source");
-  const std::stop_callback wake{stop, [this] { wakeup_.ring(); }};
-  const Feed::Hooks hooks{[&] { return make_source(config_, database, stop); },
+  const std::stop_callback wake{stop, [this] { commands_.wake(); }};
+  const Feed::Hooks hooks{[&] { return config_.settings.open({config_.encoding, database, stop}); },
                           [this](AssessmentJob job) { start_assessment(std::move(job)); },
                           [this](const FeedStatus& status) {
                             const std::scoped_lock lock{mutex_};
@@ -87,7 +59,7 @@ void FeedThread::run(const std::stop_token& stop, Database& database) {
     const NextStep next = feed.step(now);
     if (run_commands(feed) || next.at == now.steady) continue;
     reach(Phase::kSettled);
-    wakeup_.wait_until(next.at.value_or(Instant::max()), next.fd);
+    commands_.wait_until(next.at.value_or(Instant::max()), next.fd);
   }
   run_commands(feed);  // Each has a client that is waiting for an answer.
   feed.stop();
@@ -95,9 +67,7 @@ void FeedThread::run(const std::stop_token& stop, Database& database) {
 
 // True if there were any.
 bool FeedThread::run_commands(Feed& feed) {
-  std::unique_lock lock{mutex_};
-  const auto commands = std::exchange(commands_, {});
-  lock.unlock();
+  const auto commands = commands_.take();
   for (const auto& command : commands) command(feed);
   return !commands.empty();
 }
@@ -118,12 +88,6 @@ void FeedThread::retire() {
 FeedStatus FeedThread::status() const {
   const std::scoped_lock lock{mutex_};
   return status_;
-}
-
-void FeedThread::post(std::function<void(Feed&)> command) {
-  const std::scoped_lock lock{mutex_};
-  commands_.push_back(std::move(command));
-  wakeup_.ring();
 }
 
 void FeedThread::reach(Phase phase) {

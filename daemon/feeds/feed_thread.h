@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <thread>
 
-#include "base/wakeup.h"
-#include "daemon/feeds/feed.h"
+#include "base/mailbox.h"
+#include "feed/feed.h"
 
 namespace qeep {
 
@@ -25,7 +25,7 @@ class FeedThread {
   InletCounts counts() const { return pool_.counts(inlet_); }
 
   // `command` runs on the feed's thread, between two steps.
-  void post(std::function<void(Feed&)> command);
+  void post(std::function<void(Feed&)> command) { commands_.post(std::move(command)); }
   // Waits until the feed has first had nothing to do.
   void wait_until_settled(Instant deadline) const;
   // Takes the source out of the pool, and asks its thread to stop.
@@ -44,14 +44,14 @@ class FeedThread {
 
   SourceConfig config_;
   Pool& pool_;
-  Wakeup wakeup_;
+  Mailbox<std::function<void(Feed&)>> commands_;
   Pool::Inlet& inlet_;
 
   mutable std::mutex mutex_;
   mutable std::condition_variable phase_changed_;
   Phase phase_ = Phase::kStarting;
   FeedStatus status_;
-  std::vector<std::function<void(Feed&)>> commands_;
+
   std::jthread assessor_;
   std::jthread thread_;
 };

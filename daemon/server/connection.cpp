@@ -11,11 +11,11 @@ namespace {
 
 // These bound what one connection does in a turn, and what it holds.
 constexpr std::size_t kReadSize = 16 * kKiB;
-constexpr std::size_t kReadSizeOverShare = kKiB;
+constexpr std::size_t kReadSizeOverAllowance = kKiB;
 constexpr std::size_t kEnoughOutput = 128 * kKiB;
 constexpr std::size_t kEnoughDeferred = 4 * kMiB;
 constexpr std::size_t kMaxSlots = 512;
-// A user over their share is still served requests and replies this small, one at a time.
+// A user over their allowance is still served requests and replies this small, one at a time.
 constexpr std::size_t kSmallMessage = 4 * kKiB;
 
 }  // namespace
@@ -24,7 +24,7 @@ void ReplySlot::fill(SecretBytes reply) const {
   if (const auto connection = connection_.lock()) connection->fill(number_, std::move(reply));
 }
 
-Connection::Connection(Server& server, Fd socket, Peer peer, Shares::Account& account,
+Connection::Connection(Server& server, Fd socket, Peer peer, Allowances::Account& account,
                        std::unique_ptr<Protocol> protocol)
     : server_{server},
       socket_{std::move(socket)},
@@ -34,12 +34,12 @@ Connection::Connection(Server& server, Fd socket, Peer peer, Shares::Account& ac
 
 Connection::~Connection() {
   server_.loop().unwatch(socket_.get());
-  server_.shares().update(account_, accounted_, 0);
-  server_.shares().leave(peer_.uid);
+  server_.allowances().update(account_, accounted_, 0);
+  server_.allowances().leave(peer_.uid);
 }
 
 bool Connection::has_room(std::size_t bytes) const {
-  return bytes <= kSmallMessage || server_.shares().has_room(account_, bytes);
+  return bytes <= kSmallMessage || server_.allowances().has_room(account_, bytes);
 }
 
 SecretBytes& Connection::reply() {
@@ -81,7 +81,7 @@ void Connection::on_events(std::uint32_t events) {
 
 void Connection::receive() {
   std::array<std::uint8_t, kReadSize> buffer;  // NOLINT(*-member-init): recv fills what is used.
-  const std::size_t most = has_room(kReadSize) ? kReadSize : kReadSizeOverShare;
+  const std::size_t most = has_room(kReadSize) ? kReadSize : kReadSizeOverAllowance;
   const ssize_t count = recv(socket_.get(), buffer.data(), most, 0);
   if (count <= 0) {
     input_ended_ = count == 0 || (errno != EAGAIN && errno != EINTR);
@@ -98,7 +98,7 @@ bool Connection::may_start_request() const {
   if (needs_input_ || hanging_up_ || behind_barrier_) return false;
   if (output_.empty() && slots_.empty()) return true;
   return output_.size() < kEnoughOutput && slot_bytes_ < kEnoughDeferred &&
-         slots_.size() < kMaxSlots && server_.shares().has_room(account_, 0);
+         slots_.size() < kMaxSlots && server_.allowances().has_room(account_, 0);
 }
 
 void Connection::handle_requests(Instant deadline) {
@@ -114,7 +114,8 @@ void Connection::handle_requests(Instant deadline) {
     needs_input_ = length == 0 || handled == input_.size();
     if (next_protocol_) protocol_ = std::move(next_protocol_);
     if (slots_.size() > queued && slots_.back().reply && slots_.back().cost == 0) {
-      slot_bytes_ += slots_.back().cost = slots_.back().reply->size();
+      slots_.back().cost = slots_.back().reply->size();
+      slot_bytes_ += slots_.back().cost;
     }
     collect_replies();
     settle_account();
@@ -123,8 +124,8 @@ void Connection::handle_requests(Instant deadline) {
   if (input_.empty() && input_.capacity() > kSmallMessage) input_ = SecretBytes{};
 
   if (needs_input_ && !hanging_up_ && input_.size() > kSmallMessage &&
-      !server_.shares().has_room(account_, 0)) {
-    reply().append(bytes_of(protocol_->farewell(Limit::kBufferedBytes, Shares::kBytesPerUser)));
+      !server_.allowances().has_room(account_, 0)) {
+    reply().append(bytes_of(protocol_->farewell(Limit::kBufferedBytes, Allowances::kBytesPerUser)));
     input_ = SecretBytes{};
     hang_up();
   }
@@ -157,7 +158,7 @@ bool Connection::send() {
 
 void Connection::settle_account() {
   const std::size_t held = input_.capacity() + output_.capacity() + slot_bytes_;
-  server_.shares().update(account_, std::exchange(accounted_, held), held);
+  server_.allowances().update(account_, std::exchange(accounted_, held), held);
 }
 
 void Connection::take_turn(Instant deadline) {

@@ -9,9 +9,9 @@
 #include <optional>
 
 #include "base/secret_bytes.h"
+#include "daemon/server/allowances.h"
 #include "daemon/server/event_loop.h"
 #include "daemon/server/peer.h"
-#include "daemon/server/shares.h"
 
 namespace qeep {
 
@@ -57,7 +57,7 @@ class ReplySlot {
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Server& server, Fd socket, Peer peer, Shares::Account& account,
+  Connection(Server& server, Fd socket, Peer peer, Allowances::Account& account,
              std::unique_ptr<Protocol> protocol);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -69,7 +69,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // For protocols.
   const Peer& peer() const { return peer_; }
-  // Whether the user's share allows a reply, or deferred work, of this size.
+  // Whether the user's allowance allows a reply, or deferred work, of this size.
   bool has_room(std::size_t bytes) const;
   // Where to append the reply to the current request.
   SecretBytes& reply();
@@ -102,7 +102,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Server& server_;
   Fd socket_;
   Peer peer_;
-  Shares::Account& account_;
+  Allowances::Account& account_;
   std::unique_ptr<Protocol> protocol_;
   std::unique_ptr<Protocol> next_protocol_;
 

@@ -9,7 +9,7 @@
 namespace qeep {
 
 EventLoop::EventLoop() : epoll_{epoll_create1(EPOLL_CLOEXEC)} {
-  QEEP_CHECK(watch(wakeup_.fd(), EPOLLIN, [this](std::uint32_t) { run_posted(); }));
+  QEEP_CHECK(watch(posted_.fd(), EPOLLIN, [this](std::uint32_t) { run_posted(); }));
 }
 
 bool EventLoop::watch(int fd, std::uint32_t events, Handler handler) {
@@ -35,22 +35,8 @@ EventLoop::Timer EventLoop::call_at(Instant when, Task task) {
   return timer;
 }
 
-void EventLoop::post(Task task) {
-  std::unique_lock lock{posted_mutex_};
-  posted_.push_back(std::move(task));
-  const bool first = posted_.size() == 1;
-  lock.unlock();
-  if (first) wakeup_.ring();
-}
-
 void EventLoop::run_posted() {
-  wakeup_.clear();
-  std::vector<Task> tasks;
-  {
-    const std::scoped_lock lock{posted_mutex_};
-    tasks.swap(posted_);
-  }
-  for (const Task& task : tasks) task();
+  for (const Task& task : posted_.take_when_readable()) task();
 }
 
 void EventLoop::run_timers() {

@@ -2,13 +2,12 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <unordered_map>
 #include <vector>
 
 #include "base/fd.h"
+#include "base/mailbox.h"
 #include "base/time.h"
-#include "base/wakeup.h"
 
 namespace qeep {
 
@@ -32,7 +31,7 @@ class EventLoop {
   void cancel(Timer timer) { timers_.erase(timer); }
   // A task that another such task adds runs at the end of the next turn.
   void at_end_of_turn(Task task) { end_of_turn_.push_back(std::move(task)); }
-  void post(Task task);
+  void post(Task task) { posted_.post(std::move(task)); }
 
   // When this turn began.
   Instant now() const { return now_; }
@@ -52,9 +51,7 @@ class EventLoop {
   Instant now_ = Clock::now();
   bool running_ = true;
 
-  std::mutex posted_mutex_;
-  std::vector<Task> posted_;
-  Wakeup wakeup_;
+  Mailbox<Task> posted_;
 };
 
 }  // namespace qeep

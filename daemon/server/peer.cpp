@@ -36,7 +36,7 @@ bool Peer::may_act_as(std::optional<gid_t> group) const {
   return is_admin() || (group && std::ranges::count(groups, *group) > 0);
 }
 
-Result<gid_t> find_group(const std::string& name) {
+Result<gid_t> find_unix_group(const std::string& name) {
   gid_t number = 0;
   const char* end = name.data() + name.size();
   const auto parsed = std::from_chars(name.data(), end, number);

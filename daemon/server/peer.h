@@ -24,6 +24,6 @@ struct Peer {
 };
 
 // A group by name or number. It can wait on a directory service.
-Result<gid_t> find_group(const std::string& name);
+Result<gid_t> find_unix_group(const std::string& name);
 
 }  // namespace qeep

@@ -34,14 +34,14 @@ void Server::welcome(Fd socket, std::unique_ptr<Protocol> protocol) {
   const int fd = socket.get();
   std::optional<Peer> peer = Peer::of(fd);
   if (!peer) return;
-  Shares::Account* account = shares_.admit(peer->uid);
+  Allowances::Account* account = allowances_.admit(peer->uid);
   if (account == nullptr) {
-    const auto words = protocol->farewell(Limit::kConnections, shares_.connections_per_user());
+    const auto words = protocol->farewell(Limit::kConnections, allowances_.connections_per_user());
     (void)send(fd, words.data(), words.size(), MSG_NOSIGNAL);
     return;
   }
-  if (account->connections > Shares::kWideConnections) {
-    const int narrow = Shares::kNarrowSendBuffer / 2;  // The kernel doubles it.
+  if (account->connections > Allowances::kWideConnections) {
+    const int narrow = Allowances::kNarrowSendBuffer / 2;  // The kernel doubles it.
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &narrow, sizeof narrow);
   }
   auto connection = std::make_shared<Connection>(*this, std::move(socket), *std::move(peer),
@@ -68,9 +68,9 @@ void Server::give_turns() {
   if (!ready_.empty()) schedule_turns();
 }
 
-// A client that stops reading keeps the buffer, so it has to fit the user's share.
-void Server::borrow_buffer(const Shares::Account& account, SecretBytes& buffer) {
-  if (spare_.capacity() > buffer.capacity() && shares_.has_room(account, spare_.capacity())) {
+// A client that stops reading keeps the buffer, so it has to fit the user's allowance.
+void Server::borrow_buffer(const Allowances::Account& account, SecretBytes& buffer) {
+  if (spare_.capacity() > buffer.capacity() && allowances_.has_room(account, spare_.capacity())) {
     spare_.swap(buffer);
   }
 }

@@ -19,18 +19,19 @@ class Server {
   // How long the loop works for clients before it looks for new requests.
   static constexpr Duration kSlice = std::chrono::microseconds{50};
 
-  Server(EventLoop& loop, std::size_t max_connections) : loop_{loop}, shares_{max_connections} {}
+  Server(EventLoop& loop, std::size_t max_connections)
+      : loop_{loop}, allowances_{max_connections} {}
 
   void serve(Listener listener, ProtocolMaker make_protocol);
 
   // For connections.
   EventLoop& loop() { return loop_; }
-  Shares& shares() { return shares_; }
+  Allowances& allowances() { return allowances_; }
   void close(int socket) { connections_.erase(socket); }
   void await_turn(Connection& connection);
   // One output buffer goes from connection to connection, so an idle one holds none and a busy
   // one allocates none. Both take an empty buffer.
-  void borrow_buffer(const Shares::Account& account, SecretBytes& buffer);
+  void borrow_buffer(const Allowances::Account& account, SecretBytes& buffer);
   void return_buffer(SecretBytes& buffer);
 
  private:
@@ -45,7 +46,7 @@ class Server {
   void give_turns();
 
   EventLoop& loop_;
-  Shares shares_;
+  Allowances allowances_;
   std::deque<Door> doors_;
   SecretBytes spare_;
   Turns<Line<std::weak_ptr<Connection>>> ready_;

@@ -38,7 +38,7 @@ class ByteStreamProtocol final : public Protocol {
     if (request.code == kFullEntropyFlag && randomness_.full_entropy_denial(connection.peer())) {
       return StreamStatus::kNotPermitted;
     }
-    return connection.has_room(request.size) ? StreamStatus::kOk : StreamStatus::kOverShare;
+    return connection.has_room(request.size) ? StreamStatus::kOk : StreamStatus::kOverAllowance;
   }
 
   // The bytes are made in the buffer that they are sent from.

@@ -136,7 +136,7 @@ void get_random(Call& call, Randomness& randomness) {
     call.answer(Answer::invalid_parameter(
         "size", fmt::format("size is 0 to {}; use OpenStream for more", kMaxGetRandom)));
   } else if (!call.connection().has_room(2 * size)) {
-    call.answer(Answer::over_share());
+    call.answer(Answer::over_allowance());
   } else if (call.optional<bool>("full_entropy").value_or(false)) {
     get_full_entropy(call, randomness, size, *patience);
   } else {

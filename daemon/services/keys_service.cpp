@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/log.h"
 #include "base/protocol.h"
 #include "base/text.h"
-#include "daemon/log.h"
-#include "daemon/vrf/key_calls.h"
-#include "vrfd/lattice.h"
+#include "daemon/services/key_calls.h"
+#include "keys/lattice.h"
 
 namespace qeep {
 namespace {
@@ -89,7 +89,7 @@ Json public_key_of(const StoredKey& key) {
 // Why the key has no public half, if so.
 Status check_whole(const StoredKey& key) {
   if (!key.public_key.empty()) return Ok{};
-  return lattice::check_available(*key.record.type);
+  return key.record.type->check_available();
 }
 
 Json describe_key(const std::string& name, const StoredKey& key) {
@@ -142,7 +142,7 @@ class NewKey : public std::enable_shared_from_this<NewKey> {
       return;
     }
     keyring_.in_background([self = shared_from_this()]() -> EventLoop::Task {
-      return [self, id = find_group(self->record_.group)] { self->take_group(id); };
+      return [self, id = find_unix_group(self->record_.group)] { self->take_group(id); };
     });
   }
 
@@ -244,7 +244,7 @@ void list_keys(Call& call, Keyring& keyring) {
   if (store == nullptr) return;
   const std::size_t cost = 256 * store->size() + 2 * store->public_key_bytes();
   if (!call.connection().has_room(cost)) {
-    call.answer(Answer::over_share());
+    call.answer(Answer::over_allowance());
     return;
   }
   keyring.in_background([store, late = call.defer(Order::kBarrier, cost)]() -> EventLoop::Task {
@@ -303,7 +303,7 @@ void delete_key(Call& call, Keyring& keyring) {
 
 }  // namespace
 
-void add_keys_service(varlink::Registry& registry, VrfWorkers& workers, Keyring& keyring,
+void add_keys_service(varlink::Registry& registry, Workers& workers, Keyring& keyring,
                       Randomness& randomness) {
   registry.add(kKeysDescription,
                {{"Create", [&](Call& call) { add_key(call, keyring, randomness); }},

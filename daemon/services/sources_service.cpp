@@ -51,18 +51,18 @@ Json source_status(const FeedThread& feed, const FeedStatus& status) {
   const auto& assessments = status.history->assessments;
   const InletCounts counts = feed.counts();
   return {{"name", config.name},
-          {"kind", name_of(config.kind)},
+          {"kind", config.kind},
           {"state", name_of(status.state)},
           {"reason", status.reason},
           {"samples_read", status.samples_read},
           {"bits_credited", counts.bits_credited},
           {"alarms", status.history->alarms_raised},
-          {"place", config.place()},
+          {"place", config.settings.place()},
           {"bits", config.encoding.bits},
-          {"claim", status.claim_millibits == 0 ? Json{} : Json(status.claim_millibits / 1000.0)},
+          {"claim", status.claim.is_zero() ? Json{} : Json(status.claim.bits())},
           {"assessed", assessments.empty() ? Json{} : Json(assessments.back().h_assessed)},
           {"assessed_at", assessments.empty() ? Json{} : Json(assessments.back().time)},
-          {"entropy", status.credit_millibits / 1000.0},
+          {"entropy", status.credit.bits()},
           {"credit", config.credit},
           {"required", config.required},
           {"seeds", counts.seeds},
@@ -104,7 +104,7 @@ void get_report(Call& call, const Feeds& feeds) {
   for (const auto& feed : feeds.all()) sources.push_back(source_history(*feed));
   const Answer answer =
       Answer::success({{"version", version()}, {"time", unix_time()}, {"sources", sources}});
-  call.answer(call.connection().has_room(answer.text().size()) ? answer : Answer::over_share());
+  call.answer(call.connection().has_room(answer.text().size()) ? answer : Answer::over_allowance());
 }
 
 void reload_configuration(Call& call, const Reload& reload) {
@@ -118,7 +118,7 @@ void reload_configuration(Call& call, const Reload& reload) {
                : Answer::refusal("io.qeep.Sources.InvalidConfiguration", warnings.error().message));
 }
 
-using Operation = void (Feed::*)(Feed::TestDone, Moment);
+using Operation = void (Feed::*)(OnDemandTest::Done, Moment);
 
 void operate(Call& call, EventLoop& loop, const Feeds& feeds, Operation operation) {
   if (!call.peer().is_admin()) {
@@ -133,10 +133,10 @@ void operate(Call& call, EventLoop& loop, const Feeds& feeds, Operation operatio
                                             printable(name.substr(0, 64)))));
     return;
   }
-  const auto done = [&loop, name, late = call.defer(Order::kBarrier, 0)](bool passed,
+  const auto done = [&loop, name, late = call.defer(Order::kBarrier, 0)](TestVerdict verdict,
                                                                          const FeedStatus& status) {
     const Answer answer = Answer::success({{"name", name},
-                                           {"passed", passed},
+                                           {"passed", verdict == TestVerdict::kPassed},
                                            {"state", name_of(status.state)},
                                            {"reason", status.reason}});
     loop.post([late, answer] { late.give(answer); });

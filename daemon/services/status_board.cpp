@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "daemon/log.h"
+#include "base/log.h"
 
 namespace qeep {
 

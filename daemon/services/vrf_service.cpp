@@ -50,7 +50,7 @@ std::shared_ptr<const StoredKey> vrf_key(Call& call, Keyring& keyring) {
   return nullptr;
 }
 
-void prove(Call& call, VrfWorkers& workers, Keyring& keyring, Randomness& randomness) {
+void prove(Call& call, Workers& workers, Keyring& keyring, Randomness& randomness) {
   const std::optional<std::string> nonce = call.optional<std::string>("nonce");
   if (nonce && nonce != "pool" && nonce != "deterministic") {
     call.answer(Answer::invalid_parameter("nonce", "the nonce is deterministic or pool"));
@@ -69,7 +69,7 @@ void prove(Call& call, VrfWorkers& workers, Keyring& keyring, Randomness& random
   workers.submit(call, std::move(job), cost);
 }
 
-void verify(Call& call, VrfWorkers& workers) {
+void verify(Call& call, Workers& workers) {
   const Result<Suite> suite = find_suite(call.get<std::string>("type"));
   if (!suite) {
     call.answer(Answer::invalid_parameter("type", suite.error().message));
@@ -82,7 +82,7 @@ void verify(Call& call, VrfWorkers& workers) {
   }
 }
 
-void schedule(Call& call, VrfWorkers& workers, Keyring& keyring) {
+void schedule(Call& call, Workers& workers, Keyring& keyring) {
   for (const char* name : {"first_slot", "slots", "epoch_start"}) {
     if (call.optional<std::int64_t>(name).value_or(0) >= 0) continue;
     call.answer(Answer::invalid_parameter(name, fmt::format("{} cannot be negative", name)));
@@ -118,10 +118,10 @@ void schedule(Call& call, VrfWorkers& workers, Keyring& keyring) {
 
 }  // namespace
 
-void add_vrf_service(varlink::Registry& registry, VrfWorkers& workers, Keyring& keyring,
+void add_vrf_service(varlink::Registry& registry, Workers& workers, Keyring& keyring,
                      Randomness& randomness, StatusBoard& board) {
   board.add([&](varlink::Json& status) {
-    const VrfCounts counts = workers.counts();
+    const WorkCounts counts = workers.counts();
     status["vrf"].update({{"backend", workers.vrf().name()},
                           {"threads", workers.threads()},
                           {"proofs", counts.proofs},

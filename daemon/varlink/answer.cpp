@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "daemon/server/shares.h"
+#include "daemon/server/allowances.h"
 
 namespace qeep::varlink {
 namespace {
@@ -48,8 +48,8 @@ Answer Answer::limit_exceeded(std::string_view limit, std::size_t maximum,
                  {{"limit", limit}, {"maximum", maximum}, {"reason", reason}});
 }
 
-Answer Answer::over_share() {
-  return limit_exceeded("buffered_bytes", Shares::kBytesPerUser,
+Answer Answer::over_allowance() {
+  return limit_exceeded("buffered_bytes", Allowances::kBytesPerUser,
                         "this user's connections hold their share of buffered bytes; read the "
                         "waiting replies, then ask again");
 }

@@ -27,7 +27,7 @@ class Answer {
   // An error whose one parameter is `reason`.
   static Answer refusal(std::string_view error, std::string_view reason);
   // The user's share of buffered bytes is used up.
-  static Answer over_share();
+  static Answer over_allowance();
 
   const std::string& text() const { return text_; }
 

@@ -32,7 +32,7 @@ class MessageProtocol final : public Protocol {
   }
 
   std::string farewell(Limit limit, std::size_t maximum) const override {
-    if (limit == Limit::kBufferedBytes) return Answer::over_share().text();
+    if (limit == Limit::kBufferedBytes) return Answer::over_allowance().text();
     return Answer::limit_exceeded("connections", maximum,
                                   "this user holds their share of the connections; close some")
         .text();

@@ -7,8 +7,8 @@ namespace qeep::gate {
 
 // Adds up the binomial tail from its far end. The first term is at least 2^-4088, which a long
 // double holds.
-std::uint32_t proportion_cutoff(int alpha_bits, std::uint32_t millibits, std::uint32_t window) {
-  const long double p = std::exp2(-static_cast<long double>(millibits) / 1000);
+std::uint32_t proportion_cutoff(int alpha_bits, Entropy entropy, std::uint32_t window) {
+  const long double p = std::exp2(-static_cast<long double>(entropy.bits()));
   const long double alpha = std::ldexp(1.0L, -alpha_bits);
   const std::uint32_t trials = window - 1;
   long double term = std::pow(p, trials);
@@ -28,9 +28,9 @@ void Cutoffs::judge(std::uint64_t count, std::size_t index, std::optional<Excess
   worst->count = std::max(worst->count, count);
 }
 
-void RepetitionCount::set_entropy(std::uint32_t millibits) {
-  cutoffs_ = {repetition_cutoff(kAlarmAlphaBits, millibits),
-              repetition_cutoff(kPermanentAlphaBits, millibits)};
+void RepetitionCount::set_entropy(Entropy entropy) {
+  cutoffs_ = {repetition_cutoff(kAlarmAlphaBits, entropy),
+              repetition_cutoff(kPermanentAlphaBits, entropy)};
 }
 
 std::optional<Excess> RepetitionCount::feed(ByteView samples) {
@@ -48,9 +48,9 @@ std::optional<Excess> RepetitionCount::feed(ByteView samples) {
   return worst;
 }
 
-void AdaptiveProportion::set_entropy(std::uint32_t millibits) {
-  cutoffs_ = {proportion_cutoff(kAlarmAlphaBits, millibits, window_),
-              proportion_cutoff(kPermanentAlphaBits, millibits, window_)};
+void AdaptiveProportion::set_entropy(Entropy entropy) {
+  cutoffs_ = {proportion_cutoff(kAlarmAlphaBits, entropy, window_),
+              proportion_cutoff(kPermanentAlphaBits, entropy, window_)};
 }
 
 std::optional<Excess> AdaptiveProportion::feed(ByteView samples) {

@@ -1,4 +1,4 @@
-// The two continuous tests of SP 800-90B section 4.4. Entropy is in thousandths of a bit a sample,
+// The two continuous tests of SP 800-90B section 4.4. Entropy is that of one sample,
 // and a healthy source reaches a cutoff with probability at most 2^-alpha_bits.
 #pragma once
 
@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/bytes.h"
+#include "base/entropy.h"
 #include "health/gate/kernels.h"
 
 namespace qeep::gate {
@@ -14,8 +15,8 @@ inline constexpr int kAlarmAlphaBits = 40;
 inline constexpr int kPermanentAlphaBits = 60;
 
 // Section 4.4.1: C = 1 + ceil(-log2(alpha) / H).
-constexpr std::uint32_t repetition_cutoff(int alpha_bits, std::uint32_t millibits) {
-  return 1 + (1000U * alpha_bits + millibits - 1) / millibits;
+constexpr std::uint64_t repetition_cutoff(int alpha_bits, Entropy entropy) {
+  return 1 + entropy.samples_for(Entropy::of_bits(alpha_bits));
 }
 
 constexpr std::uint32_t proportion_window(int bits) { return bits == 1 ? 1024 : 512; }
@@ -23,7 +24,7 @@ constexpr std::uint32_t proportion_window(int bits) { return bits == 1 ? 1024 : 
 // 2 + CRITBINOM(W - 1, 2^-H, 1 - alpha). Section 4.4.2 forgets that a window's first sample always
 // counts, which makes its false alarms up to six times too common. Under a very low claim even a
 // window of equal samples is likelier than alpha; the cutoff is then W + 1, which is never reached.
-std::uint32_t proportion_cutoff(int alpha_bits, std::uint32_t millibits, std::uint32_t window);
+std::uint32_t proportion_cutoff(int alpha_bits, Entropy entropy, std::uint32_t window);
 
 // A count that reached its cutoff within one block.
 struct Excess {
@@ -44,7 +45,7 @@ struct Cutoffs {
 class RepetitionCount {
  public:
   explicit RepetitionCount(const Kernels& kernels) : kernels_{&kernels} {}
-  void set_entropy(std::uint32_t millibits);
+  void set_entropy(Entropy entropy);
   void reset() { run_ = 0; }
   std::optional<Excess> feed(ByteView samples);
 
@@ -59,7 +60,7 @@ class AdaptiveProportion {
  public:
   AdaptiveProportion(const Kernels& kernels, std::uint32_t window)
       : kernels_{&kernels}, window_{window} {}
-  void set_entropy(std::uint32_t millibits);
+  void set_entropy(Entropy entropy);
   void reset() { left_ = 0; }
   std::optional<Excess> feed(ByteView samples);
 

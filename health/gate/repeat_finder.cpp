@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kFewestSlots = 1 << 9;
 constexpr std::size_t kMostSlots = 1 << 17;
 constexpr std::size_t kMostErrands = 64;
-constexpr std::uint32_t kComparedMillibits = 128'000;
+constexpr Entropy kComparedEntropy = Entropy::of_bits(128);
 constexpr std::size_t kSamplesAStep = 16 * kKiB;  // With their ranks, they stay in the cache.
 
 // Sizes are powers of two.
@@ -64,10 +64,9 @@ RepeatFinder::RepeatFinder(const Kernels& kernels) : kernels_{&kernels} {
   randombytes_buf(fingerprint_key_.expose().data(), fingerprint_key_.expose().size());
 }
 
-void RepeatFinder::set_entropy(std::uint32_t millibits) {
+void RepeatFinder::set_entropy(Entropy entropy) {
   // Powers of two, so that a small change of the claim seldom changes the scale.
-  const std::size_t piece_millibits = kPieceSamples * millibits;
-  const auto scale = std::bit_ceil((kComparedMillibits + piece_millibits - 1) / piece_millibits);
+  const auto scale = std::bit_ceil((entropy * kPieceSamples).samples_for(kComparedEntropy));
   if (std::exchange(scale_, scale) != scale) break_stream();
 }
 

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/entropy.h"
 #include "base/secret.h"
 #include "base/secret_bytes.h"
 #include "health/gate/kernels.h"
@@ -45,7 +46,7 @@ class RepeatFinder {
 
   // Fingerprints of one length do not match those of another, so a claim that changes reach()
   // sets the history aside.
-  void set_entropy(std::uint32_t millibits);
+  void set_entropy(Entropy entropy);
   // Whether `samples` complete a repeat. If so, the stream must be broken before more is fed.
   bool feed(ByteView samples);
   // The next samples do not follow the last.

@@ -7,47 +7,47 @@
 namespace qeep {
 
 bool FileSource::look_around() {
-  listing_ = shelf_->list().at(shelf_->path());
+  listing_ = files_->list().at(files_->path());
   if (!listing_) return false;
   std::erase_if(endings_, [this](const auto& ending) {
     const auto& entries = listing_->entries;
-    const auto now = std::ranges::lower_bound(entries, ending.first, {}, &Shelf::Entry::path);
+    const auto now = std::ranges::lower_bound(entries, ending.first, {}, &FileSet::Entry::path);
     return now == entries.end() || *now != ending.second.entry;
   });
   return facts().bytes_left > 0;
 }
 
-bool FileSource::has_ended(const Shelf::Entry& entry) const {
+bool FileSource::has_ended(const FileSet::Entry& entry) const {
   return endings_.contains(entry.path);
 }
 
-void FileSource::end(const Shelf::Entry& entry, Stall::Kind kind, std::string_view why,
-                     bool is_problem) {
-  endings_.insert_or_assign(
-      entry.path, Ending{entry, {kind, fmt::format("{}: {}", entry.path, why)}, is_problem});
+void FileSource::end(const FileSet::Entry& entry, Stall::Kind kind, std::string_view why,
+                     Notice notice) {
+  endings_.insert_or_assign(entry.path,
+                            Ending{entry, {kind, fmt::format("{}: {}", entry.path, why)}, notice});
   current_.reset();
 }
 
-void FileSource::end_on(const Shelf::Entry& entry, const Error& error) {
+void FileSource::end_on(const FileSet::Entry& entry, const Error& error) {
   const bool wrong_content = error.kind == ErrorKind::kBadInput;
   end(entry, wrong_content ? Stall::Kind::kRefused : Stall::Kind::kUnreachable, error.message,
-      true);
+      Notice::kInStatus);
 }
 
-Status FileSource::begin(const Shelf::Entry& entry) {
+Status FileSource::begin(const FileSet::Entry& entry) {
   if (entry.size == 0) {
-    end(entry, Stall::Kind::kExhausted, "the file is empty; write a capture to it", false);
+    end(entry, Stall::Kind::kExhausted, "the file is empty; write a capture to it", Notice::kNone);
     return Ok{};
   }
-  auto file = shelf_->open(entry.path);
-  auto capture = file ? Capture::identify(**file, encoding_) : file.error();
+  auto file = files_->open(entry.path);
+  auto capture = file ? CaptureReader::identify(**file, encoding_) : file.error();
   if (!capture) {
     end_on(entry, capture.error());
   } else if (!*capture) {
     end(entry, Stall::Kind::kExhausted,
         fmt::format("too short: the start-up test alone takes {} samples; record more",
                     format_count(CaptureId::head_size(encoding_.bits))),
-        true);
+        Notice::kInStatus);
   } else {
     (*capture)->skip_to(QEEP_TRY(ledger_.spent((*capture)->id())));
     current_.emplace(Current{entry, **std::move(capture)});
@@ -55,10 +55,10 @@ Status FileSource::begin(const Shelf::Entry& entry) {
   return Ok{};
 }
 
-Result<Delivery> FileSource::claim(Capture::Piece piece) {
+Result<Delivery> FileSource::claim(CaptureReader::Piece piece) {
   Delivery delivery{.ends_batch = piece.at_end};
   if (piece.samples.empty()) return delivery;
-  Capture& capture = current_->capture;
+  CaptureReader& capture = current_->capture;
   const std::uint64_t end = piece.first + piece.samples.size();
   const std::uint64_t spent = QEEP_TRY(ledger_.claim(capture.id(), end));
   capture.skip_to(spent);  // Another source may be reading a copy.
@@ -85,8 +85,8 @@ void FileSource::remember(const CaptureId& id, std::uint64_t first, std::uint64_
 }
 
 Result<Delivery> FileSource::deliver(std::size_t wanted) {
-  const Shelf::Entry entry = current_->entry;
-  auto file = shelf_->open(entry.path);
+  const FileSet::Entry entry = current_->entry;
+  auto file = files_->open(entry.path);
   auto piece = file ? current_->capture.read(**file, wanted) : file.error();
   if (!piece || !*piece) {
     if (!piece) end_on(entry, piece.error());
@@ -99,7 +99,7 @@ Result<Delivery> FileSource::deliver(std::size_t wanted) {
     end_on(entry, *flaw);
   } else if (delivery.ends_batch) {
     end(entry, Stall::Kind::kExhausted, flaw ? flaw->message : "all of it is spent; add new data",
-        flaw.has_value());
+        flaw ? Notice::kInStatus : Notice::kNone);
   }
   return delivery;
 }
@@ -133,7 +133,7 @@ Stall FileSource::nothing_left() {
     stall = endings_.at(listing_->entries.at(0).path).stall;
   } else {
     const std::string skipped = problems();
-    stall.reason = fmt::format("{}: no file has unspent samples; {}", shelf_->path(),
+    stall.reason = fmt::format("{}: no file has unspent samples; {}", files_->path(),
                                skipped.empty() ? "add a capture" : skipped);
   }
   // A read error can pass without the file changing.
@@ -144,7 +144,9 @@ Stall FileSource::nothing_left() {
 }
 
 std::string FileSource::problems() const {
-  const auto is_problem = [](const auto& ending) { return ending.second.is_problem; };
+  const auto is_problem = [](const auto& ending) {
+    return ending.second.notice == Notice::kInStatus;
+  };
   const auto count = std::ranges::count_if(endings_, is_problem);
   if (count == 0) return "";
   return fmt::format("passed over {}{}", count > 1 ? fmt::format("{} files, first ", count) : "",
@@ -152,9 +154,9 @@ std::string FileSource::problems() const {
 }
 
 SourceFacts FileSource::facts() const {
-  SourceFacts facts{.samples_left = 0, .bytes_left = 0, .reader = shelf_->reader_name()};
+  SourceFacts facts{.samples_left = 0, .bytes_left = 0, .reader = files_->reader_name()};
   if (!listing_) return facts;
-  for (const Shelf::Entry& entry : listing_->entries) {
+  for (const FileSet::Entry& entry : listing_->entries) {
     if (has_ended(entry)) continue;
     const bool is_current = current_ && current_->entry.path == entry.path;
     const std::uint64_t read = is_current ? current_->capture.byte_offset() : 0;
@@ -167,19 +169,19 @@ SourceFacts FileSource::facts() const {
 }
 
 // Polling sees what inotify does not: network file systems, and a file that is kept open.
-Watch FileSource::watch(bool /*idle*/) const {
+Watch FileSource::watch(Interest /*interest*/) const {
   const std::size_t files = listing_ ? listing_->entries.size() : 0;
-  return {shelf_->change_fd(), std::chrono::seconds{2} + files * std::chrono::milliseconds{10}};
+  return {files_->change_fd(), std::chrono::seconds{2} + files * std::chrono::milliseconds{10}};
 }
 
 std::optional<Preview> FileSource::preview(std::size_t block_samples) const {
   if (!newest_) return std::nullopt;
   const std::uint64_t block = newest_->first / block_samples;
-  const auto read = [open = shelf_->opener(newest_->entry.path), id = newest_->id, block,
+  const auto read = [open = files_->opener(newest_->entry.path), id = newest_->id, block,
                      block_samples,
                      encoding = encoding_](const std::stop_token& stop) -> Result<SecretBytes> {
     const std::unique_ptr<OpenFile> file = QEEP_TRY(open());
-    std::optional<Capture> capture = QEEP_TRY(Capture::identify(*file, encoding));
+    std::optional<CaptureReader> capture = QEEP_TRY(CaptureReader::identify(*file, encoding));
     if (!capture || capture->id() != id) return unavailable("the file changed meanwhile");
     return capture->read_block(*file, (block + 1) * block_samples, block_samples, stop);
   };

@@ -3,35 +3,37 @@
 #include <deque>
 #include <map>
 
-#include "sources/files/capture.h"
+#include "sources/files/capture_reader.h"
 #include "sources/source.h"
 
 namespace qeep {
 
-// Spends the captures on a shelf in the order of their names. Every sample is in the ledger, on
+// Spends a set of captures in the order of their names. Every sample is in the ledger, on
 // disk, before it is delivered. In a folder, a bad file is reported and passed over.
 class FileSource final : public Source {
  public:
-  FileSource(std::unique_ptr<Shelf> shelf, Encoding encoding, Database& database)
-      : shelf_{std::move(shelf)}, encoding_{encoding}, ledger_{database} {}
+  FileSource(std::unique_ptr<FileSet> files, SampleEncoding encoding, Database& database)
+      : files_{std::move(files)}, encoding_{encoding}, ledger_{database} {}
 
   Pulled pull(Demand demand, Moment now) override;
   SourceFacts facts() const override;
-  Watch watch(bool idle) const override;
+  Watch watch(Interest interest) const override;
   bool look_around() override;
   std::optional<Preview> preview(std::size_t block_samples) const override;
+  bool takes_samples_back() const override { return true; }
   void give_back(std::size_t count) override;
 
  private:
+  enum class Notice : std::uint8_t { kNone, kInStatus };
   // Why a file has nothing more to give. It is tried again once it has changed.
   struct Ending {
-    Shelf::Entry entry;
+    FileSet::Entry entry;
     Stall stall;
-    bool is_problem;
+    Notice notice;
   };
   struct Current {
-    Shelf::Entry entry;
-    Capture capture;
+    FileSet::Entry entry;
+    CaptureReader capture;
   };
   struct Stretch {
     CaptureId id;
@@ -40,26 +42,26 @@ class FileSource final : public Source {
   };
 
   struct Newest {
-    Shelf::Entry entry;
+    FileSet::Entry entry;
     CaptureId id;
     std::uint64_t first;
   };
 
-  bool has_ended(const Shelf::Entry& entry) const;
-  void end(const Shelf::Entry& entry, Stall::Kind kind, std::string_view why, bool is_problem);
-  void end_on(const Shelf::Entry& entry, const Error& error);
+  bool has_ended(const FileSet::Entry& entry) const;
+  void end(const FileSet::Entry& entry, Stall::Kind kind, std::string_view why, Notice notice);
+  void end_on(const FileSet::Entry& entry, const Error& error);
   // An error from these is the ledger's. A file's own problems become its Ending.
-  Status begin(const Shelf::Entry& entry);
+  Status begin(const FileSet::Entry& entry);
   Result<Delivery> deliver(std::size_t wanted);
-  Result<Delivery> claim(Capture::Piece piece);
+  Result<Delivery> claim(CaptureReader::Piece piece);
   void remember(const CaptureId& id, std::uint64_t first, std::uint64_t end);
   Stall nothing_left();
   std::string problems() const;
 
-  std::unique_ptr<Shelf> shelf_;
-  Encoding encoding_;
+  std::unique_ptr<FileSet> files_;
+  SampleEncoding encoding_;
   Ledger ledger_;
-  Result<Shelf::Listing> listing_ = Shelf::Listing{};
+  Result<FileSet::Listing> listing_ = FileSet::Listing{};
   std::map<std::string, Ending> endings_;
   std::optional<Current> current_;
   std::optional<Newest> newest_;

@@ -29,6 +29,11 @@ CaptureId CaptureId::of(ByteView head, int bits) {
           static_cast<std::uint64_t>(bits)};
 }
 
+std::vector<Upgrade> Ledger::tables() {
+  return {
+      {1, "CREATE TABLE capture (fingerprint TEXT PRIMARY KEY, spent INTEGER NOT NULL) STRICT;"}};
+}
+
 Result<std::uint64_t> Ledger::place(const std::string& fingerprint) {
   const auto rows =
       QEEP_TRY(database_.run("SELECT spent FROM capture WHERE fingerprint = ?", {fingerprint}));

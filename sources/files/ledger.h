@@ -25,6 +25,8 @@ struct CaptureId {
 // How far each capture is spent. Any number of sources may read one capture at once.
 class Ledger {
  public:
+  static std::vector<Upgrade> tables();
+
   explicit Ledger(Database& database) : database_{database} {}
 
   Result<std::uint64_t> spent(const CaptureId& id);

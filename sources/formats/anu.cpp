@@ -69,7 +69,7 @@ Result<SecretBytes> move_anu_items(nlohmann::json& items, std::string_view type)
 // memory.
 class AnuDecoder : public Decoder {
  public:
-  explicit AnuDecoder(const Encoding& encoding) : words_{encoding} {}
+  explicit AnuDecoder(const SampleEncoding& encoding) : words_{encoding} {}
 
  private:
   Status decode(ByteView input, SecretBytes& samples) override {
@@ -155,7 +155,7 @@ Result<SecretBytes> parse_anu_reply(std::string_view text, std::optional<std::si
   return move_anu_items(items, string_member(reply, "type"));
 }
 
-std::unique_ptr<Decoder> formats::make_anu_decoder(const Encoding& encoding) {
+std::unique_ptr<Decoder> formats::make_anu_decoder(const SampleEncoding& encoding) {
   return std::make_unique<AnuDecoder>(encoding);
 }
 

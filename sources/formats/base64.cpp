@@ -30,7 +30,7 @@ std::uint8_t sextet_of(char c) { return kSextets[static_cast<std::uint8_t>(c)]; 
 
 class Base64Decoder : public TextDecoder {
  public:
-  explicit Base64Decoder(const Encoding& encoding) : words_{encoding} {}
+  explicit Base64Decoder(const SampleEncoding& encoding) : words_{encoding} {}
 
  private:
   bool take(char c, SecretBytes& samples) override {
@@ -91,7 +91,7 @@ class Base64Decoder : public TextDecoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_base64_decoder(const Encoding& encoding) {
+std::unique_ptr<Decoder> make_base64_decoder(const SampleEncoding& encoding) {
   return std::make_unique<Base64Decoder>(encoding);
 }
 

@@ -27,11 +27,12 @@ std::size_t count_fitting(ByteView bytes, int bits) {
 
 class RawDecoder : public Decoder {
  public:
-  RawDecoder(const Encoding& encoding, std::uint64_t offset) : words_{encoding}, offset_{offset} {}
+  RawDecoder(const SampleEncoding& encoding, std::uint64_t offset)
+      : words_{encoding}, offset_{offset} {}
 
  private:
   Status decode(ByteView input, SecretBytes& samples) override {
-    const Encoding& encoding = words_.encoding();
+    const SampleEncoding& encoding = words_.encoding();
     std::size_t taken = 0;
     if (encoding.word_bits == 8 && !encoding.low_bit) {
       taken = count_fitting(input, encoding.bits);
@@ -104,7 +105,7 @@ class PackedDecoder : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_binary_decoder(const Encoding& encoding, std::uint64_t offset) {
+std::unique_ptr<Decoder> make_binary_decoder(const SampleEncoding& encoding, std::uint64_t offset) {
   if (encoding.format == Format::kPacked) return std::make_unique<PackedDecoder>(encoding.bits);
   return std::make_unique<RawDecoder>(encoding, offset);
 }

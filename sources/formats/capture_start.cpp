@@ -87,7 +87,7 @@ std::optional<Format> text_format_of(ByteView start, bool has_lines) {
 
 }  // namespace
 
-Status check_capture_start(ByteView start, const Encoding& encoding) {
+Status check_capture_start(ByteView start, const SampleEncoding& encoding) {
   if (const auto kind = container_of(start)) {
     return bad_input("this is a {} file, not samples; unpack it and use what it holds", *kind);
   }

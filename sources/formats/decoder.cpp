@@ -26,7 +26,7 @@ Result<Choice> parse_choice(std::string_view name, std::span<const std::string_v
 }
 
 // The fewest bytes that hold a whole number of samples, and that number. For text, the densest.
-SeekPoint stride_of(const Encoding& encoding) {
+SeekPoint stride_of(const SampleEncoding& encoding) {
   const std::uint64_t word_bytes = encoding.word_bits / 8;
   const std::uint64_t per_word = encoding.low_bit ? 1 : word_bytes;
   switch (encoding.format) {
@@ -48,7 +48,7 @@ SeekPoint stride_of(const Encoding& encoding) {
 
 bool is_binary(Format format) { return format == Format::kRaw || format == Format::kPacked; }
 
-Status validate_words(const Encoding& encoding) {
+Status validate_words(const SampleEncoding& encoding) {
   const Format format = encoding.format;
   const bool wide = encoding.word_bits > 8;
   if (format == Format::kPacked && (wide || encoding.low_bit)) {
@@ -92,7 +92,7 @@ Result<ByteOrder> parse_byte_order(std::string_view name) {
   return parse_choice<ByteOrder>(name, kByteOrderNames, "byte order");
 }
 
-Status validate(const Encoding& encoding) {
+Status validate(const SampleEncoding& encoding) {
   if (encoding.bits < 1 || encoding.bits > 8) {
     return bad_input("a sample has 1 to 8 bits, not {}; for wider values set {}", encoding.bits,
                      formats::kWordBitsOption);
@@ -114,21 +114,21 @@ Status Decoder::finish(SecretBytes& samples) {
   return status_;
 }
 
-std::optional<SeekPoint> seek_point(const Encoding& encoding, std::uint64_t sample) {
+std::optional<SeekPoint> seek_point(const SampleEncoding& encoding, std::uint64_t sample) {
   if (!is_binary(encoding.format)) return std::nullopt;
   const SeekPoint stride = stride_of(encoding);
   const std::uint64_t strides = sample / stride.sample;
   return SeekPoint{strides * stride.byte, strides * stride.sample};
 }
 
-std::uint64_t max_samples(const Encoding& encoding, std::uint64_t bytes) {
+std::uint64_t max_samples(const SampleEncoding& encoding, std::uint64_t bytes) {
   if (encoding.format == Format::kPacked) return bytes * 8 / encoding.bits;
   const SeekPoint stride = stride_of(encoding);
   if (encoding.format != Format::kRaw) bytes += stride.byte - 1;  // The last needs no separator.
   return bytes / stride.byte * stride.sample;
 }
 
-std::unique_ptr<Decoder> make_decoder(const Encoding& encoding, SeekPoint start) {
+std::unique_ptr<Decoder> make_decoder(const SampleEncoding& encoding, SeekPoint start) {
   QEEP_CHECK(validate(encoding).ok());
   if (is_binary(encoding.format)) return formats::make_binary_decoder(encoding, start.byte);
   QEEP_CHECK(start.byte == 0);

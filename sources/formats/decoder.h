@@ -27,7 +27,7 @@ Result<Format> parse_format(std::string_view name);
 std::string_view name_of(ByteOrder order);
 Result<ByteOrder> parse_byte_order(std::string_view name);
 
-struct Encoding {
+struct SampleEncoding {
   Format format = Format::kRaw;
   bool format_given = false;  // By the user.
   int bits = 8;               // In a sample: 1 to 8.
@@ -38,11 +38,11 @@ struct Encoding {
   // significant.
   std::optional<int> low_bit;
 
-  bool operator==(const Encoding&) const = default;
+  bool operator==(const SampleEncoding&) const = default;
 };
 
 // The functions below take only encodings that pass.
-Status validate(const Encoding& encoding);
+Status validate(const SampleEncoding& encoding);
 
 class Decoder {
  public:
@@ -68,16 +68,16 @@ struct SeekPoint {
 };
 
 // The last such point at or before `sample`. Text has none: it is decoded from its start.
-std::optional<SeekPoint> seek_point(const Encoding& encoding, std::uint64_t sample);
+std::optional<SeekPoint> seek_point(const SampleEncoding& encoding, std::uint64_t sample);
 // An upper bound on the samples in the first `bytes` of a file; exact where there are seek points.
-std::uint64_t max_samples(const Encoding& encoding, std::uint64_t bytes);
+std::uint64_t max_samples(const SampleEncoding& encoding, std::uint64_t bytes);
 
-std::unique_ptr<Decoder> make_decoder(const Encoding& encoding, SeekPoint start = {});
+std::unique_ptr<Decoder> make_decoder(const SampleEncoding& encoding, SeekPoint start = {});
 
 inline constexpr std::size_t kCaptureStartBytes = 4 * kKiB;
 
 // Refuses compressed files and archives, which would pass the live tests, and text for which no
 // format was given. `start` is the file's first kCaptureStartBytes, or all of a shorter one.
-Status check_capture_start(ByteView start, const Encoding& encoding);
+Status check_capture_start(ByteView start, const SampleEncoding& encoding);
 
 }  // namespace qeep

@@ -60,7 +60,7 @@ int radix_of(Format format) {
 
 class NumberDecoder : public TextDecoder {
  public:
-  explicit NumberDecoder(const Encoding& encoding)
+  explicit NumberDecoder(const SampleEncoding& encoding)
       : words_{encoding}, radix_{radix_of(encoding.format)} {}
 
  private:
@@ -121,7 +121,7 @@ class NumberDecoder : public TextDecoder {
 
   // Digits in hex and bits may run on, so a word ends when it is full.
   bool take_digit(int digit, SecretBytes& samples) {
-    const Encoding& encoding = words_.encoding();
+    const SampleEncoding& encoding = words_.encoding();
     const int digit_bits = radix_ == 16 ? 4 : 1;
     ++token_.digits;
     token_.value = token_.value << digit_bits | digit;
@@ -130,7 +130,7 @@ class NumberDecoder : public TextDecoder {
     return partial_bits_ < word_width(encoding) || put_partial(samples);
   }
 
-  int word_width(const Encoding& encoding) const {
+  int word_width(const SampleEncoding& encoding) const {
     if (radix_ == 2 && encoding.word_bits == 8 && !encoding.low_bit) return encoding.bits;
     // Hex in a stated byte order is a dump of bytes.
     return radix_ == 16 && encoding.byte_order ? 8 : encoding.word_bits;
@@ -224,7 +224,7 @@ class NumberDecoder : public TextDecoder {
   // dieharder's header gives the width of the values.
   bool adopt_width(std::string_view number) {
     number.remove_prefix(std::min(number.find_first_not_of(" \t"), number.size()));
-    Encoding stated = words_.encoding();
+    SampleEncoding stated = words_.encoding();
     const int given = stated.word_bits;
     std::from_chars(number.data(), number.data() + number.size(), stated.word_bits);
     if (radix_ != 10 || stated.word_bits <= 8 || (stated.low_bit && given > 8)) return true;
@@ -250,7 +250,7 @@ class NumberDecoder : public TextDecoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_number_decoder(const Encoding& encoding) {
+std::unique_ptr<Decoder> make_number_decoder(const SampleEncoding& encoding) {
   return std::make_unique<NumberDecoder>(encoding);
 }
 

@@ -11,12 +11,12 @@ inline constexpr std::string_view kLowBitOption = "low_bit (--low-bit)";
 
 class Words {
  public:
-  explicit Words(const Encoding& encoding) : encoding_{encoding} {}
+  explicit Words(const SampleEncoding& encoding) : encoding_{encoding} {}
   Words(const Words&) = default;
   Words& operator=(const Words&) = default;
   ~Words() { wipe(&partial_, sizeof partial_); }
 
-  const Encoding& encoding() const { return encoding_; }
+  const SampleEncoding& encoding() const { return encoding_; }
 
   // Each returns false, and appends nothing, where a value does not fit.
   [[nodiscard]] bool put(std::uint64_t word, SecretBytes& samples) const;
@@ -28,14 +28,14 @@ class Words {
   Status check_whole() const;
 
  private:
-  Encoding encoding_;
+  SampleEncoding encoding_;
   std::uint64_t partial_ = 0;
   int partial_bits_ = 0;
 };
 
-std::unique_ptr<Decoder> make_binary_decoder(const Encoding& encoding, std::uint64_t offset);
-std::unique_ptr<Decoder> make_number_decoder(const Encoding& encoding);
-std::unique_ptr<Decoder> make_base64_decoder(const Encoding& encoding);
-std::unique_ptr<Decoder> make_anu_decoder(const Encoding& encoding);
+std::unique_ptr<Decoder> make_binary_decoder(const SampleEncoding& encoding, std::uint64_t offset);
+std::unique_ptr<Decoder> make_number_decoder(const SampleEncoding& encoding);
+std::unique_ptr<Decoder> make_base64_decoder(const SampleEncoding& encoding);
+std::unique_ptr<Decoder> make_anu_decoder(const SampleEncoding& encoding);
 
 }  // namespace qeep::formats

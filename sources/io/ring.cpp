@@ -22,7 +22,7 @@ Ring::~Ring() {
 bool Ring::works() {
   io_uring_prep_nop(next_entry());
   return (ring_.features & IORING_FEAT_RW_CUR_POS) != 0 && io_uring_submit(&ring_) == 1 &&
-         collect(true).has_value();
+         wait_for_one().has_value();
 }
 
 io_uring_sqe* Ring::next_entry() {
@@ -32,11 +32,11 @@ io_uring_sqe* Ring::next_entry() {
 }
 
 void Ring::queue_read(std::uint64_t tag, int file, MutableBytes into, std::uint64_t offset,
-                      bool then_next) {
+                      Next next) {
   io_uring_sqe* entry = next_entry();
   io_uring_prep_read(entry, file, into.data(), static_cast<unsigned>(into.size()), offset);
   io_uring_sqe_set_data64(entry, tag);
-  io_uring_sqe_set_flags(entry, then_next ? IOSQE_IO_HARDLINK : 0);
+  io_uring_sqe_set_flags(entry, next == Next::kFollows ? IOSQE_IO_HARDLINK : 0);
 }
 
 void Ring::queue_cancel(std::uint64_t tag) {
@@ -53,12 +53,10 @@ void Ring::submit() {
   }
 }
 
-std::optional<Ring::Completion> Ring::collect(bool wait) {
+std::optional<Ring::Completion> Ring::collect(int (*next_completion)(io_uring*, io_uring_cqe**)) {
   io_uring_cqe* entry = nullptr;
   int result = -EINTR;
-  while (result == -EINTR) {
-    result = wait ? io_uring_wait_cqe(&ring_, &entry) : io_uring_peek_cqe(&ring_, &entry);
-  }
+  while (result == -EINTR) result = next_completion(&ring_, &entry);
   if (result != 0) return std::nullopt;
   const Completion completion{io_uring_cqe_get_data64(entry), entry->res};
   io_uring_cqe_seen(&ring_, entry);

@@ -29,17 +29,22 @@ class Ring {
   };
 
   int fd() const { return ring_.ring_fd; }
-  // `then_next` makes the next read wait for this one, whatever its result.
+  enum class Next : std::uint8_t {
+    kOverlaps,
+    kFollows,  // The next read waits for this one, whatever its result.
+  };
   void queue_read(std::uint64_t tag, int file, MutableBytes into, std::uint64_t offset,
-                  bool then_next = false);
+                  Next next = Next::kOverlaps);
   // Its own completion has the tag kCancelTag.
   void queue_cancel(std::uint64_t tag);
   void submit();
-  std::optional<Completion> collect(bool wait);
+  std::optional<Completion> take_ready() { return collect(io_uring_peek_cqe); }
+  std::optional<Completion> wait_for_one() { return collect(io_uring_wait_cqe); }
 
  private:
   Ring() = default;
   bool works();
+  std::optional<Completion> collect(int (*next_completion)(io_uring*, io_uring_cqe**));
   io_uring_sqe* next_entry();
 
   io_uring ring_{};

@@ -74,7 +74,7 @@ class RingStreamReader final : public StreamReader {
   }
 
   void collect_results() {
-    while (const auto done = ring_->collect(false)) {
+    while (const auto done = ring_->take_ready()) {
       if (done->tag != Ring::kCancelTag) results_[done->tag] = done->result;
     }
   }
@@ -83,7 +83,8 @@ class RingStreamReader final : public StreamReader {
     buffers_.clear();
     buffers_.extend(kChain * std::clamp(wanted / kChain, kKiB, kLargestStreamRead));
     for (std::size_t i = 0; i < kChain; ++i) {
-      ring_->queue_read(i, device_.get(), buffer(i), Ring::kStreamOffset, i + 1 < kChain);
+      ring_->queue_read(i, device_.get(), buffer(i), Ring::kStreamOffset,
+                        i + 1 < kChain ? Ring::Next::kFollows : Ring::Next::kOverlaps);
     }
     ring_->submit();
     results_ = {};

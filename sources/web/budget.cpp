@@ -25,6 +25,22 @@ Duration time_since(Instant then, Instant now) {
 
 }  // namespace
 
+std::vector<Upgrade> Budget::tables() {
+  constexpr const char* kFirst = R"(
+CREATE TABLE budget (
+  account TEXT PRIMARY KEY, month INTEGER NOT NULL, used INTEGER NOT NULL,
+  last INTEGER NOT NULL, due INTEGER NOT NULL, failing INTEGER NOT NULL) STRICT;
+)";
+  constexpr const char* kSecond = R"(
+ALTER TABLE budget ADD COLUMN quiet INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE budget ADD COLUMN quiet_from INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE other_month (
+  account TEXT NOT NULL, month INTEGER NOT NULL, used INTEGER NOT NULL,
+  PRIMARY KEY (account, month)) STRICT;
+)";
+  return {{1, kFirst}, {2, kSecond}};
+}
+
 Result<Budget::Record> Budget::load(Moment now) {
   const auto rows = QEEP_TRY(database_.run(
       "SELECT month, used, last, due, failing, quiet, quiet_from FROM budget WHERE account = ?",
@@ -56,7 +72,7 @@ Status Budget::change_month(Record& record, std::int64_t month) {
   return Ok{};
 }
 
-Result<Budget::Decision> Budget::decide(Moment now, bool urgent) {
+Result<Budget::Decision> Budget::decide(Moment now, Urgency urgency) {
   Record record = QEEP_TRY(load(now));
   const std::int64_t month_end = start_of(record.month + 1);
   const std::int64_t turn = (month_end - start_of(record.month)) / rules_.requests_per_month;
@@ -64,7 +80,7 @@ Result<Budget::Decision> Budget::decide(Moment now, bool urgent) {
 
   Decision decision{.left = std::max<std::int64_t>(rules_.requests_per_month - record.used, 0),
                     .failing = record.failing};
-  const std::int64_t ahead = urgent || record.failing ? kTurnsAhead * turn : 0;
+  const std::int64_t ahead = urgency == Urgency::kUrgent || record.failing ? kTurnsAhead * turn : 0;
   const std::int64_t seconds = now.unix_seconds;
   const std::int64_t rate_allows =
       seconds + std::chrono::ceil<std::chrono::seconds>(record.quiet).count();
@@ -85,10 +101,10 @@ Result<Budget::Decision> Budget::decide(Moment now, bool urgent) {
   return decision;
 }
 
-Result<Budget::Decision> Budget::ask(Moment now, bool urgent) {
+Result<Budget::Decision> Budget::ask(Moment now, Urgency urgency) {
   Decision decision;
   const Status stored = database_.transaction([&]() -> Status {
-    decision = QEEP_TRY(decide(now, urgent));
+    decision = QEEP_TRY(decide(now, urgency));
     return Ok{};
   });
   if (!stored) return stored.error();

@@ -5,6 +5,7 @@
 
 #include "base/database.h"
 #include "base/time.h"
+#include "sources/source.h"
 
 namespace qeep {
 
@@ -30,11 +31,13 @@ class Budget {
     bool failing = false;  // The last request did not bring samples.
   };
 
+  static std::vector<Upgrade> tables();
+
   Budget(Database& database, std::string account, BudgetRules rules)
       : database_{database}, account_{std::move(account)}, rules_{rules} {}
 
   // A granted request is charged, and counts as failing, before this returns.
-  Result<Decision> ask(Moment now, bool urgent);
+  Result<Decision> ask(Moment now, Urgency urgency);
   Status record_success();
   // No request is granted for `wait` after the last.
   Status record_retry_after(Duration wait);
@@ -51,7 +54,7 @@ class Budget {
 
   Result<Record> load(Moment now);
   Status change_month(Record& record, std::int64_t month);
-  Result<Decision> decide(Moment now, bool urgent);
+  Result<Decision> decide(Moment now, Urgency urgency);
 
   Database& database_;
   std::string account_;

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "base/files.h"
+#include "base/handle.h"
 #include "base/text.h"
 #include "base/version.h"
 
@@ -18,15 +19,10 @@ constexpr long kConnectSeconds = 10;
 constexpr long kSilenceSeconds = 20;
 constexpr long kRequestSeconds = 120;
 
-template <auto free>
-struct CurlFree {
-  void operator()(auto* handle) const { free(handle); }
-};
-
 std::string url_part(CURLU* url, CURLUPart part) {
   char* text = nullptr;
   curl_url_get(url, part, &text, 0);
-  const std::unique_ptr<char, CurlFree<curl_free>> owner{text};
+  const Handle<char, curl_free> owner{text};
   return text ? text : "";
 }
 
@@ -43,7 +39,7 @@ struct UrlParts {
 };
 
 UrlParts split_url(const std::string& url) {
-  const std::unique_ptr<CURLU, CurlFree<curl_url_cleanup>> parsed{curl_url()};
+  const Handle<CURLU, curl_url_cleanup> parsed{curl_url()};
   if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) return {};
   return {url_part(parsed.get(), CURLUPART_SCHEME), url_part(parsed.get(), CURLUPART_HOST),
           !url_part(parsed.get(), CURLUPART_USER).empty() || url.find('#') != std::string::npos};
@@ -83,7 +79,7 @@ void configure_request(CURL* easy, const HttpRequest& request) {
 
 // curl_easy_perform, but for a wake-up when we are told to stop.
 CURLcode perform(CURL* easy, const std::stop_token& stop) {
-  const std::unique_ptr<CURLM, CurlFree<curl_multi_cleanup>> multi{curl_multi_init()};
+  const Handle<CURLM, curl_multi_cleanup> multi{curl_multi_init()};
   if (curl_multi_add_handle(multi.get(), easy) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
   const std::stop_callback wake{stop, [&] { curl_multi_wakeup(multi.get()); }};
   int running = 0;
@@ -110,9 +106,9 @@ Error explain_curl(CURLcode code, const char* detail) {
 
 Result<HttpReply> send_request(const HttpRequest& request, const TlsFiles& tls,
                                const std::stop_token& stop) {
-  const std::unique_ptr<CURL, CurlFree<curl_easy_cleanup>> easy{curl_easy_init()};
+  const Handle<CURL, curl_easy_cleanup> easy{curl_easy_init()};
   if (!easy) return unavailable("libcurl is out of memory");
-  std::unique_ptr<curl_slist, CurlFree<curl_slist_free_all>> headers;
+  Handle<curl_slist, curl_slist_free_all> headers;
   for (const std::string& header : request.headers) {
     headers.reset(curl_slist_append(headers.release(), header.c_str()));
   }

@@ -48,7 +48,7 @@ Pulled WebSource::pull(Demand demand, Moment now) {
   Budget budget{database_,
                 account_for(settings_.url, *key),
                 {settings_.requests_per_month, api_->least_gap_seconds()}};
-  const auto decision = budget.ask(now, demand.urgent);
+  const auto decision = budget.ask(now, demand.urgency);
   if (!decision) return Stall{Stall::Kind::kUnreachable, decision.error().message};
   requests_left_ = decision->left;
   if (!decision->granted) return wait_for_budget(*decision, now);

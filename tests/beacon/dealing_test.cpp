@@ -36,7 +36,7 @@ std::string verdict_on(const Meddling& meddling) {
   return error_of(gathering.check(1, meddled(gathering, meddling)));
 }
 
-void shift(Encoding& wire) { wire = shifted(wire); }
+void shift(PointBytes& wire) { wire = shifted(wire); }
 
 TEST(Dealing, AnHonestOneVerifiesAndHasTheSpecifiedSize) {
   for (const auto& [t, n] : {std::pair{2U, 2U}, {3U, 5U}, {9U, 16U}}) {
@@ -81,7 +81,8 @@ TEST(CheatingDealer, FailsV6ByHidingHugeChunksBehindAProofOfSmallOnes) {
   ByChunk<std::int64_t> honest;
   Dealer* cheat = nullptr;
   const auto enlarge = [&](Dealer& dealer) {
-    honest = (cheat = &dealer)->chunks;
+    cheat = &dealer;
+    honest = dealer.chunks;
     dealer.chunks[1][0] += std::int64_t{256} << 50;
     dealer.chunks[1][1] -= std::int64_t{1} << 50;
   };

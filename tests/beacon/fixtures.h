@@ -73,7 +73,7 @@ struct Formed {
 };
 
 // The wire form of the point plus the base point.
-inline Encoding shifted(const Encoding& wire) {
+inline PointBytes shifted(const PointBytes& wire) {
   return wire_multiples(curve().add(from_wire_point(wire).value(), curve().base()),
                         std::array{Scalar{1}})[0];
 }

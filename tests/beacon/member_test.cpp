@@ -85,7 +85,7 @@ class Ceremonial : public testing::Test {
   }
 
   // The public key, having checked that these members' shares of one group give it.
-  Encoding key_of(const std::vector<std::size_t>& holders) {
+  PointBytes key_of(const std::vector<std::size_t>& holders) {
     const Group& group = member(holders[0]).current()->certified().value();
     std::vector<Index> places;
     for (const std::size_t i : holders) {
@@ -101,7 +101,7 @@ class Ceremonial : public testing::Test {
     return group.public_key;
   }
 
-  Encoding make_first_group() {
+  PointBytes make_first_group() {
     propose(0, five, 3);
     approve(five);
     settle();
@@ -138,12 +138,14 @@ TEST_F(Ceremonial, NobodyDealsBeforeApprovingOrHasAGroupBeforeTheCertificate) {
   EXPECT_EQ(open_at(0).step(), CeremonyStep::kSignatures);
   EXPECT_EQ(open_at(0).still_needed(), 1U);
   EXPECT_EQ(member(0).current(), nullptr);
-  EXPECT_THAT(error_of(member(0).reject(open_at(0).sid(), false)), HasSubstr("lose its share"));
+  EXPECT_THAT(error_of(member(0).reject(open_at(0).sid(), Member::ShareLoss::kRefused)),
+              HasSubstr("lose its share"));
 
   approve({3});
   settle();
   EXPECT_EQ(member(4).current(), nullptr);
-  EXPECT_THAT(error_of(member(4).reject(open_at(4).sid(), false)), HasSubstr("lose its share"));
+  EXPECT_THAT(error_of(member(4).reject(open_at(4).sid(), Member::ShareLoss::kRefused)),
+              HasSubstr("lose its share"));
   approve({4});
   settle();
   EXPECT_EQ(key_of({0, 1, 2}), key_of({2, 3, 4}));
@@ -183,7 +185,7 @@ TEST_F(Ceremonial, ACheatingDealerIsNamedAndLeftOut) {
 }
 
 TEST_F(Ceremonial, ResharingKeepsTheKeyAndErasesTheOldShares) {
-  const Encoding key = make_first_group();
+  const PointBytes key = make_first_group();
   const Scalar old_share = member(0).share()->secret;
   stream.clear();  // The members restore the record, for those who are new.
   for (Machine& machine : machines) machine.read = 0;
@@ -215,7 +217,7 @@ TEST_F(Ceremonial, ResharingKeepsTheKeyAndErasesTheOldShares) {
 // By turns a crash comes before the write has landed, and after.
 TEST_F(Ceremonial, CrashesAtWritesLoseNothingAndNeverSignTwice) {
   crash_every = 2;
-  const Encoding key = make_first_group();
+  const PointBytes key = make_first_group();
   saves = 0;
   propose(0, {0, 1, 2, 5}, 3);
   approve({0, 1, 2, 3, 4, 5});
@@ -228,14 +230,14 @@ TEST_F(Ceremonial, AHolderIgnoresANewKeyAndARejectedProposalStaysGone) {
   make_first_group();
   propose(5, {5, 0, 6}, 2);
   EXPECT_TRUE(member(0).state().open.empty());
-  must(member(6).reject(open_at(6).sid(), false));
+  must(member(6).reject(open_at(6).sid(), Member::ShareLoss::kRefused));
   boot(6);
   settle();
   EXPECT_TRUE(member(6).state().open.empty());
 }
 
 TEST_F(Ceremonial, JunkProposalsNeitherCrowdOutAResharingNorSpoilTheState) {
-  const Encoding key = make_first_group();
+  const PointBytes key = make_first_group();
   Proposal junk = member(0).current()->proposal();
   junk.previous_ceremony = member(0).state().ceremony;
   junk.previous_group.assign(64, 0);

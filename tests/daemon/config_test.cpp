@@ -1,5 +1,6 @@
 #include "daemon/config/config.h"
 
+#include "sources/web/web_kind.h"
 #include "tests/support/support.h"
 
 namespace qeep {
@@ -15,23 +16,23 @@ SourceConfig only_source(const std::string& lines) {
 
 TEST(Config, DefaultsFollowTheKindAndTheFormat) {
   const SourceConfig file = only_source("kind = 'File'\npath = 'caps'\nformat = 'packed'");
-  EXPECT_EQ(file.path, "/etc/caps");
+  EXPECT_EQ(file.settings.place(), "/etc/caps");
   EXPECT_EQ(file.encoding.bits, 1);
-  EXPECT_EQ(file.entropy_millibits, 500U);
+  EXPECT_EQ(file.claim, 500_millibits);
   EXPECT_TRUE(file.credit);
 
   const SourceConfig anu = only_source("kind = 'anu'\nkey_file = '/k'");
   EXPECT_EQ(only_source("kind = 'cpu'\nname = 'Zürich \U0001F469\u200D\U0001F52C'").name.size(),
             19U);
   EXPECT_FALSE(anu.credit);
-  EXPECT_EQ(anu.web.requests_per_month, 100);
+  EXPECT_EQ(anu.settings.as<WebService>().web.requests_per_month, 100);
 }
 
 TEST(Config, AClaimIsNeverRoundedUp) {
   for (const auto& [claim, millibits] :
        {std::pair{"7", 7000U}, {"0.0177", 17U}, {"4.35", 4350U}, {"7.9999", 7999U}}) {
-    EXPECT_EQ(only_source(std::string{"kind = 'cpu'\nentropy = "} + claim).entropy_millibits,
-              millibits);
+    EXPECT_EQ(only_source(std::string{"kind = 'cpu'\nentropy = "} + claim).claim,
+              Entropy::of_millibits(millibits));
   }
 }
 

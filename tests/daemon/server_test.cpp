@@ -1,4 +1,4 @@
-#include "daemon/server/shares.h"
+#include "daemon/server/allowances.h"
 #include "daemon/varlink/request.h"
 #include "tests/support/support.h"
 
@@ -39,26 +39,26 @@ TEST(VarlinkRequest, AllowsThirtyTwoLevels) {
   EXPECT_EQ(std::get<Malformed>(nested(33)), Malformed::kTooDeep);
 }
 
-TEST(Shares, EachUserLeavesConnectionsForTheNext) {
-  Shares shares{64};
+TEST(Allowances, EachUserLeavesConnectionsForTheNext) {
+  Allowances allowances{64};
   for (const auto& [user, expected] : {std::pair{1, 32}, {2, 16}, {3, 8}}) {
     int admitted = 0;
-    while (shares.admit(user)) ++admitted;
+    while (allowances.admit(user)) ++admitted;
     EXPECT_EQ(admitted, expected);
   }
 }
 
-TEST(Shares, ALightUserHasRoomWhenAllElseIsFull) {
-  Shares shares{64};
+TEST(Allowances, ALightUserHasRoomWhenAllElseIsFull) {
+  Allowances allowances{64};
   for (uid_t user = 1; user <= 4; ++user) {
-    Shares::Account& heavy = *shares.admit(user);
-    ASSERT_TRUE(shares.has_room(heavy, Shares::kBytesPerUser));
-    shares.update(heavy, 0, Shares::kBytesPerUser);
-    EXPECT_FALSE(shares.has_room(heavy, 1));
+    Allowances::Account& heavy = *allowances.admit(user);
+    ASSERT_TRUE(allowances.has_room(heavy, Allowances::kBytesPerUser));
+    allowances.update(heavy, 0, Allowances::kBytesPerUser);
+    EXPECT_FALSE(allowances.has_room(heavy, 1));
   }
-  const Shares::Account& light = *shares.admit(5);
-  EXPECT_TRUE(shares.has_room(light, kMiB));
-  EXPECT_FALSE(shares.has_room(light, 3 * kMiB));
+  const Allowances::Account& light = *allowances.admit(5);
+  EXPECT_TRUE(allowances.has_room(light, kMiB));
+  EXPECT_FALSE(allowances.has_room(light, 3 * kMiB));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "daemon/server/turns.h"
 
-#include "daemon/vrf/workers.h"
+#include "daemon/workers/workers.h"
 
 #include <gtest/gtest.h>
 
@@ -17,14 +17,14 @@ TEST(Turns, GoByUserAndThenByConnection) {
   EXPECT_EQ(order, "aXmYbZnc");
 }
 
-TEST(ShareOf, SpreadsOverFreeWorkersAndFillsLanes) {
-  EXPECT_EQ(share_of(1, 8, 4), 1);
-  EXPECT_EQ(share_of(2, 2, 4), 1);
-  EXPECT_EQ(share_of(3, 1, 4), 3);
-  EXPECT_EQ(share_of(7, 2, 4), 4);
-  EXPECT_EQ(share_of(18, 2, 4), 12);
-  EXPECT_EQ(share_of(18, 2, 1), 9);
-  EXPECT_EQ(share_of(1000, 2, 4), 32);
+TEST(BatchSize, SpreadsOverFreeWorkersAndFillsLanes) {
+  EXPECT_EQ(batch_size(1, 8, 4), 1);
+  EXPECT_EQ(batch_size(2, 2, 4), 1);
+  EXPECT_EQ(batch_size(3, 1, 4), 3);
+  EXPECT_EQ(batch_size(7, 2, 4), 4);
+  EXPECT_EQ(batch_size(18, 2, 4), 12);
+  EXPECT_EQ(batch_size(18, 2, 1), 9);
+  EXPECT_EQ(batch_size(1000, 2, 4), 32);
 }
 
 }  // namespace

@@ -13,16 +13,16 @@ struct Decoded {
   bool operator==(const Decoded&) const = default;
 };
 
-Encoding take_encoding(Input& input) {
-  Encoding encoding{.format = static_cast<Format>(input.byte() % 7),
-                    .bits = 8 - input.byte() % 8,
-                    .word_bits = 8 + input.byte() % 8 * 8};
+SampleEncoding take_encoding(Input& input) {
+  SampleEncoding encoding{.format = static_cast<Format>(input.byte() % 7),
+                          .bits = 8 - input.byte() % 8,
+                          .word_bits = 8 + input.byte() % 8 * 8};
   if (const int order = input.byte() % 3) encoding.byte_order = static_cast<ByteOrder>(order - 1);
   if (const int low_bit = input.byte() % 65) encoding.low_bit = low_bit - 1;
   return encoding;
 }
 
-Decoded decode_pieces(const Encoding& encoding, const std::vector<Bytes>& pieces,
+Decoded decode_pieces(const SampleEncoding& encoding, const std::vector<Bytes>& pieces,
                       SeekPoint start = {}) {
   const auto decoder = make_decoder(encoding, start);
   SecretBytes samples;
@@ -31,12 +31,12 @@ Decoded decode_pieces(const Encoding& encoding, const std::vector<Bytes>& pieces
   return {{samples.begin(), samples.end()}, accepted(status) ? "" : status.error().message};
 }
 
-Decoded decode_whole(const Encoding& encoding, std::string_view text, SeekPoint start = {}) {
+Decoded decode_whole(const SampleEncoding& encoding, std::string_view text, SeekPoint start = {}) {
   return decode_pieces(encoding, {Bytes{text.begin(), text.end()}}, start);
 }
 
 void check_decoder(Input input) {
-  const Encoding encoding = take_encoding(input);
+  const SampleEncoding encoding = take_encoding(input);
   const std::uint8_t cuts = input.byte();
   const std::string_view text = input.rest();
   if (!accepted(validate(encoding))) return;
@@ -54,7 +54,7 @@ void check_decoder(Input input) {
   }
   // The same values give the same samples in another format.
   if (encoding.format == Format::kRaw && whole.refusal.empty()) {
-    Encoding as_hex = encoding;
+    SampleEncoding as_hex = encoding;
     as_hex.format = Format::kHex;
     QEEP_CHECK(decode_whole(as_hex, to_hex(bytes_of(text))) == whole);
   }

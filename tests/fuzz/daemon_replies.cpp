@@ -6,7 +6,7 @@
 #include "base/unix_address.h"
 #include "client/byte_stream.h"
 #include "client/varlink.h"
-#include "health/report/live_report.h"
+#include "report/live_report.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace qeep::fuzz {

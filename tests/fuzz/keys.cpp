@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "keys/key_file.h"
+#include "keys/key_record.h"
 #include "tests/fuzz/fuzz.h"
 #include "vrfd/hash.h"
-#include "vrfd/key_file.h"
-#include "vrfd/key_record.h"
 
 namespace qeep::fuzz {
 namespace {
@@ -47,7 +47,7 @@ Texts key_files(KeyFormat format) {
     const KeyType& type = **find_key_type(name);
     const Bytes seed(type.seed_size, 7);
     const Bytes public_key =
-        type.is_lattice() ? Bytes(type.public_size, 9) : *type.derive_public_key(type, seed);
+        type.nist_number != 0 ? Bytes(type.public_size, 9) : *type.public_key(seed);
     for (const auto& file :
          {format_secret_key(type, seed, format), format_public_key(type, public_key, format)}) {
       if (file) files.emplace_back(text_of(*file));

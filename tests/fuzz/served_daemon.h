@@ -44,7 +44,7 @@ class ServedDaemon {
   Randomness randomness_{loop_};
   StatusBoard board_;
   Keyring keyring_{loop_, make_keys(), board_};
-  VrfWorkers workers_{loop_, Vrf::best(), 2};
+  Workers workers_{loop_, Vrf::best(), 2};
   varlink::Registry registry_;
   Server server_{loop_, 64};
   std::jthread thread_;

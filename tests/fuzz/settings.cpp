@@ -8,20 +8,21 @@
 #include "base/text.h"
 #include "cli/hex_value.h"
 #include "daemon/config/config.h"
+#include "keys/key_store.h"
 #include "tests/fuzz/fuzz.h"
-#include "vrfd/key_store.h"
-#include "vrfd/leader_threshold.h"
+#include "vrfd/cardano/leader_threshold.h"
 
 namespace qeep::fuzz {
 namespace {
 
 void check_source(const SourceConfig& source) {
   QEEP_CHECK(!source.name.empty() && validate(source.encoding).ok());
-  const auto claim = static_cast<int>(source.entropy_millibits.value_or(1));
-  QEEP_CHECK(claim >= 1 && claim <= 1000 * source.encoding.bits);
-  QEEP_CHECK(source.place().empty() == (source.kind == SourceKind::kCpu));
-  QEEP_CHECK(source.path.empty() || source.path.starts_with('/'));
-  QEEP_CHECK(source.web.url.empty() || lower_case(source.web.url).starts_with("http"));
+  const Entropy claim = source.first_claim();
+  QEEP_CHECK(!claim.is_zero() && claim <= Entropy::of_bits(source.encoding.bits));
+  const std::string& place = source.settings.place();
+  QEEP_CHECK(place.empty() == (source.kind == "cpu"));
+  const bool local = source.kind == "file" || source.kind == "device";
+  QEEP_CHECK(place.empty() || lower_case(place).starts_with(local ? "/" : "http"));
 }
 
 void check_config(Input input) {

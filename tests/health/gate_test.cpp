@@ -48,7 +48,7 @@ Passage pass(HealthGate& gate, ByteView stream, std::size_t block) {
 class Gate : public testing::TestWithParam<bool> {
  protected:
   static HealthGate make(int bits, std::uint32_t millibits) {
-    return {bits, millibits, GetParam() ? cpu_features() : CpuFeatures{}};
+    return {bits, Entropy::of_millibits(millibits), GetParam() ? cpu_features() : CpuFeatures{}};
   }
 };
 INSTANTIATE_TEST_SUITE_P(Kernels, Gate, testing::Bool());
@@ -62,8 +62,10 @@ TEST(GateCutoffs, EqualTheExactTable) {
         static_cast<std::uint32_t>(std::lround(1000 * std::stod(row["h"].get<std::string>())));
     const int alpha = -row["alpha_log2"].get<int>();
     EXPECT_EQ(gate::proportion_window(row["binary"].get<bool>() ? 1 : 8), row["window"]);
-    EXPECT_EQ(gate::repetition_cutoff(alpha, h), row["rct"]) << row;
-    EXPECT_EQ(gate::proportion_cutoff(alpha, h, row["window"]), row["apt_corrected"]) << row;
+    EXPECT_EQ(gate::repetition_cutoff(alpha, Entropy::of_millibits(h)), row["rct"]) << row;
+    EXPECT_EQ(gate::proportion_cutoff(alpha, Entropy::of_millibits(h), row["window"]),
+              row["apt_corrected"])
+        << row;
   }
 }
 
@@ -84,8 +86,8 @@ TEST_P(Gate, ReleasesAllButTheStartUpInOrderHoweverTheStreamIsCut) {
 
 TEST_P(Gate, ARunAlarmsExactlyAtItsCutoffs) {
   for (const std::uint32_t claim : {8000, 4000, 1000, 630, 620, 300}) {
-    const std::size_t alarm = gate::repetition_cutoff(40, claim);
-    const std::size_t permanent = gate::repetition_cutoff(60, claim);
+    const std::size_t alarm = gate::repetition_cutoff(40, Entropy::of_millibits(claim));
+    const std::size_t permanent = gate::repetition_cutoff(60, Entropy::of_millibits(claim));
     for (std::size_t at = 1030; at < 1100; ++at) {
       for (const std::size_t run : {alarm - 1, alarm, permanent - 1, permanent}) {
         Bytes stream = simulated(1500, 2);
@@ -178,7 +180,7 @@ TEST_P(Gate, HistoryOutlivesStartUpsAndClaimsUntilItIsForgotten) {
   HealthGate gate = make(8, 4000);
   EXPECT_FALSE(pass(gate, stream, 5000).alarm);
   gate.start_up(6000);
-  gate.set_entropy(2000);
+  gate.set_entropy(2000_millibits);
   EXPECT_EQ(gate.held(), 0U);
   EXPECT_TRUE(pass(gate, stream, 5000).alarm);
   gate.forget_history();
@@ -207,7 +209,7 @@ TEST_P(Gate, LowButHonestClaimsPassAndTheirRepeatsAreStillCaught) {
 }
 
 TEST(GateAtLength, AGibibyteOfGoodDataPassesAndTheLast64MiBAreRemembered) {
-  HealthGate gate{8, 8000};
+  HealthGate gate{8, 8000_millibits};
   for (std::uint64_t seed = 0; seed < 1024; ++seed) {
     ASSERT_EQ(gate.admit(SecretBytes{simulated(kMiB, seed)}).index(), 0U) << seed;
   }

@@ -38,7 +38,7 @@ TEST(SelfTests, Pass) {
 RC_GTEST_PROP(Whitener, HashesJustEnoughSamplesHoweverTheyAreCut, ()) {
   const auto millibits = *rc::gen::inRange<std::uint32_t>(500, 8001);
   const Bytes samples = simulated(*rc::gen::inRange(0, 5000), millibits);
-  Whitener whitener{millibits};
+  Whitener whitener{Entropy::of_millibits(millibits)};
   const std::size_t group = whitener.samples_per_block();
   RC_ASSERT(group * millibits >= 576'000U && (group - 1) * millibits < 576'000U);
 
@@ -58,7 +58,8 @@ static_assert(
 
 struct PoolTest : testing::Test {
   Pool::Inlet& add(const std::string& name, bool credit = true, bool required = false) {
-    Pool::Inlet& inlet = pool.add_inlet({name, 4000, credit, required, [this] { ++wakes; }});
+    Pool::Inlet& inlet =
+        pool.add_inlet({name, 4000_millibits, credit, required, [this] { ++wakes; }});
     pool.set_supply(inlet, {true, Supply::kEndless, "healthy"});
     return inlet;
   }
@@ -107,7 +108,7 @@ TEST_F(PoolTest, AKnownSourceDoesNotMakeEitherGradeKnown) {
   for (int twin = 0; twin < 2; ++twin) {
     Pool same;
     Generator from{same};
-    same.absorb(same.add_inlet({"known", 4000}),
+    same.absorb(same.add_inlet({"known", 4000_millibits}),
                 TestedBlockAccess::make(simulated(2 * kPerBlock, 1)), now);
     Bytes full(64);
     ASSERT_TRUE(from.full_entropy(full, now));
@@ -235,7 +236,7 @@ TEST_F(PoolTest, OnlyWhollyUnusedSamplesAreHandedBack) {
 TEST_F(PoolTest, LoweringTheCreditVoidsWhatWasCountedHigher) {
   Pool::Inlet& inlet = add("a");
   fill(inlet, 5);
-  pool.set_entropy(inlet, 2000);
+  pool.set_entropy(inlet, 2000_millibits);
   EXPECT_EQ(pool.stock(), 0U);
   fill(inlet, 4);
   EXPECT_EQ(pool.stock(), 2U * 64);

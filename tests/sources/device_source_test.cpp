@@ -28,7 +28,7 @@ struct DeviceSourceTest : testing::TestWithParam<const char*> {
           received.insert(received.end(), delivery->samples.begin(), delivery->samples.end());
           continue;
         }
-        pollfd ready{source.watch(false).fd, POLLIN, 0};
+        pollfd ready{source.watch(Interest::kSamples).fd, POLLIN, 0};
         if (TEMP_FAILURE_RETRY(poll(&ready, 1, 20'000)) != 1) return received;
       }
     }

@@ -38,15 +38,15 @@ std::optional<Bytes> usable(Source& source, std::size_t wanted, Stall* stall = n
 struct FileSourceTest : testing::TestWithParam<const char*> {
   FileSourceTest() {
     setenv("QEEP_DISABLE", GetParam(), 1);  // NOLINT(concurrency-mt-unsafe): one thread.
-    std::filesystem::create_directory(scratch / "shelf");
+    std::filesystem::create_directory(scratch / "folder");
   }
   ~FileSourceTest() override { unsetenv("QEEP_DISABLE"); }  // NOLINT(concurrency-mt-unsafe)
 
   void put(const std::string& name, ByteView bytes) const {
-    test::write_bytes(scratch / ("shelf/" + name), bytes);
+    test::write_bytes(scratch / ("folder/" + name), bytes);
   }
-  FileSource source(const std::string& name = "", Encoding encoding = {}) {
-    return {Shelf::on_disk(scratch / ("shelf/" + name)), encoding, database};
+  FileSource source(const std::string& name = "", SampleEncoding encoding = {}) {
+    return {FileSet::on_disk(scratch / ("folder/" + name)), encoding, database};
   }
   Bytes rest_of(Source&& from) { return rest_of(from); }  // NOLINT(*-not-moved)
   Bytes rest_of(Source& from) {
@@ -58,7 +58,7 @@ struct FileSourceTest : testing::TestWithParam<const char*> {
   }
 
   test::Scratch scratch;
-  Database database{scratch.path()};
+  Database database{scratch.path(), {.upgrades = Ledger::tables()}};
   Bytes capture = test::simulated(700'001, 1);
   Stall stall{};
 };
@@ -190,8 +190,8 @@ TEST_P(FileSourceTest, KillingTheReaderNeverRepeatsASample) {
     const auto logged = std::filesystem::file_size(scratch / "log");
     const pid_t child = fork();
     if (child == 0) {
-      Database own{scratch.path()};
-      FileSource reading{Shelf::on_disk(scratch / "shelf"), {}, own};
+      Database own{scratch.path(), {.upgrades = Ledger::tables()}};
+      FileSource reading{FileSet::on_disk(scratch / "folder"), {}, own};
       while (const auto more = usable(reading, 2047)) test::must(write_all(log.get(), *more));
       _exit(0);
     }
@@ -202,8 +202,8 @@ TEST_P(FileSourceTest, KillingTheReaderNeverRepeatsASample) {
     std::this_thread::sleep_for(std::chrono::microseconds{capture[round] * 20});
     kill(child, SIGKILL);
     waitpid(child, nullptr, 0);
-    std::filesystem::copy(scratch / "shelf/0", scratch / "shelf/moved");
-    std::filesystem::rename(scratch / "shelf/moved", scratch / "shelf/0");
+    std::filesystem::copy(scratch / "folder/0", scratch / "folder/moved");
+    std::filesystem::rename(scratch / "folder/moved", scratch / "folder/0");
   }
   // Pulls of 2,047 samples read 2,048 bytes, so the log is made of the capture's aligned words.
   const Bytes all = test::read_bytes(scratch / "log");

@@ -21,7 +21,7 @@ struct Decoded {
   bool operator==(const Decoded&) const = default;
 };
 
-Decoded decode_in_pieces(const Encoding& encoding, ByteView input, std::size_t piece,
+Decoded decode_in_pieces(const SampleEncoding& encoding, ByteView input, std::size_t piece,
                          SeekPoint start = {}) {
   const auto decoder = make_decoder(encoding, start);
   SecretBytes samples;
@@ -33,7 +33,7 @@ Decoded decode_in_pieces(const Encoding& encoding, ByteView input, std::size_t p
 }
 
 // Also checks what must hold for every input.
-Decoded decode_all(const Encoding& encoding, std::string_view input) {
+Decoded decode_all(const SampleEncoding& encoding, std::string_view input) {
   Decoded whole = decode_in_pieces(encoding, bytes_of(input), input.size());
   for (const std::size_t piece : {1, 7}) {
     EXPECT_TRUE(decode_in_pieces(encoding, bytes_of(input), piece) == whole) << input;
@@ -42,7 +42,7 @@ Decoded decode_all(const Encoding& encoding, std::string_view input) {
   return whole;
 }
 
-Bytes samples_in(const Encoding& encoding, std::string_view input) {
+Bytes samples_in(const SampleEncoding& encoding, std::string_view input) {
   const Decoded decoded = decode_all(encoding, input);
   EXPECT_EQ(decoded.error, "") << input;
   return decoded.samples;
@@ -61,7 +61,7 @@ TEST(Formats, NamesRoundTripAndASlipGetsTheNearest) {
 }
 
 TEST(Formats, AnEncodingThatMakesNoSenseIsRefused) {
-  for (const Encoding& encoding : std::initializer_list<Encoding>{
+  for (const SampleEncoding& encoding : std::initializer_list<SampleEncoding>{
            {.bits = 0},
            {.bits = 9},
            {.word_bits = 12},
@@ -121,7 +121,7 @@ TEST(Formats, WideWordsAreSplitOrReduced) {
 }
 
 TEST(Formats, AnErrorGivesItsPlaceAndKeepsTheSamplesBeforeIt) {
-  const std::vector<std::tuple<Encoding, std::string, std::size_t, std::string>> cases{
+  const std::vector<std::tuple<SampleEncoding, std::string, std::size_t, std::string>> cases{
       {{.bits = 4}, std::string(70, 1) + "\x10", 70, "byte offset 70: a value does not fit in 4"},
       {{kRaw, true, 8, 16, ByteOrder::kBig}, "abc", 2, "byte offset 3: the data ends inside"},
       {{kHex}, "00\r\n11\r\n2g", 2, "line 3, column 2: 'g' does not belong"},
@@ -161,10 +161,10 @@ TEST(Formats, PackedBitsComeMostSignificantFirst) {
 
 TEST(Formats, DecodingFromASeekPointGivesTheRest) {
   const Bytes file = test::simulated(240, 1);
-  std::vector<Encoding> encodings{
+  std::vector<SampleEncoding> encodings{
       {}, {kRaw, true, 8, 24, ByteOrder::kLittle}, {kRaw, true, 5, 16, ByteOrder::kBig, 2}};
   for (int bits = 1; bits <= 8; ++bits) encodings.push_back({kPacked, true, bits});
-  for (const Encoding& encoding : encodings) {
+  for (const SampleEncoding& encoding : encodings) {
     const Bytes all = samples_in(encoding, text_of(file));
     EXPECT_EQ(all.size(), max_samples(encoding, file.size()));
     for (std::size_t sample = 0; sample < 50; ++sample) {

@@ -23,8 +23,8 @@ struct WebSourceTest : testing::Test {
     };
     return {{"https://qrng.test/", scratch / "key", budget}, std::move(api), send, database};
   }
-  Pulled pull(Source& from, bool urgent = false) const {
-    return from.pull({1, urgent},
+  Pulled pull(Source& from, Urgency urgency = Urgency::kRoutine) const {
+    return from.pull({1, urgency},
                      {Instant{std::chrono::seconds{clock - booted}}, clock + clock_error});
   }
   // Pulls all the time, from a daemon that restarts every hour.
@@ -36,7 +36,7 @@ struct WebSourceTest : testing::Test {
   }
 
   test::Scratch scratch;
-  Database database{scratch.path()};
+  Database database{scratch.path(), {.upgrades = Budget::tables()}};
   std::int64_t clock = kFirstOfApril;
   std::int64_t clock_error = 0;  // The calendar's.
   std::int64_t booted = 0;
@@ -77,7 +77,7 @@ TEST_F(WebSourceTest, AClockThatStepsBackEarnsNoRequests) {
   for (const std::int64_t step : {0, -3600, 7200, -7200, 7200}) {
     clock += 10;
     clock_error += step;
-    pull(anu, true);
+    pull(anu, Urgency::kUrgent);
   }
   EXPECT_EQ(requests.size(), 1U);
 }
@@ -111,7 +111,7 @@ TEST_F(WebSourceTest, AMonthThatComesAgainHasItsCountBack) {
   const auto requests_with = [&](std::int64_t error) {
     requests.clear();
     clock_error = error;
-    for (int attempt = 0; attempt < 3; ++attempt, clock += 10) pull(anu, true);
+    for (int attempt = 0; attempt < 3; ++attempt, clock += 10) pull(anu, Urgency::kUrgent);
     return requests.size();
   };
   EXPECT_EQ(requests_with(0), 2U);
@@ -137,7 +137,7 @@ TEST_F(WebSourceTest, RetryAfterOutlastsRestartsAndRunsOutAcrossReboots) {
   for (int second = 0; second <= 500; second += 100, clock += 100) {
     if (second == 200) booted = clock - 100;
     WebSource restarted = source(1'000'000);
-    pull(restarted, true);
+    pull(restarted, Urgency::kUrgent);
   }
   EXPECT_THAT(times, testing::ElementsAre(kFirstOfApril, kFirstOfApril + 500));
 }
@@ -150,7 +150,7 @@ TEST_F(WebSourceTest, ABudgetOfTheFirstFormatIsKept) {
         "INSERT INTO budget VALUES ('43e5f7d9dcee38263874835a0396cefa', 24315, 40, 0, 0, 0)"}) {
     test::must(database.run(sql));
   }
-  Database upgraded{scratch.path()};
+  Database upgraded{scratch.path(), {.upgrades = Budget::tables()}};
   WebSource anu{{"https://qrng.test/", scratch / "key", 100},
                 make_anu_api(),
                 [this](const HttpRequest&) { return reply; },

@@ -35,14 +35,14 @@ class Scratch {
 };
 
 // The value of a Result that must have one. An error ends the test with its message.
-template <typename T>
-T must(Result<T> result) {
+template <typename T, typename E>
+T must(Result<T, E> result) {
   if (!result) throw std::runtime_error(result.error().message);
   return *std::move(result);
 }
 
-template <typename T>
-std::string error_of(const Result<T>& result) {
+template <typename T, typename E>
+std::string error_of(const Result<T, E>& result) {
   return result ? "(no error)" : result.error().message;
 }
 

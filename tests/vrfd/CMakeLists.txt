@@ -1,5 +1,5 @@
-qeep_tests(vrfd)
-target_sources(vrfd_tests PRIVATE arithmetic.cpp arithmetic_avx2.cpp vectors.cpp)
+qeep_tests(vrfd qeep_test_vectors)
+target_sources(vrfd_tests PRIVATE arithmetic.cpp arithmetic_avx2.cpp)
 # The fields are tested as they are compiled for release.
 set_property(SOURCE arithmetic.cpp arithmetic_avx2.cpp APPEND PROPERTY COMPILE_OPTIONS
              $<$<CONFIG:Release>:-O2>)

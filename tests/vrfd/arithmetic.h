@@ -18,12 +18,12 @@ struct Arithmetic {
   // 8a 3b, (3a)^2 and (2b - 3a) b.
   std::array<Four<Words>, 7> (*field)(const Four<Words>& a, const Four<Words>& b);
   // The point encoded again, or zeros if it is refused.
-  Four<Encoding> (*recode)(const Four<Encoding>& p);
+  Four<PointBytes> (*recode)(const Four<PointBytes>& p);
   // p + q, p - q, 2p, k p, k B, and k p + k B in variable time.
-  std::array<Four<Encoding>, 6> (*group)(const Four<Encoding>& p, const Four<Encoding>& q,
-                                         const Four<Scalar>& k);
+  std::array<Four<PointBytes>, 6> (*group)(const Four<PointBytes>& p, const Four<PointBytes>& q,
+                                           const Four<Scalar>& k);
   // With the cofactor cleared.
-  Four<Encoding> (*map)(const Four<Words>& r, bool even_x);
+  Four<PointBytes> (*map)(const Four<Words>& r, bool even_x);
 };
 
 std::vector<Arithmetic> all_arithmetic();

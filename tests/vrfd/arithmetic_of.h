@@ -33,8 +33,8 @@ struct ArithmeticOf {
     return out;
   }
 
-  static Four<Encoding> recode(const Four<Encoding>& p) {
-    Four<Encoding> out{};
+  static Four<PointBytes> recode(const Four<PointBytes>& p) {
+    Four<PointBytes> out{};
     for (std::size_t at = 0; at < 4; at += F::kLanes) {
       const Decoded<F> decoded = decode<F>(from(p, at));
       const auto again = encode_all(std::array{decoded.point})[0];
@@ -45,9 +45,10 @@ struct ArithmeticOf {
     return out;
   }
 
-  static std::array<Four<Encoding>, 6> group(const Four<Encoding>& left,
-                                             const Four<Encoding>& right, const Four<Scalar>& k) {
-    std::array<Four<Encoding>, 6> out;
+  static std::array<Four<PointBytes>, 6> group(const Four<PointBytes>& left,
+                                               const Four<PointBytes>& right,
+                                               const Four<Scalar>& k) {
+    std::array<Four<PointBytes>, 6> out;
     for (std::size_t at = 0; at < 4; at += F::kLanes) {
       const Point<F> p = decode<F>(from(left, at)).point;
       const Addend<F> q = as_addend(decode<F>(from(right, at)).point);
@@ -66,8 +67,8 @@ struct ArithmeticOf {
     return out;
   }
 
-  static Four<Encoding> map(const Four<Words>& r, bool even_x) {
-    Four<Encoding> out;
+  static Four<PointBytes> map(const Four<Words>& r, bool even_x) {
+    Four<PointBytes> out;
     for (std::size_t at = 0; at < 4; at += F::kLanes) {
       const Point<F> point = doubled(elligator2(load<F>(from(r, at)), even_x), 3);
       std::ranges::copy(encode_all(std::array{point})[0], out.begin() + at);

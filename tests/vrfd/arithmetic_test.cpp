@@ -5,10 +5,10 @@
 #include <openssl/bn.h>
 #include <sodium.h>
 
+#include "base/handle.h"
 #include "tests/support/support.h"
-#include "vectors.h"
+#include "tests/vectors/vectors.h"
 #include "vrfd/edwards/steps.h"
-#include "vrfd/openssl.h"
 
 namespace qeep::edwards {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t kOnes = ~std::uint64_t{0};
 constexpr Words kP{kOnes - 18, kOnes, kOnes, kLow63};
 
-Encoding random32(std::uint64_t seed) { return first32(test::simulated(32, seed)); }
+PointBytes random32(std::uint64_t seed) { return first32(test::simulated(32, seed)); }
 
 // All below 2^255, and a multiple of four of them.
 std::vector<Words> field_values() {
@@ -44,36 +44,36 @@ Four<T> four_at(const std::vector<T>& values, std::size_t at) {
 
 Words modulo_p(decltype(BN_mod_add) operation, const Words& a, const Words& b) {
   const auto number = [](const Words& w) {
-    return owned<BN_free>(BN_lebin2bn(std::bit_cast<Encoding>(w).data(), 32, nullptr));
+    return owned<BN_free>(BN_lebin2bn(std::bit_cast<PointBytes>(w).data(), 32, nullptr));
   };
   const auto out = number({});
   operation(out.get(), number(a).get(), number(b).get(), number(kP).get(),
             owned<BN_CTX_free>(BN_CTX_new()).get());
-  Encoding bytes;
+  PointBytes bytes;
   BN_bn2lebinpad(out.get(), bytes.data(), bytes.size());
   return std::bit_cast<Words>(bytes);
 }
 
 Words product(const Words& a, const Words& b) { return modulo_p(BN_mod_mul, a, b); }
 
-constexpr Encoding kNeutral{1};
+constexpr PointBytes kNeutral{1};
 
-Encoding sodium_sum(const Encoding& p, const Encoding& q, bool subtract = false) {
-  Encoding out;
+PointBytes sodium_sum(const PointBytes& p, const PointBytes& q, bool subtract = false) {
+  PointBytes out;
   const auto operation = subtract ? crypto_core_ed25519_sub : crypto_core_ed25519_add;
   EXPECT_EQ(operation(out.data(), p.data(), q.data()), 0);
   return out;
 }
 
 // libsodium refuses to give the neutral point.
-Encoding sodium_times(const Scalar& k, const Encoding& p) {
-  Encoding out;
+PointBytes sodium_times(const Scalar& k, const PointBytes& p) {
+  PointBytes out;
   return crypto_scalarmult_ed25519_noclamp(out.data(), k.data(), p.data()) == 0 ? out : kNeutral;
 }
 
-Encoding sodium_map(const Words& r) {
-  Encoding out;
-  crypto_core_ed25519_from_uniform(out.data(), std::bit_cast<Encoding>(r).data());
+PointBytes sodium_map(const Words& r) {
+  PointBytes out;
+  crypto_core_ed25519_from_uniform(out.data(), std::bit_cast<PointBytes>(r).data());
   return out;
 }
 
@@ -143,36 +143,36 @@ TEST(Words, TellsSquaresFromOtherValues) {
 }
 
 TEST_P(EveryField, DecodesWhatLibsodiumDoesIfItIsCanonical) {
-  std::vector<Encoding> values;
+  std::vector<PointBytes> values;
   for (const Words& y : field_values()) {
-    values.push_back(std::bit_cast<Encoding>(y));
-    values.push_back(std::bit_cast<Encoding>(Words{y[0], y[1], y[2], y[3] | ~kLow63}));
+    values.push_back(std::bit_cast<PointBytes>(y));
+    values.push_back(std::bit_cast<PointBytes>(Words{y[0], y[1], y[2], y[3] | ~kLow63}));
   }
   for (std::size_t at = 0; at < values.size(); at += 4) {
-    const Four<Encoding> got = GetParam().recode(four_at(values, at));
+    const Four<PointBytes> got = GetParam().recode(four_at(values, at));
     for (std::size_t lane = 0; lane < 4; ++lane) {
-      const Encoding& given = values[at + lane];
-      Encoding again{};
+      const PointBytes& given = values[at + lane];
+      PointBytes again{};
       const bool valid =
           crypto_core_ed25519_add(again.data(), given.data(), kNeutral.data()) == 0 &&
           again == given;
-      EXPECT_EQ(got[lane], valid ? given : Encoding{}) << to_hex(given);
+      EXPECT_EQ(got[lane], valid ? given : PointBytes{}) << to_hex(given);
     }
   }
 }
 
 TEST_P(EveryField, GroupAgreesWithLibsodium) {
   const std::vector<Scalar> scalars = scalar_values();
-  const auto base = std::bit_cast<Encoding>(kBaseY);
+  const auto base = std::bit_cast<PointBytes>(kBaseY);
   for (std::size_t at = 0; at < scalars.size(); at += 2) {
     const Four<Scalar> k = four_at(scalars, at);
-    Four<Encoding> p;
+    Four<PointBytes> p;
     for (std::size_t lane = 0; lane < 4; ++lane) p[lane] = sodium_map({4 * at + lane + 1});
-    const Four<Encoding> q{p[0], kNeutral, Encoding{}, p[0]};  // The third has order 4.
+    const Four<PointBytes> q{p[0], kNeutral, PointBytes{}, p[0]};  // The third has order 4.
     const auto got = GetParam().group(p, q, k);
     for (std::size_t lane = 0; lane < 4; ++lane) {
-      const Encoding kp = sodium_times(k[lane], p[lane]);
-      const Encoding kb = sodium_times(k[lane], base);
+      const PointBytes kp = sodium_times(k[lane], p[lane]);
+      const PointBytes kb = sodium_times(k[lane], base);
       const std::array expected{sodium_sum(p[lane], q[lane]),
                                 sodium_sum(p[lane], q[lane], true),
                                 sodium_sum(p[lane], p[lane]),
@@ -189,7 +189,7 @@ TEST_P(EveryField, GroupAgreesWithLibsodium) {
 TEST_P(EveryField, Draft03MapAgreesWithLibsodium) {
   const std::vector<Words> values = field_values();
   for (std::size_t at = 0; at < values.size(); at += 4) {
-    const Four<Encoding> got = GetParam().map(four_at(values, at), true);
+    const Four<PointBytes> got = GetParam().map(four_at(values, at), true);
     for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(got[i], sodium_map(values[at + i])) << at + i;
   }
 }
@@ -201,10 +201,10 @@ TEST_P(EveryField, HashesToTheCurveAsRfc9380Does) {
     const Words u = hash_to_field(file.text("/dst"), {}, bytes_of(vector.text("/msg_ascii")));
     Bytes expected = vector.bytes("/u");
     std::ranges::reverse(expected);
-    EXPECT_EQ(std::bit_cast<Encoding>(u), first32(expected));
-    const Encoding point = first32(vector.bytes("/P_encoded"));
+    EXPECT_EQ(std::bit_cast<PointBytes>(u), first32(expected));
+    const PointBytes point = first32(vector.bytes("/P_encoded"));
     EXPECT_EQ(GetParam().map({u, Words{}, u, u}, false),
-              (Four<Encoding>{point, kNeutral, point, point}));
+              (Four<PointBytes>{point, kNeutral, point, point}));
   }
 }
 

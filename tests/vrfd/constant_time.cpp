@@ -9,7 +9,7 @@
 
 #include "base/cpu.h"
 #include "vrfd/curve.h"
-#include "vrfd/group.h"
+#include "vrfd/subgroup.h"
 
 namespace qeep {
 namespace {
@@ -68,14 +68,15 @@ void use_secrets(const Curve& curve, Suite suite) {
 }
 
 // What the beacon does with a share or a nonce.
-void use_secret_scalars(const group::Arithmetic& arithmetic) {
+void use_secret_scalars(const subgroup::Arithmetic& arithmetic) {
   Bytes wide(64, 7);
   VALGRIND_MAKE_MEM_UNDEFINED(wide.data(), wide.size());
-  const group::Scalar secret = group::Scalar::reduce(wide);
-  const group::Scalar other = secret * secret - group::Scalar::of_signed(wide[0] - 128) + secret;
-  const group::Point point = arithmetic.base_times(secret);
+  const subgroup::Scalar secret = subgroup::Scalar::reduce(wide);
+  const subgroup::Scalar other =
+      secret * secret - subgroup::Scalar::of_signed(wide[0] - 128) + secret;
+  const subgroup::Point point = arithmetic.base_times(secret);
   const auto multiples = arithmetic.times(arithmetic.base(), std::array{secret, other});
-  group::encode(
+  subgroup::encode(
       std::array{arithmetic.add(point, multiples[0]), arithmetic.subtract(point, multiples[1])});
 }
 
@@ -95,9 +96,9 @@ int check(std::string_view backend, std::string_view leak) {
   for (const Suite suite : {Suite::kEll2, Suite::kTai, Suite::kCardano, Suite::kAlgorand}) {
     use_secrets(*curve, suite);
   }
-  use_secret_scalars(group::portable_arithmetic());
+  use_secret_scalars(subgroup::portable_arithmetic());
 #if defined(__x86_64__)
-  if (backend == "mulx") use_secret_scalars(group::mulx_arithmetic());
+  if (backend == "mulx") use_secret_scalars(subgroup::mulx_arithmetic());
 #endif
   return VALGRIND_COUNT_ERRORS == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

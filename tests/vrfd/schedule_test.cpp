@@ -1,7 +1,7 @@
-#include "vrfd/schedule.h"
+#include "vrfd/cardano/schedule.h"
 
 #include "tests/support/support.h"
-#include "vectors.h"
+#include "tests/vectors/vectors.h"
 #include "vrfd/hash.h"
 
 namespace qeep {

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "tests/support/support.h"
-#include "vectors.h"
+#include "tests/vectors/vectors.h"
 #include "vrfd/edwards/edwards_curve.h"
 #include "vrfd/edwards/field51.h"
 

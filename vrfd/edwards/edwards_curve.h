@@ -84,7 +84,8 @@ class EdwardsCurve final : public Curve {
     return values;
   }
 
-  static void put(Batch batch, EncodedPoint Transcript::* field, const Lanes<F, Encoding>& points) {
+  static void put(Batch batch, EncodedPoint Transcript::* field,
+                  const Lanes<F, PointBytes>& points) {
     for (std::size_t lane = 0; lane < batch.size(); ++lane) {
       batch[lane].*field = EncodedPoint{points[lane]};
     }

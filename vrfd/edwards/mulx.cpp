@@ -1,7 +1,7 @@
 #if defined(__x86_64__)
 
 #include "vrfd/edwards/edwards_curve.h"
-#include "vrfd/edwards/edwards_group.h"
+#include "vrfd/edwards/edwards_subgroup.h"
 #include "vrfd/edwards/field64.h"
 
 namespace qeep {
@@ -11,8 +11,8 @@ const Curve& mulx_curve() {
   return curve;
 }
 
-const group::Arithmetic& group::mulx_arithmetic() {
-  static const edwards::EdwardsGroup<edwards::Field64> arithmetic;
+const subgroup::Arithmetic& subgroup::mulx_arithmetic() {
+  static const edwards::EdwardsSubgroup<edwards::Field64> arithmetic;
   return arithmetic;
 }
 

@@ -126,13 +126,13 @@ Lanes<F, PlainPoint> store(const Point<F>& p) {
 
 // Encodes several points in every lane, with one inversion for all.
 template <typename F, std::size_t kCount>
-std::array<Lanes<F, Encoding>, kCount> encode_all(const std::array<Point<F>, kCount>& points) {
+std::array<Lanes<F, PointBytes>, kCount> encode_all(const std::array<Point<F>, kCount>& points) {
   std::array<PlainPoint, kCount * F::kLanes> plain;
   for (std::size_t i = 0; i < kCount; ++i) {
     std::ranges::copy(store(points[i]), plain.begin() + i * F::kLanes);
   }
   normalise(plain);
-  std::array<Lanes<F, Encoding>, kCount> encoded;
+  std::array<Lanes<F, PointBytes>, kCount> encoded;
   for (std::size_t i = 0; i < plain.size(); ++i) {
     encoded[i / F::kLanes][i % F::kLanes] = encode(plain[i]);
   }
@@ -147,7 +147,7 @@ struct Decoded {
 
 // RFC 8032 section 5.1.3, which refuses y >= p and a negative zero.
 template <typename F>
-Decoded<F> decode(const Lanes<F, Encoding>& encoded) {
+Decoded<F> decode(const Lanes<F, PointBytes>& encoded) {
   Lanes<F, Words> words;
   std::memcpy(words.data(), encoded.data(), sizeof words);
   const Mask<F> odd = by_lane<F>([&](std::size_t lane) { return -(words[lane][3] >> 63); });

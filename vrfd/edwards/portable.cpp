@@ -1,5 +1,5 @@
 #include "vrfd/edwards/edwards_curve.h"
-#include "vrfd/edwards/edwards_group.h"
+#include "vrfd/edwards/edwards_subgroup.h"
 #include "vrfd/edwards/field51.h"
 
 namespace qeep {
@@ -9,8 +9,8 @@ const Curve& portable_curve() {
   return curve;
 }
 
-const group::Arithmetic& group::portable_arithmetic() {
-  static const edwards::EdwardsGroup<edwards::Field51> arithmetic;
+const subgroup::Arithmetic& subgroup::portable_arithmetic() {
+  static const edwards::EdwardsSubgroup<edwards::Field51> arithmetic;
   return arithmetic;
 }
 

@@ -4,8 +4,8 @@
 
 namespace qeep::edwards {
 
-Encoding first32(ByteView bytes) {
-  Encoding out;
+PointBytes first32(ByteView bytes) {
+  PointBytes out;
   QEEP_CHECK(bytes.size() >= out.size());
   std::copy_n(bytes.begin(), out.size(), out.begin());
   return out;
@@ -27,13 +27,13 @@ Words hash_to_field(std::string_view domain, ByteView salt, ByteView input) {
   return canonical((Field51::unpack({w[0], w[1], w[2], w[3]}) + high).pack());
 }
 
-Encoding try_and_increment_vartime(const Transcript& t) {
+PointBytes try_and_increment_vartime(const Transcript& t) {
   const Hash started = suite_hash(Suite::kTai, 1).add(t.public_key).add(t.input);
   const Field51 one = Field51::unpack({1});
   for (int counter = 0;; ++counter) {
     QEEP_CHECK(counter < 256);
     Hash hash = started;
-    const Encoding attempt =
+    const PointBytes attempt =
         first32(hash.add_byte(static_cast<std::uint8_t>(counter)).add_byte(0).finish());
     auto y = std::bit_cast<Words>(attempt);
     y[3] &= kLow63;

@@ -7,7 +7,7 @@
 namespace qeep::edwards {
 
 // The first 32 bytes.
-Encoding first32(ByteView bytes);
+PointBytes first32(ByteView bytes);
 
 // RFC 8032 section 5.1.5, with the scalar reduced.
 void expand_seed(ByteView seed, Secret<64>& secret);
@@ -18,7 +18,7 @@ Words hash_to_field(std::string_view domain, ByteView salt, ByteView input);
 Words field_element(Suite suite, const Transcript& t);
 
 // RFC 9381 section 5.4.1.1: the first try whose y has an x. Half of all tries do.
-Encoding try_and_increment_vartime(const Transcript& t);
+PointBytes try_and_increment_vartime(const Transcript& t);
 
 // RFC 9381 section 5.4.2.2, with any fresh bytes at the end. Sets t.nonce.
 void derive_nonce(Transcript& t);

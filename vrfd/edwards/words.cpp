@@ -130,10 +130,10 @@ void normalise(std::span<PlainPoint> points) {
   wipe(before.data(), before.size() * sizeof(Field51));  // A z tells of the scalar behind it.
 }
 
-Encoding encode(const PlainPoint& point) {
+PointBytes encode(const PlainPoint& point) {
   Words words = point.y;
   words[3] |= point.x[0] << 63;
-  return std::bit_cast<Encoding>(words);
+  return std::bit_cast<PointBytes>(words);
 }
 
 // The binary algorithm for the Jacobi symbol (a / n), on two halves of 128 bits. Taking out a 2

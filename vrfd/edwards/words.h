@@ -11,8 +11,8 @@ namespace qeep::edwards {
 static_assert(std::endian::native == std::endian::little);
 
 __extension__ using Wide = unsigned __int128;
-using Words = std::array<std::uint64_t, 4>;     // The least significant comes first.
-using Encoding = std::array<std::uint8_t, 32>;  // Of a point: RFC 8032 section 5.1.2.
+using Words = std::array<std::uint64_t, 4>;       // The least significant comes first.
+using PointBytes = std::array<std::uint8_t, 32>;  // Of a point: RFC 8032 section 5.1.2.
 
 inline constexpr std::uint64_t kLow63 = ~std::uint64_t{0} >> 1;
 
@@ -59,6 +59,6 @@ struct PlainPoint {
 // Scales each point to z = 1, with one inversion for all. No z may be 0.
 void normalise(std::span<PlainPoint> points);
 // `point` has been normalised.
-Encoding encode(const PlainPoint& point);
+PointBytes encode(const PlainPoint& point);
 
 }  // namespace qeep::edwards

@@ -1,0 +1,353 @@
+#include "feed/feed.h"
+
+#include "base/log.h"
+
+namespace qeep {
+namespace {
+
+using std::chrono::seconds;
+
+// Enough to get past the start-up test and the samples that the gate holds back.
+constexpr std::size_t kSmallestPull = 8 * kKiB;
+// A device that pauses this long has ended its batch.
+constexpr auto kPause = seconds{1};
+constexpr auto kLongSilence = seconds{10};
+// A service that allows one request a minute is worth waiting for.
+constexpr auto kShortRest = seconds{61};
+
+constexpr const char* kAwaitingClaim =
+    "its first assessment, of 10,000 samples or more, sets its claim";
+
+Severity severity_of(SourceState state) {
+  if (is_well(state)) return Severity::kInfo;
+  return state == SourceState::kFailed ? Severity::kError : Severity::kWarning;
+}
+
+}  // namespace
+
+Feed::Feed(const SourceConfig& config, Hooks hooks, Pool& pool, Pool::Inlet& inlet,
+           Database& database)
+    : name_{config.name},
+      required_{config.required},
+      hooks_{std::move(hooks)},
+      pool_{pool},
+      inlet_{inlet},
+      source_{hooks_.make_source()},
+      gate_{config.encoding.bits, config.first_claim()},
+      record_{database, config},
+      assessment_{config, record_, hooks_.start_assessment} {
+  apply_assessment();
+  if (const auto failure = record_.failure()) fail(*failure);
+}
+
+const states::Dry* Feed::dry_spell() const {
+  const auto* draining = std::get_if<states::Draining>(&state_);
+  return draining ? &draining->next : std::get_if<states::Dry>(&state_);
+}
+
+NextStep Feed::step(Moment now) {
+  NextStep next = advance(now);
+  // At every step, so that a capture that came during another's assessment is not forgotten.
+  if (!probe_ && (is<states::Healthy, states::Resting>() || dry_spell())) {
+    assessment_.consider_preview(preview_, now);
+  }
+  follow_stock();
+  show_status();
+  report_supply();
+  if (test_ && test_->is_over(now.steady)) std::exchange(test_, std::nullopt)->answer(status_);
+  if (test_) next.at = std::min(next.at.value_or(Instant::max()), test_->deadline());
+  return next;
+}
+
+NextStep Feed::advance(Moment now) {
+  // Without its record, a source that has failed would pass for a sound one.
+  if (const auto& problem = record_.problem()) {
+    state_ = states::Failed{problem->message + "; then restart qeepd"};
+    record_test(TestVerdict::kNotPassed);
+  }
+  if (is<states::Failed>()) return {};
+  if (probe_) return advance_probe(now);
+  const auto* quarantine = std::get_if<states::Quarantined>(&state_);
+  if (quarantine && now.steady < quarantine->retest_at) return {quarantine->retest_at};
+
+  const std::size_t wanted = pool_.samples_wanted(inlet_, now.steady);
+  if (wanted == 0 && may_idle()) return watch_source(Interest::kChanges, now, std::nullopt);
+  const bool urgent = test_ || (required_ && pool_.counts(inlet_).seeds == 0);
+  Pulled pulled =
+      pull({std::max(wanted, kSmallestPull), urgent ? Urgency::kUrgent : Urgency::kRoutine}, now);
+  if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
+  return on_delivery(std::get<Delivery>(std::move(pulled)), now);
+}
+
+// For when the pool wants nothing.
+bool Feed::may_idle() {
+  if (!is<states::Healthy, states::Resting>() || !gate_.started()) return false;
+  silent_since_.reset();
+  // Its turn may have come by the time that something is wanted. The next pull will tell.
+  if (auto* resting = std::get_if<states::Resting>(&state_)) resting->may_deliver = true;
+  return source_->look_around();
+}
+
+Pulled Feed::pull(Demand demand, Moment now) {
+  Pulled pulled = source_->pull(demand, now);
+  if (std::holds_alternative<Delivery>(pulled)) {
+    preview_ = source_->preview(kStandardBlockSamples);
+    silent_since_.reset();
+  }
+  return pulled;
+}
+
+NextStep Feed::watch_source(Interest interest, Moment now,
+                            std::optional<Duration> retry_after) const {
+  const Watch watch = source_->watch(interest);
+  if (!retry_after || (watch.interval && *watch.interval < *retry_after)) {
+    retry_after = watch.interval;
+  }
+  return {retry_after ? std::optional{now.steady + *retry_after} : std::nullopt, watch.fd};
+}
+
+NextStep Feed::advance_probe(Moment now) {
+  if (assessment_.running()) return {};
+  if (now.steady < probe_->resume_at()) return {probe_->resume_at()};
+  Pulled pulled = pull(Probe::kDemand, now);
+  if (const auto* stall = std::get_if<Stall>(&pulled)) {
+    if (!probe_->owes_samples()) return on_stall(*stall, now);
+    assessment_.consider_collected(Flow::kDry, now);
+    return end_probe(now);
+  }
+  auto& [samples, start_up, ends_batch] = std::get<Delivery>(pulled);
+  samples.drop_front(std::min(start_up, samples.size()));
+  if (samples.empty()) return {now.steady};
+  if (!assessment_.failing()) state_ = states::Starting{kAwaitingClaim};
+  if (!source_->takes_samples_back()) status_.samples_read += samples.size();
+  const Probe::Progress progress = probe_->offer(*source_, samples, preview_, now);
+  return progress == Probe::Progress::kDone ? end_probe(now) : NextStep{now.steady};
+}
+
+NextStep Feed::end_probe(Moment now) {
+  hand_back();
+  source_->look_around();
+  if (!assessment_.running())
+    record_test(TestVerdict::kNotPassed);  // There is nothing new to judge.
+  return {now.steady + reopening_.next(), source_->watch(Interest::kChanges).fd};
+}
+
+NextStep Feed::on_delivery(Delivery delivery, Moment now) {
+  // A capture can resume within its head. The rest of that must not cut a start-up test short.
+  if (delivery.start_up > 0) gate_.start_up(std::max(delivery.start_up, gate_.start_up_left()));
+  if (const std::size_t count = delivery.samples.size(); count > 0) {
+    status_.samples_read += count;
+    ++status_.reads;
+    reopening_.reset();
+    if (!assessment_.can_use(preview_)) assessment_.collect(delivery.samples, now);
+    auto verdict = gate_.admit(std::move(delivery.samples));
+    if (const auto* alarm = std::get_if<Alarm>(&verdict)) return on_alarm(*alarm, now);
+    alarms_.on_passed(count);
+    assessment_.consider_collected(Flow::kMoreComing, now);
+    if (gate_.started()) {
+      record_test(TestVerdict::kPassed);
+      state_ = states::Healthy{};
+    } else if (is<states::Unreachable>() || dry_spell()) {
+      state_ = states::Starting{};
+    }
+    show_status();
+    pool_.absorb(inlet_, std::get<TestedBlock>(std::move(verdict)), now.steady);
+  }
+  if (delivery.ends_batch) pool_.absorb(inlet_, gate_.flush(), now.steady);
+  return {now.steady};
+}
+
+NextStep Feed::on_stall(const Stall& stall, Moment now) {
+  using enum Stall::Kind;
+  if (stall.kind == kWaiting) return on_silence(stall, now);
+  if (stall.kind == kRefused) {
+    fail(stall.reason);
+    return {};
+  }
+  assessment_.consider_collected(Flow::kDry, now);
+  const bool soon = stall.kind == kResting && stall.retry_after <= kShortRest;
+  if (!soon || stall.retry_after > OnDemandTest::kPatience) record_test(TestVerdict::kNotPassed);
+  // Only a passed test ends a quarantine or a suspension.
+  if (auto* quarantine = std::get_if<states::Quarantined>(&state_)) {
+    quarantine->hindrance = stall.reason;
+  } else if (auto* suspension = std::get_if<states::Suspended>(&state_)) {
+    suspension->hindrance = stall.reason;
+  } else if (stall.kind == kResting && probe_) {
+    state_ = states::Starting{stall.reason, soon};
+  } else if (stall.kind == kResting) {
+    state_ = states::Resting{stall.reason, soon};
+  } else if (stall.kind == kExhausted) {
+    state_ = states::Dry{states::Dry::Cause::kSpent, stall.reason};
+  } else {
+    state_ = states::Unreachable{stall.reason};
+  }
+  return watch_source(Interest::kSamples, now,
+                      stall.retry_after ? stall.retry_after : reopening_.next());
+}
+
+NextStep Feed::on_silence(const Stall& stall, Moment now) {
+  constexpr auto kSilent = states::Dry::Cause::kSilent;
+  if (!silent_since_) silent_since_ = now.steady;
+  const Duration silence = now.steady - *silent_since_;
+  if (silence < kPause) {
+    if (is<states::Unreachable>() || (dry_spell() && dry_spell()->cause == kSilent)) {
+      state_ = states::Starting{};
+    }
+    return watch_source(Interest::kSamples, now, kPause - silence);
+  }
+  pool_.absorb(inlet_, gate_.flush(), now.steady);
+  assessment_.consider_collected(Flow::kDry, now);
+  if (auto* starting = std::get_if<states::Starting>(&state_)) starting->reason = stall.reason;
+  if (silence >= kLongSilence && !is<states::Quarantined, states::Suspended>()) {
+    state_ = states::Dry{kSilent, stall.reason};
+  }
+  return watch_source(Interest::kSamples, now, std::nullopt);
+}
+
+NextStep Feed::on_alarm(const Alarm& alarm, Moment now) {
+  pool_.withdraw(inlet_);
+  gate_.start_up(AlarmStreak::kRetestSamples);
+  record_test(TestVerdict::kNotPassed);
+  assessment_.drop_collected();
+  alarms_.on_alarm();
+  record_.add_alarm({now.unix_seconds, std::string{name_of(alarm.test)}, alarm.description});
+  if (alarm.permanent || alarms_.is_hopeless()) {
+    const std::string reason = alarm.permanent ? alarm.description
+                                               : fmt::format("{} alarms in a row, the last: {}",
+                                                             alarms_.length(), alarm.description);
+    record_.set_failure(reason);
+    fail(reason);
+    return {};
+  }
+  const Instant retest_at = now.steady + alarms_.next_wait();
+  state_ = states::Quarantined{alarm.description, retest_at};
+  return {retest_at};
+}
+
+void Feed::fail(const std::string& reason) {
+  pool_.withdraw(inlet_);
+  gate_.start_up(AlarmStreak::kRetestSamples);
+  record_test(TestVerdict::kNotPassed);
+  state_ = states::Failed{reason + "; then run qeep source reset"};
+}
+
+void Feed::on_assessed(const Result<BlockFigures>& figures, Moment now) {
+  assessment_.finish(figures, now);
+  apply_assessment();
+  if (!probe_) return;
+  record_test(TestVerdict::kNotPassed);
+  probe_->rest_until(now.steady + alarms_.next_wait());
+}
+
+void Feed::apply_assessment() {
+  const bool was_probing = probe_.has_value();
+  if (assessment_.lacks_claim() || assessment_.failing()) {
+    hand_back();
+    if (!probe_) probe_.emplace(assessment_);
+  } else {
+    // The pool drops a stock that was counted higher. A file can have it back, to be counted anew.
+    if (assessment_.credit() < status_.credit && source_->takes_samples_back()) hand_back();
+    pool_.set_entropy(inlet_, assessment_.credit());
+    if (was_probing) gate_.set_entropy(assessment_.claim());
+    probe_.reset();
+  }
+  status_.claim = assessment_.claim();
+  status_.credit = probe_ ? Entropy{} : assessment_.credit();
+  if (is<states::Failed>()) return;
+  if (assessment_.failing()) {
+    state_ = states::Suspended{assessment_.failure_reason()};
+  } else if (probe_ || was_probing) {
+    state_ = states::Starting{probe_ ? kAwaitingClaim : ""};
+  }
+}
+
+// A source that has run dry is draining while the pool can serve from its stock. A request that was
+// too large for the stock ends that, unless all service would end with it.
+void Feed::follow_stock() {
+  if (!dry_spell()) return;
+  states::Dry dry = *dry_spell();
+  const InletCounts counts = pool_.counts(inlet_);
+  if (counts.stock >= Whitener::kBlock && (required_ || !counts.starved)) {
+    state_ = states::Draining{std::move(dry)};
+  } else {
+    state_ = std::move(dry);
+  }
+}
+
+void Feed::show_status() {
+  StateSummary summary = summary_of(state_);
+  const bool changed = status_.state != summary.name;
+  status_.state = summary.name;
+  status_.facts = source_->facts();
+  status_.history = record_.history();
+  status_.reason = summary.reason.empty() ? status_.facts.note : std::move(summary.reason);
+  if (status_.state == SourceState::kExhausted) {
+    status_.facts.bytes_left = 0;
+    status_.facts.samples_left = 0;
+  }
+  hooks_.show(status_);
+  if (!changed) return;
+  log(severity_of(status_.state), "source '{}' is {}{}{}", name_, name_of(status_.state),
+      status_.reason.empty() ? "" : ": ", status_.reason);
+}
+
+void Feed::report_supply() {
+  const auto left = status_.facts.samples_left;
+  const std::uint64_t to_come = left ? *left + gate_.held() : Supply::kEndless;
+  pool_.set_supply(
+      inlet_, {status_.state == SourceState::kHealthy, summary_of(state_).may_deliver ? to_come : 0,
+               std::string{name_of(status_.state)}});
+}
+
+void Feed::test(OnDemandTest::Done done, Moment now) {
+  if (!test_) {
+    test_.emplace(now.steady);
+    if (is<states::Failed>()) test_->record(TestVerdict::kNotPassed);
+    if (auto* quarantine = std::get_if<states::Quarantined>(&state_)) {
+      quarantine->retest_at = now.steady;
+    }
+    if (probe_) probe_->rest_until(now.steady);
+    // A start-up that is under way, such as a retest, is the test.
+    if (gate_.started()) gate_.start_up(HealthGate::kStartUpSamples);
+  }
+  test_->add(std::move(done));
+}
+
+void Feed::record_test(TestVerdict verdict) {
+  if (test_) test_->record(verdict);
+}
+
+void Feed::reset(OnDemandTest::Done done, Moment now) {
+  hand_back();
+  source_.reset();  // Two readers of one device must not overlap.
+  source_ = hooks_.make_source();
+  preview_.reset();
+  silent_since_.reset();
+  reopening_.reset();
+  record_.set_failure({});
+  assessment_.acknowledge();
+  alarms_.forgive();
+  state_ = states::Starting{};
+  apply_assessment();
+  test(std::move(done), now);
+}
+
+void Feed::stop() {
+  hand_back();
+  record_test(TestVerdict::kNotPassed);
+  if (test_) std::exchange(test_, std::nullopt)->answer(status_);
+}
+
+void Feed::hand_back() {
+  // Until the next step has counted again, no waiting request is to be given up for lost.
+  pool_.set_supply(inlet_, {status_.state == SourceState::kHealthy});
+  const std::size_t probed = probe_ ? probe_->take_owed() : 0;
+  const std::size_t unused = pool_.withdraw(inlet_) + gate_.held() + probed;
+  source_->give_back(unused);
+  gate_.start_up(std::max(HealthGate::kStartUpSamples, alarms_.retest_left()));
+  // What was handed back will come again, and is no repeat.
+  assessment_.drop_collected();
+  if (unused > 0 && source_->takes_samples_back()) gate_.forget_history();
+}
+
+}  // namespace qeep

@@ -1,0 +1,99 @@
+// A feed is one source's life: it carries the samples through the health gate into the pool, and
+// moves the source between the states of states.h.
+//
+// One thread owns a feed. It keeps no clock and starts no thread: the daemon, or a test, calls
+// step(), and runs the assessments that the feed asks for.
+#pragma once
+
+#include "feed/alarm_streak.h"
+#include "feed/on_demand_test.h"
+#include "feed/probe.h"
+#include "feed/states.h"
+#include "health/gate.h"
+#include "pool/pool.h"
+
+namespace qeep {
+
+// When to call step() next, unless the pool wakes the feed or `fd` becomes readable first.
+struct NextStep {
+  std::optional<Instant> at;
+  int fd = -1;
+};
+
+class Feed {
+ public:
+  // What a feed needs of its thread.
+  struct Hooks {
+    std::function<std::unique_ptr<Source>()> make_source;
+    LiveAssessment::Start start_assessment;
+    // Told the status before the pool has the samples, so no client sees bytes ahead of it.
+    std::function<void(const FeedStatus&)> show = [](const FeedStatus&) {};
+  };
+
+  Feed(const SourceConfig& config, Hooks hooks, Pool& pool, Pool::Inlet& inlet, Database& database);
+  Feed(const Feed&) = delete;
+  Feed& operator=(const Feed&) = delete;
+
+  NextStep step(Moment now);
+
+  // Runs the start-up test. `done` is called from within a later step().
+  void test(OnDemandTest::Done done, Moment now);
+  // Clears a failure or a quarantine, opens the source anew, and tests it.
+  void reset(OnDemandTest::Done done, Moment now);
+  void on_assessed(const Result<BlockFigures>& figures, Moment now);
+  // Hands back to the source what was read and not used. The last call.
+  void stop();
+
+  const FeedStatus& status() const { return status_; }
+
+ private:
+  template <typename... States>
+  bool is() const {
+    return (std::holds_alternative<States>(state_) || ...);
+  }
+  // Null unless the source has nothing more for now.
+  const states::Dry* dry_spell() const;
+
+  NextStep advance(Moment now);
+  bool may_idle();
+  Pulled pull(Demand demand, Moment now);
+  NextStep watch_source(Interest interest, Moment now, std::optional<Duration> retry_after) const;
+  NextStep advance_probe(Moment now);
+  NextStep end_probe(Moment now);
+
+  NextStep on_delivery(Delivery delivery, Moment now);
+  NextStep on_stall(const Stall& stall, Moment now);
+  NextStep on_silence(const Stall& stall, Moment now);
+  NextStep on_alarm(const Alarm& alarm, Moment now);
+  void fail(const std::string& reason);
+  void apply_assessment();
+  void follow_stock();
+
+  void hand_back();
+  void record_test(TestVerdict verdict);
+  void show_status();
+  void report_supply();
+
+  std::string name_;
+  bool required_;
+  Hooks hooks_;
+  Pool& pool_;
+  Pool::Inlet& inlet_;
+
+  std::unique_ptr<Source> source_;
+  std::optional<Preview> preview_;  // Around the newest delivery.
+  std::optional<Instant> silent_since_;
+  BackOff reopening_{std::chrono::seconds{30}};
+
+  HealthGate gate_;
+  AlarmStreak alarms_;
+  HealthRecord record_;
+  LiveAssessment assessment_;
+
+  FeedState state_;
+  std::optional<Probe> probe_{assessment_};  // While the assessment allows no credit.
+  std::optional<OnDemandTest> test_;
+  FeedStatus status_;
+};
+
+}  // namespace qeep

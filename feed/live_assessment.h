@@ -1,0 +1,73 @@
+// Decides when one source is assessed, and what the result means for its credit. A file is read
+// ahead without being spent; short files and other sources are assessed on samples that were drawn
+// anyway.
+#pragma once
+
+#include <functional>
+
+#include "feed/health_record.h"
+#include "feed/source_config.h"
+#include "health/block_figures.h"
+#include "sources/source.h"
+
+namespace qeep {
+
+// Seconds of work, for another thread.
+using AssessmentJob = std::function<Result<BlockFigures>(const std::stop_token&)>;
+
+// Whether a source has more samples for now.
+enum class Flow : std::uint8_t { kMoreComing, kDry };
+
+class LiveAssessment {
+ public:
+  // Runs a job somewhere, and later hands its result to finish().
+  using Start = std::function<void(AssessmentJob)>;
+
+  // A source that assesses under this part of its claim is quarantined.
+  static constexpr double kLeastPartOfClaim = 0.7;
+
+  LiveAssessment(const SourceConfig& config, HealthRecord& record, Start start);
+
+  // Both are for one sample, and zero until an automatic claim has been set.
+  Entropy claim() const;
+  Entropy credit() const;
+  // While either holds, none of the source's samples may be used.
+  bool lacks_claim() const { return claim().is_zero(); }
+  bool failing() const;
+  std::string failure_reason() const;
+  bool running() const { return running_.has_value(); }
+
+  // False where the samples should be collected instead.
+  bool can_use(const std::optional<Preview>& preview) const;
+  // This and the next start an assessment if one is due.
+  void consider_preview(const std::optional<Preview>& preview, Moment now);
+  // True once the collection is used up.
+  bool consider_collected(Flow flow, Moment now);
+  void collect(ByteView samples, Moment now);
+  void drop_collected() { collected_ = SecretBytes{}; }
+  void finish(const Result<BlockFigures>& figures, Moment now);
+  // The operator's reset: the latest result still limits the credit, but quarantines no longer.
+  void acknowledge();
+
+ private:
+  const AssessmentEntry* latest() const;
+  bool pressing() const { return lacks_claim() || failing(); }
+  bool is_due(Moment now) const;
+  bool is_settled(std::string_view place) const;
+  std::size_t least_samples() const;
+  void start(std::string place, Preview::Reader read);
+
+  std::string name_;
+  int bits_;
+  std::optional<Entropy> configured_claim_;
+  std::int64_t interval_seconds_;
+  HealthRecord& record_;
+  Start start_;
+
+  std::optional<std::string> running_;  // The place of what is being assessed.
+  std::string unreadable_;              // The last place that gave no assessment.
+  SecretBytes collected_;
+  Instant collecting_since_;
+};
+
+}  // namespace qeep

@@ -1,0 +1,2 @@
+qeep_module(keys qeep_base qeep_vrfd PkgConfig::libcrypto)
+qeep_compile_in_batches(qeep_keys)

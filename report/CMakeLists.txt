@@ -1,0 +1,2 @@
+qeep_module(report qeep_base qeep_health qeep_protocol)
+qeep_compile_in_batches(qeep_report)

@@ -1,0 +1,44 @@
+// What `qeep assess` says about a capture.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "health/capture_scan.h"
+
+namespace qeep::report {
+
+struct CaptureFile {
+  std::string name;
+  std::uint64_t bytes = 0;  // Those that were read, and their hash.
+  std::string sha256;
+  std::string format;
+  std::uint64_t offset = 0;  // Samples that were skipped.
+  // The settings that decode it, and the others of a source that reads it, as lines of TOML.
+  std::vector<std::string> encoding_lines;
+  std::vector<std::string> source_lines;
+};
+
+struct CaptureVerdict {
+  bool passed = false;
+  std::string words;
+  std::vector<std::string> warnings;
+  std::optional<double> suggested_claim;
+  std::vector<std::string> configuration;  // Empty where no claim can be made.
+};
+
+struct CaptureReport {
+  CaptureFile file;
+  CaptureFindings findings;
+  CaptureVerdict verdict;
+};
+
+CaptureReport judge(CaptureFile file, CaptureFindings findings);
+
+// Text ends in the verdict, which a terminal then shows. The page leads with it.
+std::string to_text(const CaptureReport& report);
+std::string to_html(const CaptureReport& report);
+std::string to_json(const CaptureReport& report);
+
+}  // namespace qeep::report

@@ -1,0 +1,152 @@
+#include "sources/files/file_set.h"
+
+#include <fcntl.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/fd.h"
+#include "sources/io/ring.h"
+
+namespace qeep {
+namespace {
+
+class DiskFile final : public OpenFile {
+ public:
+  DiskFile(Fd file, Ring* ring) : file_{std::move(file)}, ring_{ring} {}
+
+  Result<std::size_t> read(std::uint64_t offset, MutableBytes into) override {
+    std::size_t filled = 0;
+    while (filled < into.size()) {
+      const MutableBytes rest = into.subspan(filled);
+      const std::int64_t count =
+          ring_ ? read_in_pieces(offset + filled, rest) : read_plainly(offset + filled, rest);
+      if (count == 0) break;
+      if (count == -EINTR) continue;
+      if (count < 0) {
+        return unavailable("cannot read at byte {}: {}; check the disk", offset + filled,
+                           errno_text(static_cast<int>(-count)));
+      }
+      filled += count;
+    }
+    return filled;
+  }
+
+ private:
+  // Both return the bytes that arrived without a gap, or minus errno.
+  std::int64_t read_plainly(std::uint64_t offset, MutableBytes into) const {
+    const ssize_t count = pread(file_.get(), into.data(), into.size(), static_cast<off_t>(offset));
+    return count < 0 ? -errno : count;
+  }
+
+  std::int64_t read_in_pieces(std::uint64_t offset, MutableBytes into) const {
+    const std::size_t piece = std::max(into.size() / Ring::kReadsInFlight + 1, 64 * kKiB);
+    std::size_t pieces = 0;
+    for (std::size_t at = 0; at < into.size(); at += piece) {
+      ring_->queue_read(pieces++, file_.get(), into.subspan(at, std::min(piece, into.size() - at)),
+                        offset + at);
+    }
+    ring_->submit();
+    std::array<int, Ring::kReadsInFlight> results{};
+    for (std::size_t i = 0; i < pieces; ++i) {
+      const Ring::Completion done = ring_->wait_for_one().value();
+      results.at(done.tag) = done.result;
+    }
+    std::int64_t count = 0;
+    for (const int result : std::span{results}.first(pieces)) {
+      if (result < 0) return count > 0 ? count : result;
+      count += result;
+      if (static_cast<std::size_t>(result) < piece) break;
+    }
+    return count;
+  }
+
+  Fd file_;
+  Ring* ring_;
+};
+
+Result<std::unique_ptr<OpenFile>> open_on_disk(const std::string& path, Ring* ring) {
+  // Without O_NONBLOCK, a FIFO put in the file's place would hold the thread for good.
+  Fd file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+  if (!file) return unavailable("{}; qeepd's user must be able to read it", errno_text());
+  struct stat info{};
+  if (fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) {
+    return unavailable("it is no longer a regular file");
+  }
+  fcntl(file.get(), F_SETFL, 0);
+  return std::make_unique<DiskFile>(std::move(file), ring);
+}
+
+FileSet::Entry entry_for(std::string path, const struct stat& info) {
+  return {std::move(path), static_cast<std::uint64_t>(info.st_size),
+          info.st_ctim.tv_sec * 1'000'000'000 + info.st_ctim.tv_nsec};
+}
+
+class DiskFileSet final : public FileSet {
+ public:
+  explicit DiskFileSet(std::string path) : path_{std::move(path)} {}
+
+  const std::string& path() const override { return path_; }
+
+  Result<Listing> list() override {
+    watch_for_changes();
+    struct stat info{};
+    if (stat(path_.c_str(), &info) != 0) {
+      return unavailable("{}; check the path and its permissions", errno_text());
+    }
+    if (S_ISREG(info.st_mode)) return Listing{false, {entry_for(path_, info)}};
+    if (S_ISDIR(info.st_mode)) return list_folder();
+    return bad_input("not a file or a folder; use kind = \"device\" for a device or a FIFO");
+  }
+
+  Result<std::unique_ptr<OpenFile>> open(const std::string& path) override {
+    return open_on_disk(path, ring_.get());
+  }
+  Opener opener(const std::string& path) const override {
+    return [path] { return open_on_disk(path, nullptr); };
+  }
+
+  int change_fd() const override { return changes_.get(); }
+  std::string_view reader_name() const override { return ring_ ? "io_uring" : "plain"; }
+
+ private:
+  // Hidden files are passed over: rsync and others write there before they rename.
+  Result<Listing> list_folder() const {
+    Listing listing{true, {}};
+    std::error_code problem;
+    std::filesystem::directory_iterator item{path_, problem};
+    for (; !problem && item != std::filesystem::directory_iterator{}; item.increment(problem)) {
+      struct stat info{};
+      if (item->path().filename().native().starts_with('.')) continue;
+      if (stat(item->path().c_str(), &info) != 0 || !S_ISREG(info.st_mode)) continue;
+      listing.entries.push_back(entry_for(item->path(), info));
+    }
+    if (problem) return unavailable("{}; qeepd's user must be able to list it", problem.message());
+    std::ranges::sort(listing.entries, {}, &Entry::path);
+    return listing;
+  }
+
+  // Not IN_MODIFY, which a recorder would raise at every write. The caller also polls.
+  void watch_for_changes() const {
+    std::array<char, 4 * kKiB> events{};
+    while (::read(changes_.get(), events.data(), events.size()) > 0) {
+    }
+    inotify_add_watch(changes_.get(), path_.c_str(),
+                      IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB | IN_MOVE_SELF);
+  }
+
+  std::string path_;
+  std::unique_ptr<Ring> ring_ = Ring::create();
+  Fd changes_{inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+};
+
+}  // namespace
+
+std::unique_ptr<FileSet> FileSet::on_disk(std::string path) {
+  return std::make_unique<DiskFileSet>(std::move(path));
+}
+
+}  // namespace qeep

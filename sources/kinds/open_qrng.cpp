@@ -1,0 +1,34 @@
+// The kind "open-qrng": an appliance or a service that speaks the QRNG Open API.
+#include "base/text.h"
+#include "sources/web/web_kind.h"
+
+namespace qeep {
+namespace {
+
+Result<KeyHeader> read_key_header(const TableReader& table) {
+  const auto header = QEEP_TRY(table.text("key_header"));
+  if (!header) return KeyHeader::kBoth;
+  if (lower_case(*header) == "bearer") return KeyHeader::kBearer;
+  if (lower_case(*header) == "x-api-key") return KeyHeader::kApiKey;
+  return bad_input(R"({}: key_header is "bearer" or "x-api-key")", table.place("key_header"));
+}
+
+Result<SourceSettings> read_open_qrng_settings(const TableReader& table) {
+  if (!table.has("url")) return bad_input("{}: this source needs a url", table.place());
+  WebSettings web{.requests_per_month = INT32_MAX};  // An appliance has no meter.
+  web.key_file = QEEP_TRY(table.secret_path("key_file")).value_or("");
+  web.tls.client_certificate = QEEP_TRY(table.path("client_cert")).value_or("");
+  web.tls.client_key = QEEP_TRY(table.secret_path("client_key")).value_or("");
+  web.key_header = QEEP_TRY(read_key_header(table));
+  const auto make_api = [](const WebSettings& own) { return make_open_qrng_api(own.key_header); };
+  return read_web_service(table, {web, make_api});
+}
+
+}  // namespace
+
+SourceKind open_qrng_kind() {
+  return web_kind("open-qrng", {"key_file", "key_header", "client_cert", "client_key"},
+                  read_open_qrng_settings);
+}
+
+}  // namespace qeep

@@ -1,0 +1,158 @@
+// Judges one source in one life of the daemon. It sees what the source delivers, works out from
+// the rules of docs/health.md how many of those samples have passed, and compares that with what
+// entered the pool, as stock or as a seed. It shares no code with the gate.
+#pragma once
+
+#include "feed/feed.h"
+#include "world.h"
+
+namespace qeep::simulation {
+
+class Referee {
+ public:
+  static constexpr double kClaim = 4;
+
+  Referee(World& world, const HealthHistory& history)
+      : world_{world}, alarms_{history.alarms_raised} {
+    if (!history.assessments.empty()) on_assessed(history.assessments.back().h_assessed);
+  }
+
+  void on_assessed(double bits) { group_ = static_cast<std::size_t>(576 / std::min(bits, kClaim)); }
+  void on_test() {
+    if (start_up_ == 0) break_stream(kStartUp);
+  }
+  void on_hand_back() {
+    break_stream(std::max(start_up_, kStartUp));
+    passed_ = 0;
+  }
+
+  void on_pull(const Pulled& pulled) {
+    if (const auto* stall = std::get_if<Stall>(&pulled)) {
+      on_stall(*stall);
+      return;
+    }
+    const auto& delivery = std::get<Delivery>(pulled);
+    silent_since_.reset();
+    if (only_assessing_) return;
+    if (delivery.start_up > 0) break_stream(std::max(start_up_, delivery.start_up));
+    look_for_faults(delivery.samples);
+    if (!delivery.samples.empty()) unwell_ = false;
+    const std::size_t discarded = std::min(start_up_, delivery.samples.size());
+    start_up_ -= discarded;
+    held_ += delivery.samples.size() - discarded;
+    release_all_but(delivery.ends_batch ? 0 : kReach);
+  }
+
+  void before_step(const FeedStatus& status, const InletCounts& counts) {
+    only_assessing_ = status.credit.is_zero();
+    before_ = counts;
+  }
+
+  void after_step(const FeedStatus& status, const InletCounts& counts) {
+    const HealthHistory& history = *status.history;
+    const bool alarm = std::exchange(alarms_, history.alarms_raised) != history.alarms_raised &&
+                       history.alarms.back().test != "assessment";
+    if (const auto fault = std::exchange(fault_, {})) {
+      world_.require(alarm, "promise 2: faulty samples raised no alarm");
+      world_.note(*fault);
+    }
+    const bool shut =
+        status.state == SourceState::kQuarantined || status.state == SourceState::kFailed;
+    if (alarm) {
+      world_.require(shut, "promise 2: a source stayed in use after an alarm");
+      break_stream(kRetest);
+      passed_ = 0;
+      unwell_ = true;
+    }
+    const std::uint64_t seeds = counts.seeds - before_.seeds;
+    if (shut || only_assessing_) {
+      world_.require(
+          counts.stock == 0 && seeds == 0 && counts.bits_credited == before_.bits_credited,
+          "promise 2: a source in doubt has stock, or gave a seed");
+      return;
+    }
+    count_blocks(seeds + (counts.stock - before_.stock) / Whitener::kBlock);
+  }
+
+  // Its last word was an error or an alarm.
+  bool unwell() const { return unwell_; }
+
+ private:
+  static constexpr std::size_t kStartUp = 1024;
+  static constexpr std::size_t kRetest = 8192;
+  static constexpr std::size_t kReach = 4096;
+  static constexpr std::size_t kRunCutoff = 11;
+  static constexpr std::size_t kLargestGroup = 288;
+
+  void on_stall(const Stall& stall) {
+    unwell_ = stall.kind == Stall::Kind::kUnreachable || stall.kind == Stall::Kind::kRefused;
+    if (stall.kind != Stall::Kind::kWaiting) return;
+    if (!silent_since_) silent_since_ = world_.now().steady;
+    if (held_ == 0 || world_.now().steady - *silent_since_ < 1s) return;
+    world_.note("checked: a pause released what was held");
+    release_all_but(0);
+  }
+
+  void break_stream(std::size_t start_up) {
+    start_up_ = start_up;
+    held_ = 0;
+    passed_ = std::min(passed_, kLargestGroup - 1);  // The conditioner's remainder.
+    recent_.clear();
+  }
+
+  void release_all_but(std::size_t kept) {
+    const std::size_t released = held_ - std::min(held_, kept);
+    held_ -= released;
+    passed_ += released;
+  }
+
+  void count_blocks(std::size_t blocks) {
+    world_.require(blocks == 0 || passed_ >= group_,
+                   "promise 2: samples entered the pool before they had passed");
+    world_.require(blocks * group_ <= passed_, "promise 4: blocks were made of too few samples");
+    passed_ -= std::min(passed_, blocks * group_);
+  }
+
+  // A run that reaches the cutoff covers two neighbouring multiples of kStride.
+  static bool has_run(std::string_view samples) {
+    constexpr std::size_t kStride = kRunCutoff / 2;
+    for (std::size_t i = 0; i + kStride < samples.size(); i += kStride) {
+      if (samples[i] != samples[i + kStride]) continue;
+      const std::string_view around = samples.substr(i - std::min(i, kStride), 2 * kRunCutoff);
+      if (around.find(std::string(kRunCutoff, samples[i])) != std::string_view::npos) return true;
+    }
+    return false;
+  }
+
+  // Finds every run, and the repeats that end where a delivery does.
+  void look_for_faults(ByteView samples) {
+    if (samples.empty()) return;
+    const std::size_t from = recent_.size() - std::min(recent_.size(), kRunCutoff - 1);
+    recent_ += text_of(samples);
+    if (has_run(std::string_view{recent_}.substr(from))) {
+      fault_.emplace(Event{"checked: a run raised an alarm"});
+    }
+    recent_.erase(0, recent_.size() - std::min(recent_.size(), 3 * kReach));
+    if (fault_ || recent_.size() < 2 * kReach) return;
+    const std::string_view older = std::string_view{recent_}.substr(0, recent_.size() - kReach);
+    if (older.find(std::string_view{recent_}.substr(older.size())) != std::string_view::npos) {
+      fault_.emplace(Event{"checked: a repeat raised an alarm"});
+    }
+  }
+
+  World& world_;
+  std::int64_t alarms_;
+  std::size_t group_ = 144;  // The samples that a block takes.
+  InletCounts before_;
+  bool only_assessing_ = false;
+  bool unwell_ = false;
+
+  std::size_t start_up_ = kStartUp;  // Samples still to be discarded.
+  std::size_t held_ = 0;
+  std::size_t passed_ = 0;  // And not yet seen in a block.
+  std::optional<Instant> silent_since_;
+  std::string recent_;
+  std::optional<Event> fault_;  // It must raise an alarm in this step.
+};
+
+}  // namespace qeep::simulation

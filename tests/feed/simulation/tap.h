@@ -1,0 +1,71 @@
+// Stands between a real source and its feed: it tells the referee what passes, and then plays the
+// planted bug, if there is one.
+#pragma once
+
+#include "disk.h"
+#include "referee.h"
+
+namespace qeep::simulation {
+
+// Those that are not a source's are planted in simulation.h.
+enum class Bug : std::uint8_t {
+  kNone,
+  kMasksSamples,  // As if they were conditioned before the tests.
+  kSkipsStartUp,
+  kHoldsNothingBack,
+  kGivesBackTooMuch,
+  kCountsTooHigh,
+  kCreditsEverySource,
+  kRequiresNoSource,
+  kForgetsTheBudget,
+  kNeverTriesAgain,
+};
+
+class Tap final : public Source {
+ public:
+  Tap(std::unique_ptr<Source> real, Referee& referee, Disk& disk, Bug bug)
+      : real_{std::move(real)}, referee_{referee}, disk_{disk}, bug_{bug} {}
+
+  Pulled pull(Demand demand, Moment now) override {
+    Pulled pulled = gave_up_ ? Pulled{*gave_up_} : real_->pull(demand, now);
+    referee_.on_pull(pulled);
+    if (auto* delivery = std::get_if<Delivery>(&pulled)) {
+      spoil(*delivery);
+    } else if (const Stall& stall = std::get<Stall>(pulled);
+               bug_ == Bug::kNeverTriesAgain && stall.kind == Stall::Kind::kUnreachable) {
+      gave_up_ = stall;
+    }
+    return pulled;
+  }
+  void give_back(std::size_t count) override {
+    referee_.on_hand_back();
+    disk_.handing_back = true;
+    real_->give_back(count + (bug_ == Bug::kGivesBackTooMuch ? 144 : 0));
+    disk_.handing_back = false;
+  }
+
+  bool takes_samples_back() const override { return real_->takes_samples_back(); }
+  SourceFacts facts() const override { return real_->facts(); }
+  Watch watch(Interest interest) const override { return real_->watch(interest); }
+  bool look_around() override { return real_->look_around(); }
+  std::optional<Preview> preview(std::size_t block_samples) const override {
+    return real_->preview(block_samples);
+  }
+
+ private:
+  void spoil(Delivery& delivery) {
+    if (bug_ == Bug::kSkipsStartUp) delivery.start_up = 0;
+    if (bug_ == Bug::kHoldsNothingBack) delivery.ends_batch = true;
+    if (bug_ != Bug::kMasksSamples) return;
+    for (std::uint8_t& sample : delivery.samples) sample ^= ++mask_;
+  }
+
+  std::unique_ptr<Source> real_;
+  Referee& referee_;
+  Disk& disk_;
+  Bug bug_;
+  std::optional<Stall> gave_up_;
+  std::uint8_t mask_ = 0;
+};
+
+}  // namespace qeep::simulation

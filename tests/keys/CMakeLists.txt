@@ -1,0 +1,1 @@
+qeep_tests(keys qeep_test_vectors)

@@ -1,0 +1,35 @@
+#include "report/live_report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/support.h"
+
+namespace qeep {
+
+TEST(LiveReport, RefusesFiguresThatCannotBeDrawn) {
+  using Json = nlohmann::ordered_json;
+  Json sound = Json::parse(
+      R"({"version":"1","time":9000,"sources":[{"status":{"name":"a","kind":"file","place":"a",)"
+      R"("state":"healthy","reason":"","bits":1,"claim":null,"entropy":0.5,"credit":true,)"
+      R"("required":false,"samples_read":7,"samples_left":null},"alarms":[],)"
+      R"("assessments":[{"time":70,"h_assessed":0.9}]}]})");
+  sound["sources"][0]["latest"] =
+      Json::parse(encode_figures({{.samples = 9, .bits = 1, .distinct = 1}, {0, 1}, {-0.1}}));
+  EXPECT_EQ(test::must(report::read_live_report(sound)).sources.size(), 1U);
+
+  for (const auto& [place, value] : {std::pair{"status/bits", "0"},
+                                     {"status/bits", "false"},
+                                     {"status/entropy", "1e300"},
+                                     {"status/samples_read", "-1.5"},
+                                     {"assessments/0/time", "-9223372036854775807"},
+                                     {"latest/bits_per_symbol", "99"},
+                                     {"latest/shares", "[0,0]"},
+                                     {"latest/autocorrelation/0", "1e308"}}) {
+    Json damaged = sound;
+    damaged.at(Json::json_pointer{std::string{"/sources/0/"} + place}) = Json::parse(value);
+    EXPECT_THAT(test::error_of(report::read_live_report(damaged)), testing::HasSubstr("impossible"))
+        << place;
+  }
+}
+
+}  // namespace qeep
