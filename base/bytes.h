@@ -24,6 +24,8 @@ inline std::string_view text_of(ByteView bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+inline Bytes copy_of(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
+
 // The conversions take constant time. Hex is written in lower case and read in either.
 std::string to_hex(ByteView bytes);
 Result<Bytes> from_hex(std::string_view hex);

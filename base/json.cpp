@@ -19,6 +19,20 @@ bool copy_if_holds(const Tree& tree, T& out) {
   return held != nullptr;
 }
 
+// The library prints a tree by recursion.
+bool is_too_deep(const Tree& root) {
+  constexpr int kDeepest = 64;
+  std::vector<const Tree*> level{&root};
+  for (int depth = 0; depth < kDeepest && !level.empty(); ++depth) {
+    for (const Tree* node : std::exchange(level, {})) {
+      for (const Tree& child : *node) {
+        if (child.is_structured()) level.push_back(&child);
+      }
+    }
+  }
+  return !level.empty();
+}
+
 // With no early exit, since the text may be a secret in hex.
 bool needs_no_escapes(std::string_view text) {
   unsigned special = 0;
@@ -58,17 +72,13 @@ void Writer::put_plain(std::string_view json) {
   needs_comma_ = true;
 }
 
-void Writer::put_hex(ByteView bytes) {
-  open('"');
-  text_ += to_hex(bytes);
-  close('"');
-}
-
 void Writer::put_real(double number) { put_plain(Tree(number).dump()); }
 
 void Writer::put_text(std::string_view text) {
   if (!needs_no_escapes(text)) {
-    put_plain(Tree(text).dump(-1, ' ', false, Tree::error_handler_t::replace));
+    const std::string quoted = Tree(text).dump(-1, ' ', false, Tree::error_handler_t::replace);
+    faithful_ &= Tree(text).dump(-1, ' ', false, Tree::error_handler_t::ignore) == quoted;
+    put_plain(quoted);
     return;
   }
   open('"');
@@ -77,15 +87,8 @@ void Writer::put_text(std::string_view text) {
 }
 
 std::optional<Value> Value::parse(std::string_view text) {
-  // The library prints a tree by recursion, so the depth needs a limit.
-  constexpr int kDeepest = 64;
-  bool too_deep = false;
-  const auto watch_depth = [&](int depth, Tree::parse_event_t /*event*/, Tree& /*value*/) {
-    too_deep |= depth > kDeepest;
-    return !too_deep;
-  };
-  const auto tree = std::make_shared<Tree>(Tree::parse(text, watch_depth, false));
-  if (too_deep || tree->is_discarded()) return std::nullopt;
+  const auto tree = std::make_shared<Tree>(Tree::parse(text, nullptr, false));
+  if (tree->is_discarded()) return std::nullopt;
   return Value{tree};
 }
 
@@ -96,6 +99,13 @@ Value Value::member(std::string_view name) const {
   static const Tree absent;
   const auto found = tree_of(node_).find(name);
   return Value{{node_, found == tree_of(node_).end() ? &absent : &*found}};
+}
+
+std::vector<std::string> Value::member_names() const {
+  std::vector<std::string> names;
+  if (!is_object()) return names;
+  for (const auto& member : tree_of(node_).items()) names.push_back(member.key());
+  return names;
 }
 
 std::optional<std::vector<Value>> Value::items() const {
@@ -121,21 +131,12 @@ bool Value::get(double& out) const {
   return tree_of(node_).is_number();
 }
 
-bool Value::get(Bytes& out) const {
-  const auto* hex = tree_of(node_).get_ptr<const std::string*>();
-  out.resize(hex ? hex->size() / 2 : 0);
-  return hex != nullptr && from_hex(*hex, out);
-}
-
-bool Value::get(SecretBytes& out) const {
-  const auto* hex = tree_of(node_).get_ptr<const std::string*>();
-  out = SecretBytes{hex ? hex->size() / 2 : 0};
-  return hex != nullptr && from_hex(*hex, out);
-}
+const std::string* Value::text() const { return tree_of(node_).get_ptr<const std::string*>(); }
 
 bool Value::get(Object& out) const {
-  if (is_object()) out.text = tree_of(node_).dump();
-  return is_object();
+  if (!is_object() || is_too_deep(tree_of(node_))) return false;
+  out.text = tree_of(node_).dump();
+  return true;
 }
 
 std::size_t Reader::index_among(const Value& from, std::span<const std::string_view> names) {

@@ -1,5 +1,5 @@
 // Structs to JSON and back. A struct names its members with QEEP_FIELDS, and these are the names
-// in the JSON too. The JSON library is slow to compile, so only json.cpp includes it.
+// in the JSON too. The JSON library is slow to compile, so this header does without it.
 //
 //   bool, integers, double, std::string    as they are
 //   Bytes, SecretBytes                     hex
@@ -7,7 +7,7 @@
 //   std::vector                            an array
 //   std::optional                          null when empty
 //   json::IfAny                            left out when empty
-//   std::variant of two structs            the first that fits
+//   std::variant of two types              the first that fits
 //   json::Object                           any object, kept as text
 //
 // A reader ignores fields that it does not know, so later releases may add some.
@@ -43,12 +43,16 @@ struct Object {
   std::string text = "{}";
 };
 
+struct IgnoreField {
+  void operator()(std::string_view /*name*/, const auto& /*field*/) const {}
+};
+
 struct NoFields {
   void each_field(const auto& /*visit*/) const {}
 };
 
 template <typename T>
-concept Record = requires(const T& value) { value.each_field(0); };
+concept Record = requires(const T& value) { value.each_field(IgnoreField{}); };
 template <typename T>
 concept Optional = std::derived_from<T, std::optional<typename T::value_type>>;
 template <typename T>
@@ -87,6 +91,8 @@ class Writer {
     }
   }
 
+  // False if some text was not UTF-8.
+  bool is_faithful() const { return faithful_; }
   std::string take() { return std::move(text_); }
 
  private:
@@ -129,6 +135,7 @@ class Writer {
 
   std::string text_;
   bool needs_comma_ = false;
+  bool faithful_ = true;
 };
 
 template <typename T>
@@ -148,6 +155,7 @@ class Value {
   bool is_object() const;
   // Null if there is none, or if this is not an object.
   Value member(std::string_view name) const;
+  std::vector<std::string> member_names() const;
   std::optional<std::vector<Value>> items() const;
 
   // Each returns false for a value of another type.
@@ -162,6 +170,8 @@ class Value {
 
  private:
   explicit Value(std::shared_ptr<const void> node) : node_{std::move(node)} {}
+
+  const std::string* text() const;  // Null unless this is a string.
 
   std::shared_ptr<const void> node_;
 };

@@ -24,10 +24,9 @@ Result<std::uint64_t> number_member(const Document& document, const char* name) 
                    name);
 }
 
-// drand's clients expect whole seconds, where that is what they are.
-Json as_seconds(std::uint64_t milliseconds) {
-  return milliseconds % 1000 == 0 ? Json(milliseconds / 1000)
-                                  : Json(static_cast<double>(milliseconds) / 1000);
+protocol::BeaconInfo::Seconds as_seconds(std::uint64_t milliseconds) {
+  if (milliseconds % 1000 == 0) return milliseconds / 1000;
+  return static_cast<double>(milliseconds) / 1000;
 }
 
 Verdict invalid(std::string reason) { return {false, std::move(reason)}; }
@@ -46,42 +45,35 @@ Verdict judge_record(const Ceremony& last, std::size_t ceremonies, const RecordV
 
 }  // namespace
 
-Json round_document(const Chain& chain, std::uint64_t round, const Proof& proof,
-                    const VrfOutput& output) {
-  return Json{{"round", round},
-              {"public_key", to_hex(chain.public_key())},
-              {"input", to_hex(chain.input_of(round))},
-              {"proof", to_hex(proof)},
-              {"output", to_hex(output)},
-              {"randomness", to_hex(ByteView{output}.first(32))},
-              {"time_ms", chain.due_ms(round)}};
+protocol::BeaconRound round_document(const Chain& chain, std::uint64_t round, const Proof& proof,
+                                     const VrfOutput& output) {
+  return {.round = round,
+          .public_key = copy_of(chain.public_key()),
+          .input = copy_of(chain.input_of(round)),
+          .proof = copy_of(proof),
+          .output = copy_of(output),
+          .randomness = copy_of(ByteView{output}.first(32)),
+          .time_ms = chain.due_ms(round)};
 }
 
-Json info_document(const Chain& chain, const Group& group) {
+protocol::BeaconInfo info_document(const Chain& chain, const Group& group) {
   const Schedule& schedule = chain.schedule();
-  return {{"public_key", to_hex(chain.public_key())},
-          {"period", as_seconds(schedule.period_ms)},
-          {"genesis_time", as_seconds(schedule.genesis_ms)},
-          {"period_ms", schedule.period_ms},
-          {"genesis_ms", schedule.genesis_ms},
-          {"hash", to_hex(chain.hash())},
-          {"groupHash", to_hex(group.id)},
-          {"schemeID", kProtocolName},
-          {"metadata", {{"beaconID", schedule.name}}}};
+  return {.public_key = copy_of(chain.public_key()),
+          .period = as_seconds(schedule.period_ms),
+          .genesis_time = as_seconds(schedule.genesis_ms),
+          .period_ms = schedule.period_ms,
+          .genesis_ms = schedule.genesis_ms,
+          .hash = copy_of(chain.hash()),
+          .groupHash = copy_of(group.id),
+          .schemeID = std::string{kProtocolName},
+          .metadata = {schedule.name}};
 }
 
-Json record_document(std::span<const Bytes> messages) {
-  Json document{{"messages", Json::array()}};
-  for (const Bytes& message : messages) document["messages"].push_back(to_hex(message));
-  return document;
-}
-
-Json group_document(const Ceremony& certified) {
+protocol::BeaconGroup group_document(const Ceremony& certified) {
   const Group& group = *certified.certified();
-  Json document{{"id", to_hex(short_id(*certified.configuration()))},
-                {"public_key", to_hex(group.public_key)},
-                {"threshold", group.threshold}};
-  for (const Identity& member : group.members) document["members"].push_back(to_hex(member));
+  protocol::BeaconGroup document{copy_of(short_id(*certified.configuration())),
+                                 copy_of(group.public_key), group.threshold};
+  for (const Identity& member : group.members) document.members.push_back(copy_of(member));
   return document;
 }
 
@@ -96,7 +88,7 @@ Result<std::vector<Document>> parse_documents(std::string_view text) {
     Document value;
     try {
       stream >> value;
-    } catch (const Json::exception&) {
+    } catch (const Document::exception&) {
       value = nullptr;
     }
     Document::array_t found;

@@ -5,20 +5,17 @@
 
 #include "beacon/ceremony.h"
 #include "beacon/chain.h"
+#include "protocol/beacon_documents.h"
 
 namespace qeep::beacon {
 
-using Json = nlohmann::ordered_json;
 // JSON from outside. It may nest without limit, and a copy recurses, so move it.
 using Document = nlohmann::json;
 
-// Each has drand's fields where they mean the same.
-Json round_document(const Chain& chain, std::uint64_t round, const Proof& proof,
-                    const VrfOutput& output);
-Json info_document(const Chain& chain, const Group& group);
-Json record_document(std::span<const Bytes> messages);
-// Its id, its members, its threshold and its key.
-Json group_document(const Ceremony& certified);
+protocol::BeaconRound round_document(const Chain& chain, std::uint64_t round, const Proof& proof,
+                                     const VrfOutput& output);
+protocol::BeaconInfo info_document(const Chain& chain, const Group& group);
+protocol::BeaconGroup group_document(const Ceremony& certified);
 
 // One JSON object, an array of them, or several in a row, such as one a line. Never none.
 Result<std::vector<Document>> parse_documents(std::string_view text);

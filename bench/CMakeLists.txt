@@ -7,6 +7,7 @@ function(qeep_benchmark name)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name}
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
   target_link_libraries(bench_${name} PRIVATE benchmark::benchmark ${ARGN})
+  qeep_use_precompiled(bench_${name})
   if(qeep_client IN_LIST ARGN)
     add_dependencies(bench_${name} qeep qeepd)
   endif()

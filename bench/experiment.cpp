@@ -40,7 +40,7 @@ class PoolReader {
  private:
   static constexpr std::size_t kPiece = kRoundsInARow * kBytesInARound;
 
-  void ask() { QEEP_CHECK(stream_.request(kPiece, true).ok()); }
+  void ask() { QEEP_CHECK(stream_.request(kPiece, Grade::kFullEntropy).ok()); }
 
   client::ByteStream stream_;
   SecretBytes ready_;

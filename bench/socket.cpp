@@ -40,13 +40,13 @@ void report_speed_up(benchmark::State& state, const Times& times) {
 }
 
 // Seconds a byte, with a few requests always under way, as `qeep random` has.
-double draw_in_bulk(ByteStream& stream, std::size_t size, bool full_entropy) {
+double draw_in_bulk(ByteStream& stream, std::size_t size, Grade grade) {
   constexpr std::size_t kAhead = 4;
   Bytes piece(128 * kKiB);
   const std::size_t pieces = size / piece.size();
   const auto draw = [&] {
     for (std::size_t i = 0; i < pieces + kAhead; ++i) {
-      if (i < pieces) QEEP_CHECK(stream.request(piece.size(), full_entropy).ok());
+      if (i < pieces) QEEP_CHECK(stream.request(piece.size(), grade).ok());
       if (i >= kAhead) QEEP_CHECK(*stream.receive(piece) == StreamStatus::kOk);
     }
   };
@@ -61,7 +61,7 @@ void mixed_in_bulk(benchmark::State& state) {
     for (int i = 0; i < 64; ++i) call_getrandom(piece);
   };
   report_speed_up(state, take_turns(
-                             state, [&] { return draw_in_bulk(stream, 64 * kMiB, false); },
+                             state, [&] { return draw_in_bulk(stream, 64 * kMiB, Grade::kMixed); },
                              [&] { return elapsed_in(from_kernel) / (8 * kMiB); }));
 }
 
@@ -70,14 +70,16 @@ void full_entropy_in_bulk(benchmark::State& state) {
   constexpr std::size_t kRound = 128 * kMiB;
   const PrivateDaemon daemon{{.capture_size = state.max_iterations * kRound * 3 / 2}};
   ByteStream stream = daemon.open_stream();
-  report_speed_up(state, take_turns(
-                             state, [&] { return draw_in_bulk(stream, kRound, true); },
-                             [] { return 1 / rngtest_rate(2); }));
+  report_speed_up(state,
+                  take_turns(
+                      state, [&] { return draw_in_bulk(stream, kRound, Grade::kFullEntropy); },
+                      [] { return 1 / rngtest_rate(2); }));
 }
 
 void draw_small(ByteStream& stream) {
   std::array<std::uint8_t, kSmall> bytes{};
-  QEEP_CHECK(stream.request(kSmall, false).ok() && *stream.receive(bytes) == StreamStatus::kOk);
+  QEEP_CHECK(stream.request(kSmall, Grade::kMixed).ok() &&
+             *stream.receive(bytes) == StreamStatus::kOk);
 }
 
 // The client and both servers share the given number of cores.

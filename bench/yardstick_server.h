@@ -4,9 +4,9 @@
 #include <atomic>
 #include <functional>
 
-#include "base/protocol.h"
 #include "base/unix_address.h"
 #include "programs.h"
+#include "protocol/limits.h"
 
 namespace qeep::bench {
 

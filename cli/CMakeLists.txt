@@ -2,6 +2,7 @@ qeep_module(cli qeep_client qeep_sources qeep_report qeep_keys PkgConfig::libcry
 target_link_libraries(qeep_cli PRIVATE CLI11::CLI11)
 qeep_use_beacon(cli)
 qeep_compile_in_batches(qeep_cli)
+qeep_optimise_lightly(qeep_cli)
 
 add_executable(qeep main.cpp)
 target_link_libraries(qeep PRIVATE qeep_cli)

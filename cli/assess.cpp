@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "base/cpu.h"
 #include "base/text.h"
@@ -87,7 +86,8 @@ Result<std::optional<Output>> open_page(const AssessOptions& options, const Glob
                                   absent)) {
     return bad_input("--html would overwrite the capture; name another file");
   }
-  return std::optional{QEEP_TRY(Output::open(options.html, 0644))};
+  Output page = QEEP_TRY(Output::open(options.html, 0644));
+  return std::optional{std::move(page)};
 }
 
 Result<Verdict> run_assess(const AssessOptions& options, const Globals& globals) {

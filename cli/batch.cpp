@@ -2,14 +2,12 @@
 
 #include <poll.h>
 
-#include <nlohmann/json.hpp>
-
-#include "base/protocol.h"
 #include "base/text.h"
 #include "base/wakeup.h"
 #include "cli/hex_value.h"
 #include "cli/in_order.h"
 #include "cli/output.h"
+#include "protocol/limits.h"
 #include "vrfd/vrf.h"
 
 namespace qeep::cli {
@@ -92,29 +90,28 @@ class LineReader {
   bool ended_ = false;
 };
 
-Result<Bytes> hex_field(const nlohmann::json& object, const char* name) {
-  auto field = object.find(name);
-  for (auto other = object.begin(); field == object.end() && other != object.end(); ++other) {
-    if (lower_case(other.key()) == name) field = other;
+Result<Bytes> hex_field(const json::Value& object, const char* name) {
+  std::string hex;
+  if (object.member(name).get(hex)) return hex_value(hex).at(name);
+  for (const std::string& other : object.member_names()) {
+    if (lower_case(other) == name && object.member(other).get(hex)) return hex_value(hex).at(name);
   }
-  if (field == object.end() || !field->is_string()) {
-    return bad_input("there is no string \"{}\"; give it as hex in quotes", name);
-  }
-  return hex_value(field->get_ref<const std::string&>()).at(name);
+  return bad_input("there is no string \"{}\"; give it as hex in quotes", name);
 }
 
 Result<BatchLine> parse_line(const std::string& text, const BatchTask& task) {
   if (text.find('\0') != std::string::npos) {
     return bad_input("this is binary or UTF-16; save the file as UTF-8");
   }
-  const auto object = nlohmann::json::parse(text, nullptr, false);
-  if (!object.is_object()) {
+  const auto object = json::Value::parse(text);
+  if (!object || !object->is_object()) {
     return bad_input(R"(not a JSON object; write one a line, such as {{"input": "00ff"}})");
   }
-  BatchLine line{QEEP_TRY(hex_field(object, "input"))};
+  BatchLine line;
+  line.input = QEEP_TRY(hex_field(*object, "input"));
   if (line.input.size() > kMaxVrfInput) return input_too_large();
-  if (task.needs_public_key) line.public_key = QEEP_TRY(hex_field(object, "public_key"));
-  if (task.needs_proof) line.proof = QEEP_TRY(hex_field(object, "proof"));
+  if (task.needs_public_key) line.public_key = QEEP_TRY(hex_field(*object, "public_key"));
+  if (task.needs_proof) line.proof = QEEP_TRY(hex_field(*object, "proof"));
   return line;
 }
 
@@ -144,7 +141,7 @@ Result<Results> answer_lines(const std::string& name, const BatchTask& task, std
     results.text +=
         was_read ? *answer++
                  : fmt::format(R"({{{}"error":{}}})", task.needs_proof ? R"("valid":false,)" : "",
-                               nlohmann::json(printable(error++->message)).dump());
+                               json::encode(printable(error++->message)));
     results.text += '\n';
   }
   return results;
@@ -154,7 +151,8 @@ Result<Results> answer_lines(const std::string& name, const BatchTask& task, std
 
 Status run_batch(const std::string& path, const BatchTask& task) {
   const std::string name = path == "-" ? "standard input" : printable(path);
-  LineReader reader{QEEP_TRY(open_input(path)), name};
+  auto input = QEEP_TRY(open_input(path));
+  LineReader reader{std::move(input), name};
   std::optional<Error> first_unread;
   std::uint64_t unread = 0;
   const auto deliver = [&](Results& results) {

@@ -1,16 +1,16 @@
 // qeep beacon: the commands for rounds. Those for ceremonies and for verifying are beside it.
 #include "cli/beacon.h"
 
-#include <nlohmann/json.hpp>
 #include <thread>
 
-#include "base/protocol.h"
 #include "base/text.h"
 #include "beacon/messages.h"
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/input_options.h"
 #include "cli/output.h"
+#include "protocol/beacon.h"
+#include "protocol/limits.h"
 
 namespace qeep::cli {
 namespace {
@@ -23,24 +23,25 @@ struct RoundOptions {
 };
 
 // The daemon may wait this long before it answers.
-Result<Json> call_and_wait(const Globals& globals, const char* method, Json parameters,
-                           std::chrono::milliseconds wait, std::string* error_name = nullptr) {
-  auto socket = QEEP_TRY(client::Socket::connect(client::find_socket(globals.socket),
-                                                 client::Socket::kPatience + wait));
-  parameters["timeout_ms"] = wait.count();
-  return client::call(socket, method, parameters, error_name);
+template <typename M>
+client::Called<typename M::Reply> call_and_wait(const Globals& globals, M parameters,
+                                                std::chrono::milliseconds wait) {
+  auto socket = client::Socket::connect(client::find_socket(globals.socket),
+                                        client::Socket::kPatience + wait);
+  if (!socket) return client::CallError{socket.error()};
+  parameters.timeout_ms = wait.count();
+  return client::call(*socket, parameters);
 }
 
 Result<Verdict> run_get(const Globals& globals, const RoundOptions& options) {
   const auto wait = QEEP_TRY(timeout_of(options.timeout, {}));
-  const Json round = QEEP_TRY(
-      call_and_wait(globals, "io.qeep.Beacon.GetRound", {{"round", or_null(options.round)}}, wait));
-  const auto field = [&](const char* name) { return round.at(name).get<std::string>(); };
-  const std::string text = fmt::format("Round       {}\nDue         {}\nInput       {}\n{}",
-                                       round.at("round").get<std::uint64_t>(),
-                                       format_time(round.at("time_ms").get<std::int64_t>() / 1000),
-                                       field("input"), proof_text(round));
-  QEEP_TRY(globals.json ? print_json(round) : print(text));
+  const auto round =
+      QEEP_TRY(call_and_wait(globals, protocol::GetRound{as_parameter(options.round)}, wait));
+  const std::string text =
+      fmt::format("Round       {}\nDue         {}\nInput       {}\n{}", round.round,
+                  format_time(round.time_ms / 1000), to_hex(round.input),
+                  proof_text(round.public_key, round.proof, round.output));
+  QEEP_TRY(print_either(globals, round, text));
   return Verdict::kDone;
 }
 
@@ -49,22 +50,21 @@ Result<Verdict> run_watch(const Globals& globals, const RoundOptions& options) {
   std::optional<std::uint64_t> next = options.round;
   bool begun = false;
   for (std::uint64_t left = options.count.value_or(UINT64_MAX); left > 0;) {
-    std::string refusal;
-    const Result<Json> round =
-        call_and_wait(globals, "io.qeep.Beacon.GetRound", {{"round", or_null(next)}},
-                      std::chrono::seconds{begun ? 60 : 0}, &refusal);
-    const bool passing = refusal.empty() ? begun : refusal.ends_with(".NotYet");
-    if (!round && !passing) return round.error();
+    const auto round = call_and_wait(globals, protocol::GetRound{as_parameter(next)},
+                                     std::chrono::seconds{begun ? 60 : 0});
+    if (!round) {
+      const auto& code = round.error().code;
+      const bool passing = code ? code == protocol::ErrorCode::kBeaconNotYet : begun;
+      if (!passing) return round.error();
+    }
     begun = true;
     if (!round) {
       std::this_thread::sleep_for(std::chrono::milliseconds{100});
       continue;
     }
-    const auto number = round->at("round").get<std::uint64_t>();
-    QEEP_TRY(globals.json
-                 ? print_json(*round)
-                 : print(fmt::format("{}  {}\n", number, round->at("output").get<std::string>())));
-    next = number + 1;
+    QEEP_TRY(print_either(globals, *round,
+                          fmt::format("{}  {}\n", round->round, to_hex(round->output))));
+    next = round->round + 1;
     --left;
   }
   return Verdict::kDone;
@@ -74,30 +74,29 @@ Result<Verdict> run_evaluate(const Globals& globals, const RoundOptions& options
   QEEP_TRY(options.input.check({}));
   const Bytes input = QEEP_TRY(options.input.load(beacon::kMaxBeaconInput));
   const auto wait = QEEP_TRY(timeout_of(options.timeout, kDefaultWait));
-  const Json reply =
-      QEEP_TRY(call_and_wait(globals, "io.qeep.Beacon.Evaluate", {{"input", to_hex(input)}}, wait));
-  QEEP_TRY(globals.json ? print_json(reply) : print(proof_text(reply)));
+  const auto reply = QEEP_TRY(call_and_wait(globals, protocol::Evaluate{to_hex(input)}, wait));
+  QEEP_TRY(print_either(globals, reply, proof_text(reply.public_key, reply.proof, reply.output)));
   return Verdict::kDone;
 }
 
 Result<Verdict> run_info(const Globals& globals, const RoundOptions& /*options*/) {
-  const Json info = QEEP_TRY(call_daemon(globals, "io.qeep.Beacon.GetInfo", {}));
+  const auto info = QEEP_TRY(call_daemon(globals, protocol::GetBeaconInfo{}));
   QEEP_TRY(print_json(info));
   return Verdict::kDone;
 }
 
 Result<Verdict> run_record_export(const Globals& globals, const RoundOptions& options) {
   client::Socket socket = QEEP_TRY(connect_to_daemon(globals));
-  Json messages = Json::array();
-  for (Json first, page; page.is_null() || messages.size() < page.at("total");) {
-    page = QEEP_TRY(client::call(socket, "io.qeep.Beacon.GetRecord", {{"first", messages.size()}}));
-    if (first.is_null()) first = page;
-    if (page.at("group") != first.at("group")) {
+  const auto first = QEEP_TRY(client::call(socket, protocol::GetRecord{}));
+  protocol::BeaconRecord record{first.messages};
+  while (record.messages.size() < first.total) {
+    const auto page =
+        QEEP_TRY(client::call(socket, protocol::GetRecord{std::ssize(record.messages)}));
+    if (page.group != first.group)
       return unavailable("the group was reshared meanwhile; run this again");
-    }
-    messages.insert(messages.end(), page.at("messages").begin(), page.at("messages").end());
+    record.messages.insert(record.messages.end(), page.messages.begin(), page.messages.end());
   }
-  QEEP_TRY(write_whole(options.output, bytes_of(Json{{"messages", messages}}.dump() + '\n'), 0644));
+  QEEP_TRY(write_whole(options.output, bytes_of(json::encode(record) + '\n'), 0644));
   return Verdict::kDone;
 }
 

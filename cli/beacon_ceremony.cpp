@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 #include <iterator>
-#include <nlohmann/json.hpp>
 #include <sstream>
 #include <thread>
 
@@ -12,6 +11,7 @@
 #include "cli/beacon.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
+#include "protocol/beacon.h"
 
 namespace qeep::cli {
 namespace {
@@ -25,82 +25,78 @@ struct CeremonyOptions {
   bool force = false;
 };
 
+using protocol::BeaconStatus;
+using protocol::BeaconStep;
+
 // A daemon that has just started may still be opening its state.
-Result<Json> settled_status(const Globals& globals) {
+Result<BeaconStatus> settled_status(const Globals& globals) {
   for (int tries = 0;; ++tries) {
-    Json status = QEEP_TRY(call_daemon(globals, "io.qeep.Beacon.GetStatus", {}));
-    if (status.at("step") != "starting" || tries == 40) return status;
+    BeaconStatus status = QEEP_TRY(call_daemon(globals, protocol::GetBeaconStatus{}));
+    if (status.step != BeaconStep::kStarting || tries == 40) return status;
     std::this_thread::sleep_for(std::chrono::milliseconds{50});
   }
 }
 
-std::string words_at(const Json& object, const char* field) {
-  return printable(object.at(field).get<std::string>());
-}
-
-std::string member_lines(const Json& group, const Json& own, const Json& marked, const char* mark) {
-  std::string text = fmt::format("  Threshold {} of {}\n", group.at("threshold").get<int>(),
-                                 group.at("members").size());
-  for (const Json& member : group.at("members")) {
-    text += fmt::format("  Member    {}{}{}\n", member.get<std::string>(),
-                        member == own ? "  this one" : "",
-                        std::count(marked.begin(), marked.end(), member) != 0 ? mark : "");
+// Of a group or a proposal.
+std::string member_lines(const auto& group, const std::optional<Bytes>& own,
+                         std::span<const Bytes> marked, const char* mark) {
+  std::string text = fmt::format("  Threshold {} of {}\n", group.threshold, group.members.size());
+  for (const Bytes& member : group.members) {
+    text += fmt::format("  Member    {}{}{}\n", to_hex(member), member == own ? "  this one" : "",
+                        std::ranges::count(marked, member) != 0 ? mark : "");
   }
   return text;
 }
 
-std::string proposal_lines(const Json& proposal, const Json& own) {
-  const auto milliseconds = [&](const char* field) {
-    return proposal.at(field).get<std::int64_t>();
-  };
+std::string proposal_lines(const protocol::BeaconProposal& proposal,
+                           const std::optional<Bytes>& own) {
   return fmt::format(
       "\n{:12}{}\n  Id        {}{}\n  Rounds    every {} s, from {}\n{}  Step      {}: {}\n",
-      proposal.at("resharing") ? "Resharing" : "Proposal", words_at(proposal, "proposal"),
-      proposal.at("id").is_null() ? "not known yet" : words_at(proposal, "id"),
-      proposal.at("approved") ? "  approved" : "",
-      static_cast<double>(milliseconds("period_ms")) / 1000,
-      format_time(milliseconds("genesis_ms") / 1000),
-      member_lines(proposal, own, proposal.at("waiting_for"), "  awaited"),
-      words_at(proposal, "step"), words_at(proposal, "summary"));
+      proposal.resharing ? "Resharing" : "Proposal", to_hex(proposal.proposal),
+      proposal.id ? to_hex(*proposal.id) : "not known yet", proposal.approved ? "  approved" : "",
+      static_cast<double>(proposal.period_ms) / 1000,
+      format_time(static_cast<std::int64_t>(proposal.genesis_ms / 1000)),
+      member_lines(proposal, own, proposal.waiting_for, "  awaited"), name_of(proposal.step),
+      printable(proposal.summary));
 }
 
-std::string beacon_status_text(const Json& status) {
-  const Json& own = status.at("identity");
+std::string beacon_status_text(const BeaconStatus& status) {
+  const std::optional<Bytes>& own = status.identity;
   std::string text =
-      fmt::format("Beacon      {}\nIdentity    {}\nStep        {}: {}\n", words_at(status, "name"),
-                  own.is_null() ? "-" : words_at(status, "identity"), words_at(status, "step"),
-                  words_at(status, "summary"));
-  for (const Json& problem : status.at("problems")) {
-    text += fmt::format("Problem     {}\n", printable(problem.get<std::string>()));
+      fmt::format("Beacon      {}\nIdentity    {}\nStep        {}: {}\n", printable(status.name),
+                  own ? to_hex(*own) : "-", name_of(status.step), printable(status.summary));
+  for (const std::string& problem : status.problems) {
+    text += fmt::format("Problem     {}\n", printable(problem));
   }
-  for (const Json& cheat : status.at("cheats")) {
-    text +=
-        fmt::format("Cheat       {}: {}\n", words_at(cheat, "identity"), words_at(cheat, "deed"));
+  for (const auto& [identity, deed] : status.cheats) {
+    text += fmt::format("Cheat       {}: {}\n", to_hex(identity), printable(deed));
   }
-  if (const Json& group = status.at("group"); !group.is_null()) {
-    text += fmt::format("\nGroup       {}\n  Key       {}\n{}", words_at(group, "id"),
-                        words_at(group, "public_key"),
-                        member_lines(group, own, status.at("absent"), "  absent"));
+  if (const auto& group = status.group) {
+    text += fmt::format("\nGroup       {}\n  Key       {}\n{}", to_hex(group->id),
+                        to_hex(group->public_key),
+                        member_lines(*group, own, status.absent, "  absent"));
   }
-  for (const Json& proposal : status.at("proposals")) text += proposal_lines(proposal, own);
+  for (const auto& proposal : status.proposals) text += proposal_lines(proposal, own);
   return text;
 }
 
 Result<Verdict> run_beacon_status(const Globals& globals, const CeremonyOptions& /*options*/) {
-  const Json status = QEEP_TRY(settled_status(globals));
-  QEEP_TRY(globals.json ? print_json(status) : print(beacon_status_text(status)));
-  const bool well = status.at("step") != "stalled" && status.at("step") != "failed" &&
-                    status.at("problems").empty();
+  const BeaconStatus status = QEEP_TRY(settled_status(globals));
+  QEEP_TRY(print_either(globals, status, beacon_status_text(status)));
+  const bool well = status.step != BeaconStep::kStalled && status.step != BeaconStep::kFailed &&
+                    status.problems.empty();
   return well ? Verdict::kDone : Verdict::kNegative;
 }
 
+struct OwnIdentity {
+  Bytes identity;
+  QEEP_FIELDS(identity)
+};
+
 Result<Verdict> run_identity(const Globals& globals, const CeremonyOptions& /*options*/) {
-  const Json status = QEEP_TRY(settled_status(globals));
-  if (status.at("identity").is_null()) {
-    return unavailable("the beacon has not started: {}", words_at(status, "summary"));
-  }
-  QEEP_TRY(globals.json ? print_json({{"identity", status.at("identity")}})
-                        : print(words_at(status, "identity") + '\n'));
+  const BeaconStatus status = QEEP_TRY(settled_status(globals));
+  if (!status.identity) return unavailable("the beacon has not started: {}", status.summary);
+  QEEP_TRY(print_either(globals, OwnIdentity{*status.identity}, to_hex(*status.identity) + '\n'));
   return Verdict::kDone;
 }
 
@@ -129,34 +125,32 @@ std::string member_list(const std::vector<std::string>& words) {
 }
 
 Result<Verdict> run_propose(const Globals& globals, const CeremonyOptions& options) {
-  Json terms{{"members", member_list(options.members)}, {"threshold", or_null(options.threshold)}};
+  protocol::Propose terms{member_list(options.members), as_parameter(options.threshold)};
   if (options.period) {
-    terms["period_ms"] = std::llround(std::clamp(*options.period, 0.0, 1e9) * 1000);
+    terms.period_ms = std::llround(std::clamp(*options.period, 0.0, 1e9) * 1000);
   }
-  if (options.genesis) terms["genesis_ms"] = 1000 * QEEP_TRY(genesis_seconds(*options.genesis));
-  const Json reply = QEEP_TRY(call_daemon(globals, "io.qeep.Beacon.Propose", terms));
-  QEEP_TRY(globals.json ? print_json(reply)
-                        : print(fmt::format("Proposed {}\nOnce every member has been online, qeep "
-                                            "beacon status shows the id to compare and approve.\n",
-                                            words_at(reply, "proposal"))));
+  if (options.genesis) terms.genesis_ms = 1000 * QEEP_TRY(genesis_seconds(*options.genesis));
+  const auto reply = QEEP_TRY(call_daemon(globals, terms));
+  QEEP_TRY(print_either(globals, reply,
+                        fmt::format("Proposed {}\nOnce every member has been online, qeep "
+                                    "beacon status shows the id to compare and approve.\n",
+                                    to_hex(reply.proposal))));
   return Verdict::kDone;
 }
 
-Result<Verdict> decide(const Globals& globals, const char* method, const Json& choice,
+Result<Verdict> decide(const Globals& globals, const protocol::Method auto& choice,
                        const char* done) {
-  const Json reply = QEEP_TRY(call_daemon(globals, method, choice));
-  QEEP_TRY(globals.json ? print_json(reply)
-                        : print(fmt::format("{} {}\n", done, words_at(choice, "id"))));
+  const auto reply = QEEP_TRY(call_daemon(globals, choice));
+  QEEP_TRY(print_either(globals, reply, fmt::format("{} {}\n", done, printable(choice.id))));
   return Verdict::kDone;
 }
 
 Result<Verdict> run_approve(const Globals& globals, const CeremonyOptions& options) {
-  return decide(globals, "io.qeep.Beacon.Approve", {{"id", options.id}}, "Approved");
+  return decide(globals, protocol::Approve{options.id}, "Approved");
 }
 
 Result<Verdict> run_reject(const Globals& globals, const CeremonyOptions& options) {
-  return decide(globals, "io.qeep.Beacon.Reject", {{"id", options.id}, {"force", options.force}},
-                "Rejected");
+  return decide(globals, protocol::Reject{options.id, options.force}, "Rejected");
 }
 
 }  // namespace

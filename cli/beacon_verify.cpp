@@ -46,6 +46,23 @@ Result<beacon::Anchor> read_anchor(const BeaconVerifyOptions& options) {
   return record.anchor;
 }
 
+struct RecordCheck {
+  bool valid = false;
+  std::vector<protocol::BeaconGroup> groups;
+  std::vector<protocol::BeaconCheat> cheats;
+  json::IfAny<std::string> reason;
+  QEEP_FIELDS(valid, groups, cheats, reason)
+};
+
+struct RoundCheck {
+  bool valid = false;
+  std::uint64_t round = 0;
+  json::IfAny<std::string> public_key;
+  json::IfAny<std::string> output;
+  json::IfAny<std::string> reason;
+  QEEP_FIELDS(valid, round, public_key, output, reason)
+};
+
 Result<bool> verify_record(const Globals& globals, const Document& document,
                            const beacon::Anchor& anchor) {
   beacon::Ceremonies ceremonies;
@@ -54,22 +71,20 @@ Result<bool> verify_record(const Globals& globals, const Document& document,
                        (anchor.chain && anchor.chain != record.anchor.chain))) {
     static_cast<beacon::Verdict&>(record) = {false, "it is of another beacon"};
   }
-  Json reply{{"valid", record.valid}, {"groups", Json::array()}, {"cheats", Json::array()}};
-  if (!record.valid) reply["reason"] = record.reason;
+  RecordCheck reply{record.valid};
+  if (!record.valid) reply.reason = record.reason;
   std::string text = record.valid ? "valid\n" : fmt::format("invalid: {}\n", record.reason);
   for (const beacon::Ceremony* ceremony : record.certified) {
-    const Json& group = reply["groups"].emplace_back(group_document(*ceremony));
-    text +=
-        fmt::format("Group       {}\n  Key       {}\n  Threshold {} of {}\n",
-                    group.at("id").get<std::string>(), group.at("public_key").get<std::string>(),
-                    group.at("threshold").get<int>(), group.at("members").size());
-    for (const std::string member : group.at("members")) text += "  Member    " + member + '\n';
+    const auto& group = reply.groups.emplace_back(group_document(*ceremony));
+    text += fmt::format("Group       {}\n  Key       {}\n  Threshold {} of {}\n", to_hex(group.id),
+                        to_hex(group.public_key), group.threshold, group.members.size());
+    for (const Bytes& member : group.members) text += "  Member    " + to_hex(member) + '\n';
   }
   for (const beacon::Cheat& cheat : record.cheats) {
-    reply["cheats"].push_back({{"identity", to_hex(cheat.identity)}, {"deed", cheat.deed}});
+    reply.cheats.push_back({copy_of(cheat.identity), cheat.deed});
     text += fmt::format("Cheat       {}: {}\n", to_hex(cheat.identity), cheat.deed);
   }
-  QEEP_TRY(globals.json ? print_json(reply) : print(text));
+  QEEP_TRY(print_either(globals, reply, text));
   return record.valid;
 }
 
@@ -78,18 +93,18 @@ Result<bool> verify_round(const Globals& globals, const Document& round,
                           const beacon::Anchor& anchor) {
   const beacon::Verdict verdict = QEEP_TRY(check_round_document(round, anchor));
   const std::uint64_t number = round.at("round");
-  Json reply{{"valid", verdict.valid}, {"round", number}};
+  RoundCheck reply{verdict.valid, number};
   std::string text = fmt::format("round {}: ", number);
   if (verdict.valid) {
     const std::string key = lower_case(round.at("public_key").get<std::string>());
-    reply.update(
-        {{"public_key", key}, {"output", lower_case(round.at("output").get<std::string>())}});
+    reply.public_key = key;
+    reply.output = lower_case(round.at("output").get<std::string>());
     text += anchor.public_key ? "valid" : "valid, if the beacon's key is " + key;
   } else {
-    reply["reason"] = verdict.reason;
+    reply.reason = verdict.reason;
     text += "invalid: " + verdict.reason;
   }
-  QEEP_TRY(globals.json ? print_json(reply) : print(text + '\n'));
+  QEEP_TRY(print_either(globals, reply, text + '\n'));
   return verdict.valid;
 }
 

@@ -1,8 +1,6 @@
 #include "cli/daemon_call.h"
 
-#include <nlohmann/json.hpp>
-
-#include "base/protocol.h"
+#include "protocol/limits.h"
 
 namespace qeep::cli {
 
@@ -14,9 +12,9 @@ Result<std::chrono::milliseconds> timeout_of(std::optional<double> seconds,
   return std::chrono::ceil<std::chrono::milliseconds>(wait);
 }
 
-Result<Json> call_daemon(const Globals& globals, std::string_view method, const Json& parameters) {
-  client::Socket socket = QEEP_TRY(connect_to_daemon(globals));
-  return client::call(socket, method, parameters);
+std::optional<std::int64_t> as_parameter(std::optional<std::uint64_t> number) {
+  if (!number) return std::nullopt;
+  return static_cast<std::int64_t>(std::min<std::uint64_t>(*number, INT64_MAX));
 }
 
 }  // namespace qeep::cli

@@ -5,23 +5,22 @@
 
 namespace qeep::cli {
 
-using client::Json;
-
 inline Result<client::Socket> connect_to_daemon(const Globals& globals) {
   return client::Socket::connect(client::find_socket(globals.socket));
-}
-
-// An optional parameter.
-template <typename T, typename Made = Json>
-Made or_null(const std::optional<T>& value) {
-  return value ? Made(*value) : Made{};
 }
 
 // The value of --timeout.
 Result<std::chrono::milliseconds> timeout_of(std::optional<double> seconds,
                                              std::chrono::milliseconds usual);
 
+// An option's number as a parameter. The daemon refuses one this large, and says what it takes.
+std::optional<std::int64_t> as_parameter(std::optional<std::uint64_t> number);
+
 // One call on a connection of its own.
-Result<Json> call_daemon(const Globals& globals, std::string_view method, const Json& parameters);
+template <protocol::Method M>
+Result<typename M::Reply> call_daemon(const Globals& globals, const M& parameters) {
+  client::Socket socket = QEEP_TRY(connect_to_daemon(globals));
+  return QEEP_TRY(client::call(socket, parameters));
+}
 
 }  // namespace qeep::cli

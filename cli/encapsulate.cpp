@@ -1,11 +1,11 @@
 // qeep encapsulate and qeep decapsulate.
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/key_options.h"
 #include "cli/output.h"
 #include "keys/key_use.h"
+#include "protocol/keys.h"
 
 namespace qeep::cli {
 namespace {
@@ -19,6 +19,13 @@ struct DecapsulateOptions {
   HeldKeyOptions key{KeyUse::kEncapsulate};
   ValueOptions ciphertext{"ciphertext"};
   std::optional<std::string> secret_file;
+};
+
+// What has not gone to a file.
+struct SharedSecret {
+  json::IfAny<SecretBytes> ciphertext;
+  json::IfAny<SecretBytes> shared_secret;
+  QEEP_FIELDS(ciphertext, shared_secret)
 };
 
 // The secret must not land where the sender expects the ciphertext, which they will publish.
@@ -42,42 +49,41 @@ Status check_apart(const EncapsulateOptions& options) {
 Result<Verdict> run_encapsulate(const Globals& globals, const EncapsulateOptions& options) {
   QEEP_TRY(check_apart(options));
   const TypedPublicKey key = QEEP_TRY(options.key.read());
-  const Encapsulation made = QEEP_TRY(encapsulate_secret(*key.type, key.bytes));
-  Json reply{{"ciphertext", to_hex(made.ciphertext)},
-             {"shared_secret", to_hex(made.shared_secret)}};
-  QEEP_TRY(move_to_file(reply, "shared_secret", options.secret_file, 0600));
-  QEEP_TRY(move_to_file(reply, "ciphertext", options.output, 0644));
+  Encapsulation made = QEEP_TRY(encapsulate_secret(*key.type, key.bytes));
+  SharedSecret reply{SecretBytes{made.ciphertext}, std::move(made.shared_secret)};
+  QEEP_TRY(move_to_file(reply.shared_secret, options.secret_file, 0600));
+  QEEP_TRY(move_to_file(reply.ciphertext, options.output, 0644));
   if (options.output == "-" || options.secret_file == "-") return Verdict::kDone;
-  const auto line = [&](const char* label, const char* field) -> std::string {
-    if (!reply.contains(field)) return "";
-    return fmt::format("{:15}{}\n", label, reply.at(field).get<std::string>());
+  const auto line = [](const char* label, const std::optional<SecretBytes>& value) {
+    return value ? fmt::format("{:15}{}\n", label, to_hex(*value)) : "";
   };
-  QEEP_TRY(globals.json
-               ? print_json(reply)
-               : print(line("Ciphertext", "ciphertext") + line("Shared secret", "shared_secret")));
+  QEEP_TRY(print_either(
+      globals, reply,
+      line("Ciphertext", reply.ciphertext) + line("Shared secret", reply.shared_secret)));
   return Verdict::kDone;
 }
 
-Result<Json> decapsulate_here(const DecapsulateOptions& options, ByteView ciphertext) {
+Result<SecretBytes> decapsulate_here(const DecapsulateOptions& options, ByteView ciphertext) {
   const SeedOfType key = QEEP_TRY(options.key.read());
-  const SecretBytes secret = QEEP_TRY(decapsulate_secret(*key.type, key.seed, ciphertext));
-  return Json{{"shared_secret", to_hex(secret)}};
+  return decapsulate_secret(*key.type, key.seed, ciphertext);
 }
 
-Result<Json> decapsulate_in_daemon(const Globals& globals, const DecapsulateOptions& options,
-                                   ByteView ciphertext) {
+Result<SecretBytes> decapsulate_in_daemon(const Globals& globals, const DecapsulateOptions& options,
+                                          ByteView ciphertext) {
   client::Socket socket = QEEP_TRY(options.key.connect(globals));
-  return client::call(socket, "io.qeep.Keys.Decapsulate",
-                      {{"key", *options.key.name}, {"ciphertext", to_hex(ciphertext)}});
+  const protocol::Decapsulate asked{*options.key.name, to_hex(ciphertext)};
+  return QEEP_TRY(client::call(socket, asked)).shared_secret;
 }
 
 Result<Verdict> run_decapsulate(const Globals& globals, const DecapsulateOptions& options) {
   QEEP_TRY(options.key.check());
   QEEP_TRY(check_one_standard_input({options.key.file, options.ciphertext.file}));
   const Bytes ciphertext = QEEP_TRY(options.ciphertext.load());
-  Json reply = QEEP_TRY(options.key.file ? decapsulate_here(options, ciphertext)
-                                         : decapsulate_in_daemon(globals, options, ciphertext));
-  QEEP_TRY(put_out(globals, reply, "shared_secret", options.secret_file, 0600));
+  SharedSecret reply;
+  reply.shared_secret =
+      QEEP_TRY(options.key.file ? decapsulate_here(options, ciphertext)
+                                : decapsulate_in_daemon(globals, options, ciphertext));
+  QEEP_TRY(put_out(globals, reply, reply.shared_secret, options.secret_file, 0600));
   return Verdict::kDone;
 }
 

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
 #include "keys/key_file.h"
+#include "keys/key_record.h"
+#include "protocol/keys.h"
 
 namespace qeep::cli {
 namespace {
@@ -19,77 +19,68 @@ struct KeyOptions {
   bool secret = false;
 };
 
-std::string text_at(const Json& key, const char* field) {
-  return key.at(field).is_null() ? "-" : printable(key.at(field).get<std::string>());
-}
-
 // A lattice key would fill the screen.
-std::string public_key_text(const Json& key) {
-  constexpr std::size_t kLongest = 66;
-  if (key.contains("missing")) return "unavailable: " + text_at(key, "missing");
-  std::string hex = text_at(key, "public_key");
-  if (hex.size() <= kLongest) return hex;
-  return fmt::format("{}... ({} bytes)", hex.substr(0, 32), format_count(hex.size() / 2));
+std::string public_key_text(const protocol::Key& key) {
+  constexpr std::size_t kLongest = 33;
+  if (key.missing) return "unavailable: " + printable(*key.missing);
+  if (!key.public_key) return "-";
+  const ByteView bytes = *key.public_key;
+  if (bytes.size() <= kLongest) return to_hex(bytes);
+  return fmt::format("{}... ({} bytes)", to_hex(bytes.first(16)), format_count(bytes.size()));
 }
 
-std::string origin_of(const Json& key) {
-  const auto sources = key.at("sources").get<std::vector<std::string>>();
-  if (key.at("grade") == "imported") return "imported";
-  return printable(fmt::format("{} bytes from {}{}the kernel", text_at(key, "grade"),
-                               fmt::join(sources, ", "), sources.empty() ? "" : " and "));
+std::string origin_of(const protocol::Key& key) {
+  if (key.grade == name_of(KeyGrade::kImported)) return key.grade;
+  return printable(fmt::format("{} bytes from {}{}the kernel", key.grade,
+                               fmt::join(key.sources, ", "), key.sources.empty() ? "" : " and "));
 }
 
-Result<Verdict> call_and_show(const Globals& globals, const char* method, const Json& parameters) {
-  const Json key = QEEP_TRY(call_daemon(globals, method, parameters));
-  QEEP_TRY(globals.json ? print_json(key)
-                        : print(fmt::format(
-                              "Name        {}\nType        {}\nPublic key  {}\nGroup       {}\n"
-                              "Origin      {}\nCreated     {}\n",
-                              text_at(key, "name"), text_at(key, "type"), public_key_text(key),
-                              text_at(key, "group"), origin_of(key), text_at(key, "created"))));
+Result<Verdict> call_and_show(const Globals& globals, const protocol::Method auto& parameters) {
+  const protocol::Key key = QEEP_TRY(call_daemon(globals, parameters));
+  const std::string text = fmt::format(
+      "Name        {}\nType        {}\nPublic key  {}\nGroup       {}\nOrigin      {}\nCreated     "
+      "{}\n",
+      printable(key.name), printable(key.type), public_key_text(key),
+      printable(key.group.value_or("-")), origin_of(key), printable(key.created));
+  QEEP_TRY(print_either(globals, key, text));
   return Verdict::kDone;
 }
 
 Result<Verdict> run_create(const Globals& globals, const KeyOptions& options) {
   if (options.type) QEEP_TRY(find_key_type(*options.type));
-  return call_and_show(globals, "io.qeep.Keys.Create",
-                       {{"name", options.name},
-                        {"type", or_null(options.type)},
-                        {"full_entropy", options.full_entropy},
-                        {"group", or_null(options.group)}});
+  return call_and_show(globals, protocol::CreateKey{options.name, options.type,
+                                                    options.full_entropy, options.group});
 }
 
 Result<Verdict> run_import(const Globals& globals, const KeyOptions& options) {
   const KeyType* type = options.type ? QEEP_TRY(find_key_type(*options.type)) : nullptr;
   const SeedOfType key = QEEP_TRY(read_secret_key(options.file, type));
-  return call_and_show(globals, "io.qeep.Keys.Import",
-                       {{"name", options.name},
-                        {"type", key.type->name},
-                        {"seed", to_hex(key.seed)},
-                        {"group", or_null(options.group)}});
+  return call_and_show(globals, protocol::ImportKey{options.name, std::string{key.type->name},
+                                                    to_hex(key.seed), options.group});
 }
 
 Result<Verdict> run_show(const Globals& globals, const KeyOptions& options) {
-  return call_and_show(globals, "io.qeep.Keys.Show", {{"name", options.name}});
+  return call_and_show(globals, protocol::ShowKey{options.name});
 }
 
-std::string keys_table(const Json& keys) {
-  if (keys.empty()) return "No keys. Make one with: qeep key create NAME\n";
+std::string keys_table(const protocol::ListKeys::Reply& reply) {
+  if (reply.keys.empty()) return "No keys. Make one with: qeep key create NAME\n";
   Table table{{"NAME", "TYPE", "GROUP", "GRADE", "CREATED", "PUBLIC KEY"}};
-  for (const Json& key : keys) {
-    if (key.contains("reason")) {
-      table.add_row({key.at("name"), "-", "-", "-", "-", "stopped: " + text_at(key, "reason")});
+  for (const auto& listed : reply.keys) {
+    if (const auto* key = std::get_if<protocol::Key>(&listed)) {
+      table.add_row({key->name, key->type, key->group.value_or("-"), key->grade, key->created,
+                     public_key_text(*key)});
     } else {
-      table.add_row({key.at("name"), key.at("type"), text_at(key, "group"), key.at("grade"),
-                     key.at("created"), public_key_text(key)});
+      const auto& [name, reason] = std::get<protocol::StoppedKey>(listed);
+      table.add_row({name, "-", "-", "-", "-", "stopped: " + reason});
     }
   }
   return table.text();
 }
 
 Result<Verdict> run_list(const Globals& globals, const KeyOptions& /*options*/) {
-  const Json reply = QEEP_TRY(call_daemon(globals, "io.qeep.Keys.List", {}));
-  QEEP_TRY(globals.json ? print_json(reply) : print(keys_table(reply.at("keys"))));
+  const auto reply = QEEP_TRY(call_daemon(globals, protocol::ListKeys{}));
+  QEEP_TRY(print_either(globals, reply, keys_table(reply)));
   return Verdict::kDone;
 }
 
@@ -101,30 +92,31 @@ Result<KeyFormat> format_named(const std::string& name) {
   return bad_input("--format is hex, pem or cardano, not '{}'", name);
 }
 
-Result<SecretBytes> exported_text(const Json& key, bool secret, std::optional<KeyFormat> asked) {
-  const KeyType* type = QEEP_TRY(find_key_type(text_at(key, "type")));
-  const KeyFormat format = asked.value_or(type->suite ? KeyFormat::kHex : KeyFormat::kPem);
-  const auto& hex = key.at(secret ? "seed" : "public_key").get_ref<const std::string&>();
-  SecretBytes bytes{hex.size() / 2};
-  QEEP_TRY(from_hex(hex, bytes));
-  return secret ? format_secret_key(*type, bytes, format) : format_public_key(*type, bytes, format);
+Result<SecretBytes> exported_text(const protocol::ExportKey::Reply& key,
+                                  std::optional<KeyFormat> asked) {
+  const KeyType& type = *QEEP_TRY(find_key_type(key.type));
+  const KeyFormat format = asked.value_or(type.suite ? KeyFormat::kHex : KeyFormat::kPem);
+  if (key.seed) return format_secret_key(type, *key.seed, format);
+  if (key.public_key) return format_public_key(type, *key.public_key, format);
+  return client::unreadable_reply(unavailable("it holds no key"));
 }
 
 Result<Verdict> run_export(const Globals& globals, const KeyOptions& options) {
   std::optional<KeyFormat> format;
   if (options.format) format = QEEP_TRY(format_named(*options.format));
-  const Json key = QEEP_TRY(call_daemon(globals, "io.qeep.Keys.Export",
-                                        {{"name", options.name}, {"secret", options.secret}}));
-  const SecretBytes text = globals.json ? SecretBytes{bytes_of(key.dump() + '\n')}
-                                        : QEEP_TRY(exported_text(key, options.secret, format));
+  const auto key =
+      QEEP_TRY(call_daemon(globals, protocol::ExportKey{options.name, options.secret}));
+  if (key.seed.has_value() != options.secret)
+    return client::unreadable_reply(unavailable("it holds the wrong half of the key"));
+  const SecretBytes text = globals.json ? SecretBytes{bytes_of(json::encode(key) + '\n')}
+                                        : QEEP_TRY(exported_text(key, format));
   QEEP_TRY(write_whole(options.output, text, options.secret ? 0600 : 0644));
   return Verdict::kDone;
 }
 
 Result<Verdict> run_delete(const Globals& globals, const KeyOptions& options) {
-  const Json reply =
-      QEEP_TRY(call_daemon(globals, "io.qeep.Keys.Delete", {{"name", options.name}}));
-  QEEP_TRY(globals.json ? print_json(reply) : print(fmt::format("Deleted {}\n", options.name)));
+  const auto reply = QEEP_TRY(call_daemon(globals, protocol::DeleteKey{options.name}));
+  QEEP_TRY(print_either(globals, reply, fmt::format("Deleted {}\n", options.name)));
   return Verdict::kDone;
 }
 

@@ -1,7 +1,5 @@
 #include "cli/key_options.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -31,8 +29,9 @@ void PeerKeyOptions::declare_with_type(Command command) {
 }
 
 Result<TypedPublicKey> PeerKeyOptions::read() const {
-  if (type) return TypedPublicKey{QEEP_TRY(find_key_type(*type, use)), QEEP_TRY(load())};
+  const KeyType* given = type ? QEEP_TRY(find_key_type(*type, use)) : nullptr;
   Bytes bytes = QEEP_TRY(load());
+  if (given) return TypedPublicKey{given, std::move(bytes)};
   for (const KeyType& each : key_types()) {
     if (each.suite || each.public_size != bytes.size()) continue;
     QEEP_TRY(check_use(each, use));
@@ -62,21 +61,12 @@ Status check_one_standard_input(std::initializer_list<std::optional<std::string>
   return bad_input("standard input can stand for only one file; put the others in files");
 }
 
-Status move_to_file(Json& reply, const char* field, const std::optional<std::string>& path,
+Status move_to_file(json::IfAny<SecretBytes>& result, const std::optional<std::string>& path,
                     mode_t mode) {
   if (!path) return Ok{};
-  const auto& hex = reply.at(field).get_ref<const std::string&>();
-  SecretBytes bytes{hex.size() / 2};
-  QEEP_TRY(from_hex(hex, bytes));
-  reply.erase(field);
-  return write_whole(path, bytes, mode);
-}
-
-Status put_out(const Globals& globals, Json& reply, const char* field,
-               const std::optional<std::string>& file, mode_t mode) {
-  QEEP_TRY(move_to_file(reply, field, file, mode));
-  if (globals.json && file != "-") return print_json(reply);
-  return file ? Ok{} : print(reply.at(field).get<std::string>() + '\n');
+  QEEP_TRY(write_whole(path, *result, mode));
+  result.reset();
+  return Ok{};
 }
 
 }  // namespace qeep::cli

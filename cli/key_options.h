@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/daemon_call.h"
+#include "cli/output.h"
 #include "cli/vrf_options.h"
 #include "keys/key_file.h"
 
@@ -49,12 +50,16 @@ struct ValueOptions {
 
 Status check_one_standard_input(std::initializer_list<std::optional<std::string>> files);
 
-// With a `path`, moves this hex field out of the reply and into that file, as raw bytes.
-Status move_to_file(Json& reply, const char* field, const std::optional<std::string>& path,
+// With a `path`, moves a result into that file, as raw bytes.
+Status move_to_file(json::IfAny<SecretBytes>& result, const std::optional<std::string>& path,
                     mode_t mode);
-
-// A reply's one result goes to `file`, or is printed as hex. --json prints what is left.
-Status put_out(const Globals& globals, Json& reply, const char* field,
-               const std::optional<std::string>& file, mode_t mode);
+// The one result of `reply` goes to `file`, or is printed as hex. --json prints what is left.
+Status put_out(const Globals& globals, const json::Record auto& reply,
+               json::IfAny<SecretBytes>& result, const std::optional<std::string>& file,
+               mode_t mode) {
+  QEEP_TRY(move_to_file(result, file, mode));
+  if (globals.json && file != "-") return print_json(reply);
+  return result ? print(to_hex(*result) + '\n') : Ok{};
+}
 
 }  // namespace qeep::cli

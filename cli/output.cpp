@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 
@@ -12,10 +11,6 @@ namespace qeep::cli {
 
 Status print(std::string_view text) {
   return write_all(STDOUT_FILENO, bytes_of(text)).at("standard output");
-}
-
-Status print_json(const nlohmann::ordered_json& json) {
-  return print(json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n');
 }
 
 Result<Output> Output::open(const std::optional<std::string>& path, mode_t mode) {

@@ -1,18 +1,23 @@
 // What commands print. A failed write is an error, so a full disk never looks like success.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/files.h"
+#include "base/json.h"
+#include "cli/command.h"
 
 namespace qeep::cli {
 
 Status print(std::string_view text);
 // On one line.
-Status print_json(const nlohmann::ordered_json& json);
+Status print_json(const json::Record auto& value) { return print(json::encode(value) + '\n'); }
+// `value` with --json, and else `text`.
+Status print_either(const Globals& globals, const json::Record auto& value, std::string_view text) {
+  return globals.json ? print_json(value) : print(text);
+}
 
 // Standard output, or the file of -o. A regular file appears only when it is whole.
 class Output {

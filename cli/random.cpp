@@ -1,10 +1,10 @@
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
 #include "client/byte_stream.h"
+#include "protocol/entropy.h"
 
 namespace qeep::cli {
 namespace {
@@ -57,31 +57,31 @@ class ByteWriter {
   bool opened_ = false;
 };
 
-ByteWriter::Form form_for(const RandomOptions& options, bool json, const Output& output) {
-  if (json) return ByteWriter::Form::kJson;
+ByteWriter::Form form_for(const RandomOptions& options, const Globals& globals,
+                          const Output& output) {
+  if (globals.json) return ByteWriter::Form::kJson;
   if (options.base64) return ByteWriter::Form::kBase64;
   return options.hex || output.is_terminal() ? ByteWriter::Form::kHex : ByteWriter::Form::kRaw;
 }
 
 // The stream gives only a code, so the words come from the status.
 Error explain_shortage(const Globals& globals, std::uint64_t size) {
-  const Result<Json> status = call_daemon(globals, "io.qeep.Entropy.GetStatus", {});
+  const auto status = call_daemon(globals, protocol::GetStatus{});
   if (!status) return status.error();
-  const Json& pool = status->at("pool");
-  if (pool.at("serving") == false) {
-    return unavailable("no bytes are served: {}", pool.at("reason").get<std::string>());
+  const auto& pool = status->pool;
+  if (!pool.serving) {
+    return unavailable("no bytes are served: {}", pool.reason);
   }
   std::string states;
-  for (const Json& source : status->at("sources")) {
-    if (source.at("credit") == false) continue;
-    states += fmt::format("'{}' is {}; ", source.at("name").get<std::string>(),
-                          source.at("state").get<std::string>());
+  for (const auto& source : status->sources) {
+    if (!source.credit) continue;
+    states += fmt::format("'{}' is {}; ", source.name, name_of(source.state));
   }
-  const Json& left = pool.at("full_entropy_left");
-  const bool slow = left.is_null() || left >= size;
+  const auto& left = pool.full_entropy_left;
+  const bool slow = !left || *left >= size;
   return unavailable("not enough entropy for {} full-entropy bytes: {}; {}{}", format_count(size),
                      slow ? "the sources did not deliver in time"
-                          : fmt::format("at most {} are left", format_count(left)),
+                          : fmt::format("at most {} are left", format_count(*left)),
                      states.empty() ? "no source has credit = true; " : states,
                      slow ? "raise --timeout" : "add a source, or drop --full-entropy");
 }
@@ -98,9 +98,9 @@ Error explain_refusal(const Globals& globals, StreamStatus status, std::uint64_t
 
 // A draw of several requests should not spend credit on the first ones if the last cannot be met.
 Status check_supply(const Globals& globals, std::uint64_t size) {
-  const Json status = QEEP_TRY(call_daemon(globals, "io.qeep.Entropy.GetStatus", {}));
-  const Json& left = status.at("pool").at("full_entropy_left");
-  if (!left.is_null() && left < size) return explain_shortage(globals, size);
+  const auto status = QEEP_TRY(call_daemon(globals, protocol::GetStatus{}));
+  const auto& left = status.pool.full_entropy_left;
+  if (left && *left < size) return explain_shortage(globals, size);
   return Ok{};
 }
 
@@ -109,7 +109,7 @@ Result<Verdict> run_random(const RandomOptions& options, const Globals& globals)
   const auto wait = QEEP_TRY(timeout_of(options.timeout, kDefaultWait));
   if (globals.json && options.base64) return bad_input("--json prints hex; drop --base64");
   Output output = QEEP_TRY(Output::open(options.file, 0600));
-  ByteWriter writer{output, form_for(options, globals.json, output)};
+  ByteWriter writer{output, form_for(options, globals, output)};
   auto stream = QEEP_TRY(client::ByteStream::open(client::find_socket(globals.socket), wait));
   if (options.full_entropy && size > kMaxStreamRequest) QEEP_TRY(check_supply(globals, size));
 
@@ -117,10 +117,11 @@ Result<Verdict> run_random(const RandomOptions& options, const Globals& globals)
   // since they would spend credit after a failure.
   const std::uint64_t step = options.full_entropy ? kMaxStreamRequest : 128 * kKiB;
   const std::uint64_t window = options.full_entropy ? step : 4 * step;
+  const Grade grade = options.full_entropy ? Grade::kFullEntropy : Grade::kMixed;
   SecretBytes buffer{std::min(size, step)};
   for (std::uint64_t asked = 0, received = 0; received < size;) {
     for (; asked < size && asked - received < window; asked += std::min(step, size - asked)) {
-      QEEP_TRY(stream.request(std::min(step, size - asked), options.full_entropy));
+      QEEP_TRY(stream.request(std::min(step, size - asked), grade));
     }
     const MutableBytes piece = MutableBytes{buffer}.first(std::min(step, size - received));
     const StreamStatus status = QEEP_TRY(stream.receive(piece));

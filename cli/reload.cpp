@@ -1,20 +1,20 @@
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
+#include "protocol/sources.h"
 
 namespace qeep::cli {
 namespace {
 
 Result<Verdict> run_reload(const Globals& globals) {
-  const Json reply = QEEP_TRY(call_daemon(globals, "io.qeep.Sources.Reload", {}));
+  const auto reply = QEEP_TRY(call_daemon(globals, protocol::Reload{}));
   std::string text = "The configuration is reloaded.\n";
-  for (const Json& warning : reply.at("warnings")) {
-    text += fmt::format("Warning: {}\n", printable(warning.get<std::string>()));
+  for (const std::string& warning : reply.warnings) {
+    text += fmt::format("Warning: {}\n", printable(warning));
   }
-  QEEP_TRY(globals.json ? print_json(reply) : print(text));
+  QEEP_TRY(print_either(globals, reply, text));
   return Verdict::kDone;
 }
 

@@ -1,4 +1,3 @@
-#include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
@@ -9,10 +8,10 @@ namespace qeep::cli {
 namespace {
 
 Result<Verdict> run_report(const std::optional<std::string>& html, const Globals& globals) {
-  const Json reply = QEEP_TRY(call_daemon(globals, "io.qeep.Sources.GetReport", {}));
+  const auto reply = QEEP_TRY(call_daemon(globals, protocol::GetReport{}));
   const report::LiveReport live = QEEP_TRY(report::read_live_report(reply));
   if (html) QEEP_TRY(write_whole(html, bytes_of(to_html(live)), 0644));
-  if (html != "-") QEEP_TRY(globals.json ? print_json(reply) : print(to_text(live)));
+  if (html != "-") QEEP_TRY(print_either(globals, reply, to_text(live)));
   return live.all_well() ? Verdict::kDone : Verdict::kNegative;
 }
 

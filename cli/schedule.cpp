@@ -1,5 +1,5 @@
-#include <nlohmann/json.hpp>
 
+#include "vrfd/cardano/schedule.h"
 #include "base/cpu.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "cli/progress_line.h"
 #include "cli/vrf_options.h"
-#include "vrfd/replies.h"
+#include "protocol/vrf.h"
 
 namespace qeep::cli {
 namespace {
@@ -62,7 +62,7 @@ struct SlotRange {
 struct Winners {
   std::uint64_t slots_tried;
   Bytes public_key;
-  std::vector<WonSlot> won;
+  std::vector<protocol::SlotProof> won;
 };
 
 using FindWinners = std::function<Result<Winners>(std::size_t thread, const SlotRange&)>;
@@ -70,22 +70,25 @@ using FindWinners = std::function<Result<Winners>(std::size_t thread, const Slot
 Result<Winners> ask_daemon(client::Socket& socket, const ScheduleOptions& options,
                            SlotRange range) {
   const LotteryRules& rules = options.rules;
-  const Json call{{"key", *options.key.name},
-                  {"nonce", rules.nonce},
-                  {"stake", rules.stake},
-                  {"first_slot", range.first},
-                  {"slots", range.count},
-                  {"f", rules.f},
-                  {"tpraos", rules.tpraos},
-                  {"d", rules.d},
-                  {"epoch_start", rules.epoch_start},
-                  {"proofs", true}};
-  const Json reply = QEEP_TRY(client::call(socket, "io.qeep.Vrf.Schedule", call));
-  Winners winners{range.count, QEEP_TRY(from_hex(reply.at("public_key").get<std::string>()))};
-  for (const Json& won : reply.at("proofs")) {
-    const Bytes proof = QEEP_TRY(from_hex(won.at("proof").get<std::string>()));
-    const Bytes output = QEEP_TRY(from_hex(won.at("output").get<std::string>()));
-    winners.won.push_back({won.at("slot"), {ShortBytes<81>{proof}, VrfOutput{output}}});
+  const protocol::Schedule asked{.key = *options.key.name,
+                                 .nonce = rules.nonce,
+                                 .stake = rules.stake,
+                                 .first_slot = *as_parameter(range.first),
+                                 .slots = *as_parameter(range.count),
+                                 .f = rules.f,
+                                 .tpraos = rules.tpraos,
+                                 .d = rules.d,
+                                 .epoch_start = as_parameter(rules.epoch_start),
+                                 .proofs = true};
+  protocol::LeaderSlots reply = QEEP_TRY(client::call(socket, asked));
+  if (!reply.proofs) return client::unreadable_reply(unavailable("it holds no proofs"));
+  return Winners{range.count, std::move(reply.public_key), *std::move(reply.proofs)};
+}
+
+Winners find_here(const Lottery& lottery, const VrfKey& key, SlotRange range) {
+  Winners winners{range.count, copy_of(key.public_key())};
+  for (const auto& [slot, proven] : lottery.run(Vrf::best(), key, range.first, range.count)) {
+    winners.won.push_back({slot, copy_of(proven.proof), copy_of(proven.output)});
   }
   return winners;
 }
@@ -107,7 +110,8 @@ Result<Winners> find_all(SlotRange rest, std::size_t threads, const FindWinners&
     }
     all.public_key = part.public_key;
     all.won.insert(all.won.end(), part.won.begin(), part.won.end());
-    progress.show(progress_bar(done += part.slots_tried, all.slots_tried, all.won.size()));
+    done += part.slots_tried;
+    progress.show(progress_bar(done, all.slots_tried, all.won.size()));
     return Ok{};
   };
   QEEP_TRY(InOrder<SlotRange, Winners>::run(threads, {next, find, deliver}));
@@ -123,21 +127,19 @@ Result<Winners> find_winners(const Globals& globals, const ScheduleOptions& opti
     });
   }
   const VrfKey key = QEEP_TRY(options.key.load("cardano"));
-  return find_all(range, usable_cores(),
-                  [&](std::size_t, const SlotRange& part) -> Result<Winners> {
-                    return Winners{part.count,
-                                   {key.public_key().begin(), key.public_key().end()},
-                                   lottery.run(Vrf::best(), key, part.first, part.count)};
-                  });
+  return find_all(range, usable_cores(), [&](std::size_t, const SlotRange& part) {
+    return find_here(lottery, key, part);
+  });
 }
 
-std::string schedule_text(const Winners& all, double expected, bool proofs) {
+std::string schedule_text(const protocol::LeaderSlots& led, std::uint64_t slots_tried) {
   std::string text;
-  for (const auto& [slot, proven] : all.won) {
-    text += fmt::format("{}{}\n", slot, proofs ? "  " + to_hex(proven.proof) : "");
+  for (std::size_t i = 0; i < led.count; ++i) {
+    text += fmt::format("{}{}\n", led.slots[i],
+                        led.proofs ? "  " + to_hex(led.proofs->at(i).proof) : "");
   }
-  return fmt::format("{}Leads {} of {} slots; {:.2f} expected", text, format_count(all.won.size()),
-                     format_count(all.slots_tried), expected);
+  return fmt::format("{}Leads {} of {} slots; {:.2f} expected\n", text, format_count(led.count),
+                     format_count(slots_tried), led.expected);
 }
 
 Result<Verdict> run_schedule(const Globals& globals, ScheduleOptions& options) {
@@ -149,12 +151,21 @@ Result<Verdict> run_schedule(const Globals& globals, ScheduleOptions& options) {
   const SlotRange range{*options.first_slot, *options.slots};
   QEEP_TRY(lottery.check_range(range.first, range.count));
   const Winners all = QEEP_TRY(find_winners(globals, options, lottery, range));
-  const double expected = lottery.expected_wins(range.first, range.count);
-  QEEP_TRY(print((globals.json ? schedule_json(all.public_key, all.won, expected, options.proofs)
-                               : schedule_text(all, expected, options.proofs)) +
-                 '\n'));
+  protocol::LeaderSlots led{.public_key = all.public_key,
+                            .expected = lottery.expected_wins(range.first, range.count)};
+  if (options.proofs) led.proofs.emplace();
+  for (const protocol::SlotProof& won : all.won) led.add(won);
+  QEEP_TRY(print_either(globals, led, schedule_text(led, range.count)));
   return Verdict::kDone;
 }
+
+struct SlotVerdict {
+  bool valid = false;
+  bool proof_valid = false;
+  json::IfAny<Bytes> output;
+  json::IfAny<std::string> reason;
+  QEEP_FIELDS(valid, proof_valid, output, reason)
+};
 
 Result<Verdict> verify_claim(const Globals& globals, ScheduleOptions& options) {
   if (!options.slot || !options.proof) return bad_input("give the --slot N and its --proof HEX");
@@ -174,13 +185,13 @@ Result<Verdict> verify_claim(const Globals& globals, ScheduleOptions& options) {
   } else if (!lottery.wins(*output)) {
     reason = "the proof is sound, but its output does not win with this stake";
   }
-  Json reply{{"valid", reason.empty()}, {"proof_valid", output.has_value()}};
-  if (output) reply["output"] = to_hex(*output);
-  if (!reason.empty()) reply["reason"] = reason;
+  SlotVerdict reply{reason.empty(), output.has_value()};
+  if (output) reply.output = copy_of(*output);
+  if (!reason.empty()) reply.reason = reason;
   const std::string text = reason.empty()
                                ? fmt::format("valid: the pool leads slot {}\n", *options.slot)
                                : fmt::format("invalid: {}\n", reason);
-  QEEP_TRY(globals.json ? print_json(reply) : print(text));
+  QEEP_TRY(print_either(globals, reply, text));
   return reason.empty() ? Verdict::kDone : Verdict::kNegative;
 }
 

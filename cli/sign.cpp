@@ -1,5 +1,4 @@
 // qeep sign and qeep verify.
-#include <nlohmann/json.hpp>
 
 #include "base/cpu.h"
 #include "cli/batch.h"
@@ -8,6 +7,7 @@
 #include "cli/key_options.h"
 #include "cli/output.h"
 #include "keys/key_use.h"
+#include "protocol/keys.h"
 
 namespace qeep::cli {
 namespace {
@@ -27,8 +27,15 @@ struct SignatureCheckOptions {
   ValueOptions signature{"signature"};
 };
 
-// Gives the reply of io.qeep.Keys.Sign.
-using Signer = std::function<Result<Json>(ByteView input)>;
+using Signer = std::function<Result<protocol::Sign::Reply>(ByteView input)>;
+
+// The same reply, less a signature that has gone to a file.
+struct SignatureShown {
+  std::string type;
+  Bytes public_key;
+  json::IfAny<SecretBytes> signature;
+  QEEP_FIELDS(type, public_key, signature)
+};
 
 Result<Verdict> sign_batch(const SignOptions& options, const Signer& signer) {
   BatchTask task;
@@ -36,7 +43,8 @@ Result<Verdict> sign_batch(const SignOptions& options, const Signer& signer) {
   task.answer = [&](std::size_t,
                     std::span<const BatchLine> lines) -> Result<std::vector<std::string>> {
     std::vector<std::string> answers;
-    for (const BatchLine& line : lines) answers.push_back(QEEP_TRY(signer(line.input)).dump());
+    for (const BatchLine& line : lines)
+      answers.push_back(json::encode(QEEP_TRY(signer(line.input))));
     return answers;
   };
   QEEP_TRY(run_batch(*options.input.batch, task));
@@ -48,8 +56,9 @@ Result<Verdict> sign_with(const Globals& globals, const SignOptions& options,
   if (options.input.batch) return sign_batch(options, signer);
   const std::size_t limit = options.key.file ? kLargestLocalInput : kMaxSignedInput;
   const Bytes input = QEEP_TRY(options.input.load(limit));
-  Json reply = QEEP_TRY(signer(input));
-  QEEP_TRY(put_out(globals, reply, "signature", options.output, 0644));
+  const protocol::Sign::Reply made = QEEP_TRY(signer(input));
+  SignatureShown shown{made.type, made.public_key, SecretBytes{made.signature}};
+  QEEP_TRY(put_out(globals, shown, shown.signature, options.output, 0644));
   return Verdict::kDone;
 }
 
@@ -58,17 +67,17 @@ Result<Verdict> run_sign(const Globals& globals, const SignOptions& options) {
   QEEP_TRY(options.input.check(options.key.file));
   if (options.key.name) {
     client::Socket socket = QEEP_TRY(options.key.connect(globals));
-    return sign_with(globals, options, [&](ByteView input) {
-      return client::call(socket, "io.qeep.Keys.Sign",
-                          {{"key", *options.key.name}, {"input", to_hex(input)}});
+    return sign_with(globals, options, [&](ByteView input) -> Result<protocol::Sign::Reply> {
+      const protocol::Sign asked{*options.key.name, to_hex(input)};
+      return QEEP_TRY(client::call(socket, asked));
     });
   }
   const SeedOfType key = QEEP_TRY(options.key.read());
   const KeyType& type = *key.type;
-  const std::string public_key = to_hex(QEEP_TRY(type.public_key(key.seed)));
-  return sign_with(globals, options, [&](ByteView input) -> Result<Json> {
+  const Bytes public_key = QEEP_TRY(type.public_key(key.seed));
+  return sign_with(globals, options, [&](ByteView input) -> Result<protocol::Sign::Reply> {
     const Bytes signature = QEEP_TRY(sign_input(type, key.seed, input));
-    return Json{{"type", type.name}, {"public_key", public_key}, {"signature", to_hex(signature)}};
+    return protocol::Sign::Reply{std::string{type.name}, public_key, signature};
   });
 }
 
@@ -86,7 +95,7 @@ Result<Verdict> run_signature_check(const Globals& globals, const SignatureCheck
   const Bytes input = QEEP_TRY(options.input.load(kLargestLocalInput));
   const bool valid = QEEP_TRY(verify_signature(*key.type, key.bytes, input, signature));
   if (globals.json) {
-    QEEP_TRY(print_json({{"valid", valid}}));
+    QEEP_TRY(print_json(protocol::VerifySignature::Reply{valid}));
   } else if (const Status sizes = check_signature_sizes(key, signature); !sizes) {
     QEEP_TRY(print(fmt::format("invalid: {}\n", sizes.error().message)));
   } else {

@@ -1,35 +1,34 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
+#include "protocol/entropy.h"
 
 namespace qeep::cli {
 namespace {
 
-std::string what_is_left(const Json& source) {
-  if (const Json& bytes = source.at("bytes_left"); !bytes.is_null()) return format_size(bytes);
-  if (const Json& requests = source.at("requests_left"); !requests.is_null()) {
-    return format_count(requests) + " requests";
-  }
+using protocol::DaemonStatus;
+
+std::string what_is_left(const protocol::SourceStatus& source) {
+  if (source.bytes_left) return format_size(*source.bytes_left);
+  if (source.requests_left) return format_count(*source.requests_left) + " requests";
   return "-";
 }
 
-std::string sources_table(const Json& sources) {
+std::string sources_table(std::span<const protocol::SourceStatus> sources) {
   if (sources.empty()) return "No sources: mixed bytes come from the kernel alone.\n";
   Table table{{"SOURCE", "KIND", "STATE", ">ENTROPY", ">SAMPLES READ", ">BITS CREDITED", ">LEFT",
                ">ALARMS", "REASON"}};
-  for (const Json& source : sources) {
-    table.add_row(
-        {source.at("name"), source.at("kind"), source.at("state"),
-         fmt::format("{}/{}", source.at("entropy").get<double>(), source.at("bits").get<int>()),
-         format_count(source.at("samples_read")),
-         source.at("credit") ? format_count(source.at("bits_credited")) : "no credit",
-         what_is_left(source), format_count(source.at("alarms")), source.at("reason")});
+  for (const auto& source : sources) {
+    table.add_row({source.name, source.kind, std::string{name_of(source.state)},
+                   fmt::format("{}/{}", source.entropy, source.bits),
+                   format_count(source.samples_read),
+                   source.credit ? format_count(source.bits_credited) : "no credit",
+                   what_is_left(source), format_count(source.alarms), source.reason});
   }
   return table.text();
 }
@@ -43,66 +42,59 @@ std::string merge_text(std::uint64_t requests, std::uint64_t batches, std::strin
                      static_cast<double>(requests) / static_cast<double>(batches));
 }
 
-std::string pool_lines(const Json& status) {
-  const Json& pool = status.at("pool");
+std::string pool_lines(const DaemonStatus& status) {
+  const auto& pool = status.pool;
   std::uint64_t reads = 0;
-  for (const Json& source : status.at("sources")) {
-    if (source.at("credit")) reads += source.at("reads").get<std::uint64_t>();
+  for (const auto& source : status.sources) {
+    if (source.credit) reads += source.reads;
   }
-  const Json& left = pool.at("full_entropy_left");
+  const auto& left = pool.full_entropy_left;
   return fmt::format(
       "Mixed bytes    {} served, {}\n"
       "Full entropy   {} served, {}; {} ready{}\n",
-      format_size(pool.at("mixed_bytes")),
-      merge_text(pool.at("mixed_requests"), pool.at("blocks_generated"), "block"),
-      format_size(pool.at("full_entropy_bytes")),
-      merge_text(pool.at("full_entropy_requests"), reads, "read"),
-      format_size(pool.at("full_entropy_ready")),
-      left.is_null() ? "" : fmt::format(", at most {} left", format_size(left)));
+      format_size(pool.mixed_bytes),
+      merge_text(pool.mixed_requests, pool.blocks_generated, "block"),
+      format_size(pool.full_entropy_bytes), merge_text(pool.full_entropy_requests, reads, "read"),
+      format_size(pool.full_entropy_ready),
+      left ? fmt::format(", at most {} left", format_size(*left)) : "");
 }
 
-std::string vrf_line(const Json& vrf) {
-  const std::uint64_t proofs = vrf.at("proofs");
-  const std::uint64_t checks = vrf.at("verifications");
+std::string vrf_line(const protocol::VrfStatus& vrf) {
+  const std::uint64_t proofs = vrf.proofs;
+  const std::uint64_t checks = vrf.verifications;
   return fmt::format("VRF            {}; keys: {}, threads: {}, back end: {}\n",
-                     merge_text(proofs + checks, vrf.at("batches"), "run"),
-                     format_count(vrf.at("keys")), format_count(vrf.at("threads")),
-                     vrf.at("backend").get<std::string>());
+                     merge_text(proofs + checks, vrf.batches, "run"), format_count(vrf.keys),
+                     format_count(vrf.threads), vrf.backend);
 }
 
-std::string beacon_line(const Json& beacon) {
-  if (beacon.is_null()) return "";
-  return fmt::format("Beacon         {}: {}\n", beacon.at("step").get<std::string>(),
-                     printable(beacon.at("summary").get<std::string>()));
+std::string beacon_line(const std::optional<protocol::BeaconSummary>& beacon) {
+  if (!beacon) return "";
+  return fmt::format("Beacon         {}: {}\n", beacon->step, printable(beacon->summary));
 }
 
-std::string daemon_lines(const Json& status) {
-  const Json& daemon = status.at("daemon");
-  const auto seconds = daemon.at("uptime_seconds").get<std::uint64_t>();
-  std::string text =
-      fmt::format("Daemon         qeepd {}, up {}:{:02}:{:02}, memory {}\n",
-                  daemon.at("version").get<std::string>(), seconds / 3600, seconds / 60 % 60,
-                  seconds % 60, daemon.at("memory_locked") ? "locked" : "not locked");
-  if (const Json& pool = status.at("pool"); pool.at("serving") == false) {
-    text += fmt::format("NOT SERVING    {}\n", printable(pool.at("reason").get<std::string>()));
+std::string daemon_lines(const DaemonStatus& status) {
+  const auto& daemon = status.daemon;
+  const auto seconds = daemon.uptime_seconds;
+  std::string text = fmt::format("Daemon         qeepd {}, up {}:{:02}:{:02}, memory {}\n",
+                                 daemon.version, seconds / 3600, seconds / 60 % 60, seconds % 60,
+                                 daemon.memory_locked ? "locked" : "not locked");
+  if (!status.pool.serving) {
+    text += fmt::format("NOT SERVING    {}\n", printable(status.pool.reason));
   }
-  for (const Json& warning : status.at("warnings")) {
-    text += fmt::format("Warning        {}\n", printable(warning.get<std::string>()));
+  for (const auto& warning : status.warnings) {
+    text += fmt::format("Warning        {}\n", printable(warning));
   }
   return text;
 }
 
-std::string status_text(const Json& status) {
-  return sources_table(status.at("sources")) + '\n' + pool_lines(status) +
-         vrf_line(status.at("vrf")) + beacon_line(status.value("beacon", Json{})) +
-         daemon_lines(status);
+std::string status_text(const DaemonStatus& status) {
+  return sources_table(status.sources) + '\n' + pool_lines(status) + vrf_line(status.vrf) +
+         beacon_line(status.beacon) + daemon_lines(status);
 }
 
-Verdict verdict_on(const Json& status) {
-  const bool well = std::ranges::all_of(status.at("sources"), [](const Json& source) {
-    return source.at("state") == "healthy" || source.at("state") == "starting";
-  });
-  return well && status.at("pool").at("serving") ? Verdict::kDone : Verdict::kNegative;
+Verdict verdict_on(const DaemonStatus& status) {
+  const bool well = std::ranges::all_of(status.sources, is_well, &protocol::SourceStatus::state);
+  return well && status.pool.serving ? Verdict::kDone : Verdict::kNegative;
 }
 
 // What a watcher is shown: the status, or why there is none. `changes` leaves out the clock.
@@ -112,15 +104,16 @@ struct StatusView {
 };
 
 StatusView look_at_daemon(const Globals& globals) {
-  Result<Json> status = call_daemon(globals, "io.qeep.Entropy.GetStatus", {});
+  Result<DaemonStatus> status = call_daemon(globals, protocol::GetStatus{});
   if (!status) {
     const std::string words = printable(status.error().message);
-    return {(globals.json ? Json{{"error", words}}.dump() : words) + '\n', words};
+    return {(globals.json ? fmt::format(R"({{"error":{}}})", json::encode(words)) : words) + '\n',
+            words};
   }
-  std::string text = globals.json ? status->dump() + '\n' : status_text(*status);
-  status->at("daemon").erase("uptime_seconds");
-  status->at("daemon").erase("connections");
-  return {std::move(text), status->dump()};
+  std::string text = globals.json ? json::encode(*status) + '\n' : status_text(*status);
+  status->daemon.uptime_seconds = 0;
+  status->daemon.connections = 0;
+  return {std::move(text), json::encode(*status)};
 }
 
 // Redraws a terminal. Anything else gets the status again after each change.
@@ -138,8 +131,8 @@ Result<Verdict> watch_status(const Globals& globals) {
 }
 
 Result<Verdict> run_status(const Globals& globals) {
-  const Json status = QEEP_TRY(call_daemon(globals, "io.qeep.Entropy.GetStatus", {}));
-  QEEP_TRY(globals.json ? print_json(status) : print(status_text(status)));
+  const DaemonStatus status = QEEP_TRY(call_daemon(globals, protocol::GetStatus{}));
+  QEEP_TRY(print_either(globals, status, status_text(status)));
   return verdict_on(status);
 }
 

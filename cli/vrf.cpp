@@ -1,7 +1,6 @@
 #include <sodium.h>
 
 #include <atomic>
-#include <nlohmann/json.hpp>
 
 #include "base/cpu.h"
 #include "base/text.h"
@@ -12,7 +11,7 @@
 #include "cli/output.h"
 #include "cli/vrf_options.h"
 #include "keys/key_type.h"
-#include "vrfd/replies.h"
+#include "protocol/vrf.h"
 
 namespace qeep::cli {
 namespace {
@@ -34,8 +33,9 @@ struct VerifyOptions {
 };
 
 // With no daemon, the fresh bytes of a pool nonce come from the kernel.
-Answers prove_here(const VrfKey& key, bool pool_nonce, std::span<const BatchLine> lines) {
-  const std::size_t each = pool_nonce ? kPoolNonceSize : 0;
+Answers prove_here(const VrfKey& key, const ProveOptions& options,
+                   std::span<const BatchLine> lines) {
+  const std::size_t each = options.nonce == "pool" ? kPoolNonceSize : 0;
   SecretBytes fresh{each * lines.size()};
   if (!fresh.empty()) randombytes_buf(fresh.data(), fresh.size());
   std::vector<ProveRequest> requests(lines.size());
@@ -45,7 +45,9 @@ Answers prove_here(const VrfKey& key, bool pool_nonce, std::span<const BatchLine
   const std::vector<Proven> proofs = Vrf::best().prove_all(requests);
   Answers answers(lines.size());
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    answers[i] = proof_json(key.public_key(), lines[i].input, proofs[i]);
+    answers[i] =
+        json::encode(protocol::ProvenInput{copy_of(key.public_key()), lines[i].input,
+                                           copy_of(proofs[i].proof), copy_of(proofs[i].output)});
   }
   return answers;
 }
@@ -54,13 +56,14 @@ Result<Answers> prove_in_daemon(client::Socket& socket, const ProveOptions& opti
                                 std::span<const BatchLine> lines) {
   std::string calls;
   for (const BatchLine& line : lines) {
-    calls += QEEP_TRY(client::encode_call(
-        "io.qeep.Vrf.Prove",
-        {{"key", *options.key.name}, {"input", to_hex(line.input)}, {"nonce", options.nonce}}));
+    const protocol::Prove asked{*options.key.name, to_hex(line.input), options.nonce};
+    calls += QEEP_TRY(client::encode_call(asked));
   }
   QEEP_TRY(socket.send(bytes_of(calls)));
   Answers answers(lines.size());
-  for (std::string& answer : answers) answer = QEEP_TRY(client::receive_reply(socket)).dump();
+  for (std::string& answer : answers) {
+    answer = json::encode(QEEP_TRY(client::receive_reply<protocol::Prove>(socket)));
+  }
   return answers;
 }
 
@@ -70,9 +73,11 @@ Result<Verdict> run_proofs(const Globals& globals, const InputOptions& input,
     QEEP_TRY(run_batch(*input.batch, task));
     return Verdict::kDone;
   }
-  const BatchLine line{QEEP_TRY(input.load(kMaxVrfInput))};
-  const Json reply = Json::parse(QEEP_TRY(task.answer(0, {&line, 1})).front());
-  QEEP_TRY(globals.json ? print_json(reply) : print(proof_text(reply)));
+  std::vector<BatchLine> one(1);
+  one[0].input = QEEP_TRY(input.load(kMaxVrfInput));
+  const std::string answer = QEEP_TRY(task.answer(0, one)).front();
+  const auto reply = QEEP_TRY(json::decode<protocol::ProvenInput>(answer));
+  QEEP_TRY(print_either(globals, reply, proof_text(reply.public_key, reply.proof, reply.output)));
   return Verdict::kDone;
 }
 
@@ -87,7 +92,7 @@ Result<Verdict> run_prove(const Globals& globals, const ProveOptions& options) {
     const VrfKey key = QEEP_TRY(options.key.load(options.type));
     task.threads = usable_cores();
     task.answer = [&](std::size_t, auto lines) -> Result<Answers> {
-      return prove_here(key, options.nonce == "pool", lines);
+      return prove_here(key, options, lines);
     };
     return run_proofs(globals, options.input, task);
   }
@@ -107,7 +112,8 @@ Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
   const Bytes fixed_key = options.key.given() ? QEEP_TRY(options.key.load()) : Bytes{};
   std::atomic<bool> all_valid = true;
   std::atomic<bool> any = false;
-  BatchTask task{!options.key.given(), true, usable_cores()};
+  BatchTask task{
+      .needs_public_key = !options.key.given(), .needs_proof = true, .threads = usable_cores()};
   task.answer = [&](std::size_t, std::span<const BatchLine> lines) -> Result<Answers> {
     any = true;
     std::vector<VerifyRequest> requests;
@@ -118,7 +124,7 @@ Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
     Answers answers;
     for (const std::optional<VrfOutput>& output : Vrf::best().verify_all(requests)) {
       if (!output) all_valid = false;
-      answers.push_back(verdict_json(output));
+      answers.push_back(json::encode(protocol::ProofVerdict::of(output)));
     }
     return answers;
   };
@@ -140,7 +146,7 @@ Result<Verdict> run_verify(const Globals& globals, const VerifyOptions& options)
   const std::optional<VrfOutput> output = Vrf::best().verify(request);
   const std::string text =
       output ? "valid\nOutput      " + to_hex(*output) : "invalid: " + why_invalid(request);
-  QEEP_TRY(print((globals.json ? verdict_json(output) : text) + '\n'));
+  QEEP_TRY(print_either(globals, protocol::ProofVerdict::of(output), text + '\n'));
   return output ? Verdict::kDone : Verdict::kNegative;
 }
 

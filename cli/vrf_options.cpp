@@ -1,11 +1,10 @@
 #include "cli/vrf_options.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/cpu.h"
 #include "base/text.h"
 #include "cli/daemon_call.h"
 #include "keys/key_file.h"
+#include "protocol/keys.h"
 
 namespace qeep::cli {
 
@@ -22,8 +21,7 @@ Status SecretKeyOptions::check() const {
 
 Status SecretKeyOptions::check_held(client::Socket& socket, KeyUse use,
                                     const std::optional<std::string>& type) const {
-  const Json key = QEEP_TRY(client::call(socket, "io.qeep.Keys.Show", {{"name", *name}}));
-  const auto held = key.at("type").get<std::string>();
+  const std::string held = QEEP_TRY(client::call(socket, protocol::ShowKey{*name})).type;
   QEEP_TRY(find_key_type(held, use).at(*name));
   if (!type || lower_case(*type) == held) return Ok{};
   return bad_input("the key {} is of type {}; leave out --type", *name, held);
@@ -47,10 +45,9 @@ Result<Bytes> PublicKeyOptions::load() const {
   return bad_input("there is no public key; give --public-key HEX or --public-key-file FILE");
 }
 
-std::string proof_text(const Json& reply) {
-  const auto field = [&](const char* name) { return reply.at(name).get<std::string>(); };
-  return fmt::format("Public key  {}\nProof       {}\nOutput      {}\n", field("public_key"),
-                     field("proof"), field("output"));
+std::string proof_text(ByteView public_key, ByteView proof, ByteView output) {
+  return fmt::format("Public key  {}\nProof       {}\nOutput      {}\n", to_hex(public_key),
+                     to_hex(proof), to_hex(output));
 }
 
 std::string why_invalid(const VerifyRequest& request) {

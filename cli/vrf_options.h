@@ -1,8 +1,6 @@
 // What the commands that use a VRF key have in common.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "cli/command.h"
 #include "cli/hex_value.h"
 #include "client/socket.h"
@@ -32,8 +30,8 @@ struct PublicKeyOptions {
   Result<Bytes> load() const;
 };
 
-// The public_key, proof and output of a reply, on a line each.
-std::string proof_text(const nlohmann::ordered_json& reply);
+// Each on a line.
+std::string proof_text(ByteView public_key, ByteView proof, ByteView output);
 
 // Why this proof is invalid, as far as can be told.
 std::string why_invalid(const VerifyRequest& request);

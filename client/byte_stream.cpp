@@ -1,23 +1,19 @@
 #include "client/byte_stream.h"
 
-#include <nlohmann/json.hpp>
-
 #include "client/varlink.h"
+#include "protocol/entropy.h"
 
 namespace qeep::client {
 
 Result<ByteStream> ByteStream::open(const std::string& path, std::chrono::milliseconds wait) {
   Socket socket = QEEP_TRY(Socket::connect(path, Socket::kPatience + wait));
-  const Json parameters{{"timeout_ms", wait.count()}};
-  const auto message = QEEP_TRY(encode_call("io.qeep.Entropy.OpenStream", parameters, true));
-  (void)socket.send(bytes_of(message));  // If this fails, the reply or its absence says why.
-  QEEP_TRY(receive_reply(socket));
+  QEEP_TRY(call(socket, protocol::OpenStream{wait.count()}));
   return ByteStream{std::move(socket)};
 }
 
-Status ByteStream::request(std::size_t size, bool full_entropy) const {
+Status ByteStream::request(std::size_t size, Grade grade) const {
   std::array<std::uint8_t, StreamHeader::kSize> bytes{};
-  StreamHeader{static_cast<std::uint32_t>(size), full_entropy ? kFullEntropyFlag : 0}.write(bytes);
+  StreamHeader{static_cast<std::uint32_t>(size), static_cast<std::uint32_t>(grade)}.write(bytes);
   return socket_.send(bytes);
 }
 

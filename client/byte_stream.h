@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/protocol.h"
 #include "client/socket.h"
+#include "protocol/byte_stream.h"
 
 namespace qeep::client {
 
@@ -12,7 +12,7 @@ class ByteStream {
   static Result<ByteStream> open(const std::string& path, std::chrono::milliseconds wait);
 
   // Requests may be sent ahead of their replies. Each is for at most kMaxStreamRequest bytes.
-  Status request(std::size_t size, bool full_entropy) const;
+  Status request(std::size_t size, Grade grade) const;
   // `into` has the size of the oldest unanswered request.
   Result<StreamStatus> receive(MutableBytes into);
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/protocol.h"
 #include "base/unix_address.h"
+#include "protocol/socket_paths.h"
 
 namespace qeep::client {
 

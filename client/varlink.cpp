@@ -2,52 +2,41 @@
 
 #include <sys/socket.h>
 
-#include <nlohmann/json.hpp>
-
 namespace qeep::client {
 namespace {
 
-Error to_error(const std::string& name, const Json& parameters) {
-  const std::string_view word = std::string_view{name}.substr(name.rfind('.') + 1);
-  const bool blames_request =
-      word.starts_with("Invalid") || word.starts_with("NoSuch") || word.ends_with("Exists");
-  const auto reason = parameters.find("reason");
-  return {blames_request ? ErrorKind::kBadInput : ErrorKind::kUnavailable,
-          reason != parameters.end() && reason->is_string()
-              ? reason->get<std::string>()
-              : fmt::format("qeepd answered {} {}", name, parameters.dump())};
+CallError error_named(const std::string& name, const json::Value& parameters) {
+  std::string reason;
+  if (!parameters.member("reason").get(reason)) {
+    json::Object all;
+    parameters.get(all);
+    reason = fmt::format("qeepd answered {} {}", name, all.text);
+  }
+  const protocol::ErrorRow* known = protocol::find_error(name);
+  if (known == nullptr) return {{ErrorKind::kUnavailable, reason}};
+  return {{known->kind, reason}, known->code};
 }
 
 }  // namespace
 
-Result<std::string> encode_call(std::string_view method, const Json& parameters, bool upgrade) {
-  Json message{{"method", method}, {"parameters", parameters}};
-  if (upgrade) message["upgrade"] = true;
-  try {
-    return message.dump() + '\0';
-  } catch (const Json::type_error&) {
-    return bad_input("an argument is not valid UTF-8; check its spelling");
+Called<json::Value> receive_parameters(Socket& socket) {
+  const Result<SecretBytes> message = socket.receive_message();
+  if (!message) return CallError{message.error()};
+  const std::optional<json::Value> reply = json::Value::parse(text_of(*message));
+  if (!reply || !reply->is_object()) {
+    return CallError{unavailable("the reply is not Varlink; is this qeepd's socket?")};
   }
+  const json::Value parameters = reply->member("parameters");
+  if (std::string name; reply->member("error").get(name)) return error_named(name, parameters);
+  return parameters.is_object() ? parameters : *json::Value::parse("{}");
 }
 
-Result<Json> receive_reply(Socket& socket, std::string* error_name) {
-  const SecretBytes message = QEEP_TRY(socket.receive_message());
-  Json reply = Json::parse(text_of(message), nullptr, false);
-  if (!reply.is_object()) return unavailable("the reply is not Varlink; is this qeepd's socket?");
-  Json parameters = std::move(reply["parameters"]);
-  if (!parameters.is_object()) parameters = Json::object();
-  if (!reply["error"].is_string()) return parameters;
-  const auto name = reply["error"].get<std::string>();
-  if (error_name) *error_name = name;
-  return to_error(name, parameters);
+Error unreadable_reply(const Error& cause) {
+  return unavailable("the reply cannot be read: {}; is this qeepd's socket?", cause.message);
 }
 
-Result<Json> call(Socket& socket, std::string_view method, const Json& parameters,
-                  std::string* error_name) {
-  const Status sent = socket.send(bytes_of(QEEP_TRY(encode_call(method, parameters))));
-  // A daemon that turns a client away says why before it closes, so read even if sending failed.
-  if (!sent) shutdown(socket.fd(), SHUT_WR);
-  return receive_reply(socket, error_name);
+void send_call(Socket& socket, std::string_view message) {
+  if (!socket.send(bytes_of(message))) shutdown(socket.fd(), SHUT_WR);
 }
 
 }  // namespace qeep::client

@@ -10,7 +10,7 @@ install(FILES systemd/70-qeep.rules DESTINATION lib/udev/rules.d)
 install(FILES packaging/completion.bash RENAME qeep
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY systemd/examples TYPE DOC)
 install(FILES systemd/qeep.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

@@ -11,6 +11,34 @@ function(qeep_expose target path)
   target_include_directories(${target} PUBLIC ${root})
 endfunction()
 
+# Makes `target`, which holds the given headers precompiled. Lint reads the headers themselves, and
+# so finds an include that is missing.
+function(qeep_precompile target)
+  file(CONFIGURE OUTPUT ${target}.cpp CONTENT "")
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+  set(QEEP_PRECOMPILED ${target} PARENT_SCOPE)
+endfunction()
+
+# Gives `target` the headers that this folder, or the nearest one above it, has precompiled.
+function(qeep_use_precompiled target)
+  target_precompile_headers(${target} REUSE_FROM ${QEEP_PRECOMPILED})
+endfunction()
+
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+set(QEEP_COMMON_HEADERS <algorithm> <chrono> <condition_variable> <deque> <filesystem> <functional>
+    <map> <memory> <optional> <ranges> <set> <span> <string> <thread> <variant> <vector>
+    <fmt/format.h>)
+qeep_precompile(common_headers ${QEEP_COMMON_HEADERS})
+
+# For a module that is never the limit of a program's speed: it compiles a third faster.
+function(qeep_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # Makes the library qeep_<name> from the current folder's sources, less main.cpp, and links it to
 # the remaining arguments.
 function(qeep_module name)
@@ -18,6 +46,7 @@ function(qeep_module name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(qeep_${name} STATIC ${sources})
   target_link_libraries(qeep_${name} PUBLIC ${ARGN})
+  qeep_use_precompiled(qeep_${name})
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   qeep_expose(qeep_${name} ${folder})
 endfunction()

@@ -8,7 +8,6 @@
 #include <systemd/sd-daemon.h>
 
 #include <csignal>
-#include <nlohmann/json.hpp>
 
 #include "base/cpu.h"
 #include "base/log.h"
@@ -18,10 +17,11 @@
 #include "daemon/server/server.h"
 #include "daemon/services/egd.h"
 #include "daemon/services/entropy_service.h"
+#include "daemon/services/key_use_service.h"
 #include "daemon/services/keys_service.h"
 #include "daemon/services/sources_service.h"
 #include "daemon/services/vrf_service.h"
-#include "daemon/varlink/protocol.h"
+#include "daemon/varlink/framing.h"
 #include "feed/state_schema.h"
 
 #if QEEP_BEACON
@@ -40,24 +40,26 @@ Status run_self_tests() {
 class Daemon {
  public:
   Daemon(ConfigOptions options, Config config, Fd signals, const Status& memory_locked)
-      : options_{std::move(options)},
-        config_{std::move(config)},
+      : config_{std::move(config)},
         signals_{std::move(signals)},
-        memory_locked_{memory_locked.ok()} {
+        memory_locked_{memory_locked.ok()},
+        configurator_{std::move(options),
+                      config_,
+                      {loop_, chores_, access_, randomness_, feeds_, kernel_feed_},
+                      board_} {
     if (!memory_locked) board_.warn(memory_locked.error().message);
     if (database_.problem()) board_.warn(database_.problem()->message);
 
-    add_entropy_service(registry_, randomness_, board_);
-    add_sources_service(registry_, loop_, feeds_, board_, [this] { return reload(); });
-    add_keys_service(registry_, workers_, keyring_, randomness_);
-    add_vrf_service(registry_, workers_, keyring_, randomness_, board_);
-    board_.add([this](varlink::Json& status) { report(status); });
+    add_entropy_service(registry_, randomness_, access_, board_);
+    add_sources_service(registry_, loop_, feeds_, configurator_, board_);
+    add_keys_service(registry_, keyring_, chores_, randomness_);
+    add_key_use_service(registry_, workers_);
+    add_vrf_service(registry_, workers_, randomness_, board_);
+    board_.add([this](protocol::DaemonStatus& status) { status.daemon = process_status(); });
   }
 
   void run(Listener listener, std::optional<Listener> egd) {
-    apply(config_);
-    feeds_.settle(false);
-    kernel_feed_.configure(config_.kernel_feed);
+    configurator_.start();
     server_.serve(std::move(listener), [this] { return varlink::make_protocol(registry_); });
     if (egd) {
       server_.serve(*std::move(egd), [this] { return make_egd_protocol(loop_, randomness_); });
@@ -75,56 +77,17 @@ class Daemon {
   }
 
  private:
-  void apply(const Config& config) {
-    config_warnings_ = config.warnings;
-    if (config.socket != config_.socket || config.state_dir != config_.state_dir ||
-        config.egd_socket != config_.egd_socket) {
-      config_warnings_.emplace_back("socket, egd_socket and state_dir change only at a restart");
-    }
-    if (config.beacon != config_.beacon) {
-      config_warnings_.emplace_back("[beacon] changes only at a restart");
-    }
-    // The default group need not exist: then only administrators get full entropy.
-    const std::string name = config.full_entropy_group.value_or("qeep");
-    const Result<gid_t> group = find_unix_group(name);
-    if (!group && config.full_entropy_group) {
-      config_warnings_.push_back(group.error().at("full_entropy_group").message);
-    }
-    for (const std::string& warning : config_warnings_) log_line(Severity::kWarning, warning);
-    randomness_.set_full_entropy_group(name, group ? std::optional{*group} : std::nullopt);
-    feeds_.configure(config.sources);
-    reload_problem_.clear();
-  }
-
-  Result<std::vector<std::string>> reload() {
-    const Result<Config> config = load_config(options_);
-    if (!config) {
-      reload_problem_ = "the old configuration runs on: " + config.error().message;
-      log_line(Severity::kError, reload_problem_);
-      return bad_input("{}", reload_problem_);
-    }
-    apply(*config);
-    feeds_.settle(true);
-    kernel_feed_.configure(config->kernel_feed);
-    log(Severity::kInfo, "the configuration is reloaded");
-    return config_warnings_;
-  }
-
-  void report(varlink::Json& status) {
-    for (const std::string& warning : config_warnings_) status["warnings"].push_back(warning);
-    if (!reload_problem_.empty()) status["warnings"].push_back(reload_problem_);
+  protocol::ProcessStatus process_status() {
     const auto uptime = std::chrono::floor<std::chrono::seconds>(loop_.now() - started_);
-    status["daemon"] = {{"version", version()},
-                        {"uptime_seconds", uptime.count()},
-                        {"memory_locked", memory_locked_},
-                        {"connections", server_.allowances().connections()}};
+    return {std::string{version()}, static_cast<std::uint64_t>(uptime.count()), memory_locked_,
+            server_.allowances().connections()};
   }
 
   void on_signal() {
     signalfd_siginfo signal{};
     if (read(signals_.get(), &signal, sizeof signal) != sizeof signal) return;
     if (signal.ssi_signo == SIGHUP) {
-      (void)reload();  // It logs the outcome.
+      configurator_.reload([](const auto& /*outcome*/) {});  // It logs the outcome.
     } else {
       loop_.stop();
     }
@@ -135,10 +98,7 @@ class Daemon {
     loop_.call_at(loop_.now() + interval, [this, interval] { pet_watchdog(interval); });
   }
 
-  ConfigOptions options_;
   Config config_;  // As at the start.
-  std::vector<std::string> config_warnings_;
-  std::string reload_problem_;
   Fd signals_;
   bool memory_locked_;
   EventLoop loop_;
@@ -148,11 +108,14 @@ class Daemon {
   Feeds feeds_{randomness_.pool(), database_};
   StatusBoard board_;
   KernelFeed kernel_feed_{loop_, randomness_, board_};
-  Keyring keyring_{loop_, config_.state_dir + "/keys", board_};
+  Keyring keyring_{config_.state_dir + "/keys", board_};
+  Access access_{keyring_};
+  Configurator configurator_;
+  Chores chores_{loop_};  // After all that a chore may use, so that it ends first.
   Workers workers_{loop_, Vrf::best(), usable_cores()};
-  varlink::Registry registry_;
+  varlink::Registry registry_{access_};
 #if QEEP_BEACON
-  BeaconService beacon_{config_, registry_, loop_, workers_, randomness_.pool(), board_};
+  BeaconService beacon_{config_, registry_, access_, loop_, workers_, randomness_.pool(), board_};
 #endif
   Server server_{loop_, raise_descriptor_limit()};
 };

@@ -3,19 +3,16 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/files.h"
 
 namespace qeep {
 
 KernelFeed::KernelFeed(EventLoop& loop, Randomness& randomness, StatusBoard& board)
     : loop_{loop}, randomness_{randomness} {
-  board.add([this](varlink::Json& status) {
-    status["kernel_feed"] = nullptr;
+  board.add([this](protocol::DaemonStatus& status) {
     if (!config_) return;
-    status["kernel_feed"] = {{"bytes", bytes_written_}, {"reason", problem_}};
-    if (!problem_.empty()) status["warnings"].push_back("the kernel is not fed: " + problem_);
+    status.kernel_feed = {bytes_written_, problem_};
+    if (!problem_.empty()) status.warnings.push_back("the kernel is not fed: " + problem_);
   });
 }
 

@@ -18,11 +18,16 @@ Status Randomness::mixed(MutableBytes out) {
 }
 
 void Randomness::full_entropy(FullEntropyRequest request) {
+  if (must_wait()) {
+    after_settling_.emplace_back([this, request = std::move(request)] { full_entropy(request); });
+    return;
+  }
   wait_list_.add(std::move(request), now());
   schedule_look();
 }
 
 void Randomness::serve_waiting() {
+  if (must_wait()) return;
   wait_list_.serve(now());
   schedule_look();
 }
@@ -34,15 +39,16 @@ void Randomness::schedule_look() {
   }
 }
 
-void Randomness::set_full_entropy_group(std::string name, std::optional<gid_t> id) {
-  group_name_ = std::move(name);
-  group_ = id;
+bool Randomness::pause_while_settling(Connection& connection) {
+  if (!must_wait()) return false;
+  after_settling_.push_back(connection.pause());
+  return true;
 }
 
-std::optional<std::string> Randomness::full_entropy_denial(const Peer& peer) const {
-  if (peer.may_act_as(group_)) return std::nullopt;
-  return fmt::format("full-entropy bytes are for the group '{}'; join it, or ask for mixed bytes",
-                     group_name_);
+void Randomness::end_settling() {
+  --settling_;
+  serve_waiting();
+  for (const EventLoop::Task& task : std::exchange(after_settling_, {})) task();
 }
 
 }  // namespace qeep

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "daemon/server/event_loop.h"
-#include "daemon/server/peer.h"
+#include "daemon/server/connection.h"
 #include "pool/wait_list.h"
 
 namespace qeep {
 
-// The pool as the loop's thread sees it: both grades of bytes, and who may have which.
+// The pool as the loop's thread sees it: both grades of bytes.
 class Randomness {
  public:
   explicit Randomness(EventLoop& loop);
@@ -26,11 +25,15 @@ class Randomness {
   void full_entropy(FullEntropyRequest request);
   Instant now() const { return loop_.now(); }
 
-  void set_full_entropy_group(std::string name, std::optional<gid_t> id);
-  // Why `peer` may not have full-entropy bytes, if so.
-  std::optional<std::string> full_entropy_denial(const Peer& peer) const;
+  // Between these two, a reload's sources are starting. A request that would be refused for want of
+  // a required source then waits for the end. Several reloads may overlap.
+  void begin_settling() { ++settling_; }
+  void end_settling();
+  // Ask this before mixed(). If it is true, the request must be left unhandled.
+  bool pause_while_settling(Connection& connection);
 
  private:
+  bool must_wait() const { return settling_ > 0 && !pool_.check_serving(); }
   void serve_waiting();
   void schedule_look();
 
@@ -40,8 +43,8 @@ class Randomness {
   Generator generator_{pool_};
   WaitList wait_list_{pool_, generator_};
   EventLoop::Timer timer_;
-  std::string group_name_;
-  std::optional<gid_t> group_;
+  int settling_ = 0;
+  std::vector<EventLoop::Task> after_settling_;
 };
 
 }  // namespace qeep

@@ -22,10 +22,12 @@ Alarm proportion_alarm(const gate::Excess& share, std::uint32_t window) {
 }
 
 Alarm repeat_alarm(std::size_t length) {
-  return {HealthTest::kRepeatedBlock, false,
-          fmt::format("a stretch of {} samples or more came 2 times, where once is the limit; the "
-                      "source delivered the same data again",
-                      format_count(length))};
+  return {.test = HealthTest::kRepeatedBlock,
+          .permanent = false,
+          .description = fmt::format(
+              "a stretch of {} samples or more came 2 times, where once is the limit; the "
+              "source delivered the same data again",
+              format_count(length))};
 }
 
 }  // namespace

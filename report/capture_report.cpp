@@ -94,7 +94,7 @@ void add_further_tests(Document& document, const CaptureFindings& found) {
 }
 
 void add_conclusion(Document& document, const CaptureReport& report) {
-  document.verdict(report.verdict.passed, report.verdict.words);
+  document.verdict(report.verdict.passed ? Tone::kGood : Tone::kBad, report.verdict.words);
   if (!report.findings.repeat_by) document.paragraph(explain(report.findings.weakest()));
   for (const std::string& warning : report.verdict.warnings) document.warning(warning);
 }

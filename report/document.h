@@ -13,11 +13,13 @@ namespace qeep::report {
 
 using Rows = std::vector<std::vector<std::string>>;
 
+enum class Tone : std::uint8_t { kGood, kBad };
+
 class Document {
  public:
   virtual ~Document() = default;
 
-  virtual void verdict(bool good, std::string_view words) = 0;
+  virtual void verdict(Tone tone, std::string_view words) = 0;
   virtual void warning(std::string_view words) = 0;
   virtual void heading(std::string_view words) = 0;
   virtual void paragraph(std::string_view words) = 0;

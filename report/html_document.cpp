@@ -49,14 +49,15 @@ class HtmlDocument : public Document {
 )",
                           escaped(title), kPageStyle)} {}
 
-  void verdict(bool good, std::string_view words) override {
-    notice(good ? "verdict good" : "verdict bad", good ? "Pass" : "Fail", words);
+  void verdict(Tone tone, std::string_view words) override {
+    notice(tone == Tone::kGood ? "verdict good" : "verdict bad",
+           tone == Tone::kGood ? "Pass" : "Fail", words);
   }
   void warning(std::string_view words) override { notice("warning", "Warning", words); }
   void heading(std::string_view words) override { element("h2", words); }
   void paragraph(std::string_view words) override { element("p", words); }
-  void table(const Rows& rows) override { grid(rows, true); }
-  void facts(const Rows& rows) override { grid(rows, false); }
+  void table(const Rows& rows) override { grid(rows, Headings::kAbove); }
+  void facts(const Rows& rows) override { grid(rows, Headings::kLeft); }
 
   void code(const std::vector<std::string>& lines) override {
     html_ += "<pre>";
@@ -84,12 +85,14 @@ class HtmlDocument : public Document {
         fmt::format("<p class=\"{}\"><strong>{}.</strong> {}</p>\n", classes, lead, escaped(words));
   }
 
-  void grid(const Rows& rows, bool headed_above) {
+  enum class Headings : std::uint8_t { kAbove, kLeft };
+
+  void grid(const Rows& rows, Headings headings) {
     html_ += "<table>\n";
     for (std::size_t y = 0; y < rows.size(); ++y) {
       html_ += "<tr>";
       for (std::size_t x = 0; x < rows[y].size(); ++x) {
-        element((headed_above ? y : x) == 0 ? "th" : "td", rows[y][x]);
+        element((headings == Headings::kAbove ? y : x) == 0 ? "th" : "td", rows[y][x]);
       }
       html_ += "</tr>\n";
     }

@@ -21,25 +21,26 @@ std::string entropy_or_dash(std::optional<double> bits) {
 void add_live_verdict(Document& document, const LiveReport& report) {
   std::vector<std::string> unwell;
   for (const LiveSource& source : report.sources) {
-    if (!source.is_well()) unwell.push_back(fmt::format("{} is {}", source.name, source.state));
+    if (!is_well(source.state))
+      unwell.push_back(fmt::format("{} is {}", source.name, name_of(source.state)));
   }
   if (!unwell.empty()) {
-    document.verdict(false, fmt::format("Attention is needed: {}.", fmt::join(unwell, "; ")));
+    document.verdict(Tone::kBad, fmt::format("Attention is needed: {}.", fmt::join(unwell, "; ")));
   } else if (report.sources.empty()) {
-    document.verdict(true, "There are no sources: mixed bytes come from the kernel alone.");
+    document.verdict(Tone::kGood, "There are no sources: mixed bytes come from the kernel alone.");
   } else {
-    document.verdict(true, "Every source is healthy or starting.");
+    document.verdict(Tone::kGood, "Every source is healthy or starting.");
   }
 }
 
 void add_overview(Document& document, const LiveReport& report) {
   Rows rows{{"Source", "State", "Bits", "Claimed", "Assessed", "Credited", "Alarms"}};
   for (const LiveSource& source : report.sources) {
-    rows.push_back({source.name, source.state, std::to_string(source.bits),
+    rows.push_back({source.name, std::string{name_of(source.state)}, std::to_string(source.bits),
                     entropy_or_dash(source.claim),
                     source.latest ? format_entropy(source.latest->assessment.h_assessed) : "-",
-                    source.credit ? format_entropy(source.credited) : "no credit",
-                    format_count(source.alarms.size())});
+                    source.credit ? format_entropy(source.entropy) : "no credit",
+                    format_count(source.past_alarms.size())});
   }
   if (!report.sources.empty()) document.table(rows);
 }
@@ -49,7 +50,7 @@ class TimeAxis {
  public:
   TimeAxis(const LiveSource& source, std::int64_t now) : now_{now} {
     std::int64_t first = now - 600;
-    for (const auto& alarm : source.alarms) first = std::min(first, alarm.time);
+    for (const auto& alarm : source.past_alarms) first = std::min(first, alarm.time);
     for (const auto& assessed : source.assessments) first = std::min(first, assessed.time);
     if (now - first > 2 * 3600) unit_ = {3600, "hours"};
     if (now - first > 3 * 86'400) unit_ = {86'400, "days"};
@@ -72,7 +73,7 @@ void add_history_figure(Document& document, const LiveSource& source, const Time
                         std::span<const Mark> marks) {
   std::vector<Point> points;
   points.reserve(source.assessments.size());
-  for (const auto& [when, h] : source.assessments) {
+  for (const auto& [when, samples, h] : source.assessments) {
     points.push_back({time.place_of(when), h, h < source.claim.value_or(0)});
   }
   document.figure(
@@ -83,14 +84,15 @@ void add_history_figure(Document& document, const LiveSource& source, const Time
 }
 
 void add_alarms(Document& document, const LiveSource& source, const TimeAxis& time) {
-  if (source.alarms.empty()) return;
+  if (source.past_alarms.empty()) return;
   std::vector<Point> points;
-  points.reserve(source.alarms.size());
+  points.reserve(source.past_alarms.size());
   Rows rows{{"Alarm at", "Test", "Finding"}};
-  for (const auto& alarm : source.alarms) {
+  for (const auto& alarm : source.past_alarms) {
     points.push_back({time.place_of(alarm.time), static_cast<double>(points.size() + 1), true});
   }
-  for (const auto& alarm : source.alarms | std::views::reverse | std::views::take(kAlarmsListed)) {
+  for (const auto& alarm :
+       source.past_alarms | std::views::reverse | std::views::take(kAlarmsListed)) {
     rows.push_back({format_time(alarm.time), alarm.test, alarm.description});
   }
   document.figure(
@@ -102,7 +104,7 @@ void add_alarms(Document& document, const LiveSource& source, const TimeAxis& ti
 
 void add_source_facts(Document& document, const LiveSource& source) {
   Rows facts{{"Kind", source.kind + (source.required ? ", required" : "")},
-             {"State", source.state},
+             {"State", std::string{name_of(source.state)}},
              {"Samples read", format_count(source.samples_read) + " since it was started"}};
   if (!source.place.empty()) facts.push_back({"Place", source.place});
   if (source.samples_left) {
@@ -118,7 +120,7 @@ void add_source_facts(Document& document, const LiveSource& source) {
 
 void add_source(Document& document, const LiveSource& source, std::int64_t now) {
   document.heading("Source " + source.name);
-  if (!source.is_well()) document.warning(source.reason);
+  if (!is_well(source.state)) document.warning(source.reason);
   add_source_facts(document, source);
 
   const TimeAxis time{source, now};
@@ -134,8 +136,8 @@ void add_source(Document& document, const LiveSource& source, std::int64_t now) 
     document.paragraph("It has not been assessed yet, which takes 100,000 samples or more.");
   }
   add_alarms(document, source, time);
-  if (source.credit && source.credited > 0 && source.samples_left > 0) {
-    add_supply_figure(document, source.credited * static_cast<double>(*source.samples_left),
+  if (source.credit && source.entropy > 0 && source.samples_left > 0) {
+    add_supply_figure(document, source.entropy * static_cast<double>(*source.samples_left),
                       "what is credited now");
   }
 }
@@ -151,7 +153,9 @@ void add_live_body(Document& document, const LiveReport& report) {
 
 }  // namespace
 
-bool LiveReport::all_well() const { return std::ranges::all_of(sources, &LiveSource::is_well); }
+bool LiveReport::all_well() const {
+  return std::ranges::all_of(sources, is_well, &LiveSource::state);
+}
 
 std::string to_text(const LiveReport& report) {
   const auto document = text_document();

@@ -12,8 +12,8 @@ constexpr std::size_t kTextColumns = 80;
 
 class TextDocument : public Document {
  public:
-  void verdict(bool good, std::string_view words) override {
-    paragraph(fmt::format("{}: {}", good ? "PASS" : "FAIL", words));
+  void verdict(Tone tone, std::string_view words) override {
+    paragraph(fmt::format("{}: {}", tone == Tone::kGood ? "PASS" : "FAIL", words));
   }
   void warning(std::string_view words) override { paragraph(fmt::format("Warning: {}", words)); }
   void heading(std::string_view words) override { text_ += printable(words) + '\n'; }

@@ -2,7 +2,10 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-add_compile_options(-O1)  # Tests compile in half the time; the modules stay as released.
+add_compile_options(-Og)  # Tests compile in half the time; the modules stay as released.
+qeep_precompile(test_headers ${QEEP_COMMON_HEADERS} <random> <gmock/gmock.h> <rapidcheck.h>)
+target_link_libraries(test_headers PRIVATE GTest::gmock)
+add_custom_target(unit_tests)
 add_subdirectory(support)
 add_subdirectory(vectors)
 
@@ -14,11 +17,14 @@ function(qeep_tests module)
   set_target_properties(${module}_tests PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_link_libraries(${module}_tests PRIVATE qeep_${module} qeep_test_support ${ARGN})
+  add_dependencies(unit_tests ${module}_tests)
   qeep_compile_in_batches(${module}_tests)
+  qeep_use_precompiled(${module}_tests)
   gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(protocol)
 add_subdirectory(sources)
 add_subdirectory(health)
 add_subdirectory(pool)

@@ -182,8 +182,8 @@ class P256Curve final : public Curve {
     return nullptr;
   }
 
-  EcPoint with_x(ByteView x, bool odd_y) const {
-    EncodedPoint bytes{std::array{static_cast<std::uint8_t>(odd_y ? 3 : 2)}};
+  EcPoint with_x(ByteView x, int parity_of_y) const {
+    EncodedPoint bytes{std::array{static_cast<std::uint8_t>(2 + parity_of_y)}};
     bytes.append(x);
     return decode(bytes);
   }
@@ -196,7 +196,7 @@ class P256Curve final : public Curve {
       QEEP_CHECK(counter < 256);
       Hash hash = started;
       hash.add_byte(static_cast<std::uint8_t>(counter)).add_byte(0);
-      if (EcPoint point = with_x(hash.finish(), false)) return point;
+      if (EcPoint point = with_x(hash.finish(), 0)) return point;
     }
   }
 
@@ -229,7 +229,7 @@ class P256Curve final : public Curve {
     const auto point_at = [&](const Number& x) {
       BigEndian bytes;
       QEEP_CHECK(BN_bn2binpad(x.get(), bytes.data(), bytes.size()) > 0);
-      return with_x(bytes, BN_is_odd(u.get()) == 1);
+      return with_x(bytes, BN_is_odd(u.get()));
     };
     EcPoint point = point_at(x1);
     if (!point) point = point_at(apply(BN_mod_mul, zuu, x1));

@@ -11,8 +11,8 @@ constexpr std::size_t kLargestPiece = 128 * kKiB;
 // What the daemon still serves to a user whose allowance of its buffers is in use.
 constexpr std::size_t kAlwaysServed = 4 * kKiB;
 
-Result<StreamStatus> ask(ByteStream& stream, MutableBytes out, bool full_entropy) {
-  QEEP_TRY(stream.request(out.size(), full_entropy));
+Result<StreamStatus> ask(ByteStream& stream, MutableBytes out, Grade grade) {
+  QEEP_TRY(stream.request(out.size(), grade));
   return stream.receive(out);
 }
 
@@ -62,13 +62,13 @@ void Link::close() noexcept {
 Result<StreamStatus> Link::exchange(MutableBytes out) {
   forget_if_taken();
   if (std::optional<ByteStream> kept = std::exchange(stream_, std::nullopt)) {
-    if (const Result<StreamStatus> status = ask(*kept, out, false)) {
+    if (const Result<StreamStatus> status = ask(*kept, out, Grade::kMixed)) {
       stream_ = std::move(kept);
       return *status;
     }
   }
   ByteStream fresh = QEEP_TRY(ByteStream::open(find_socket(std::nullopt), {}));
-  const StreamStatus status = QEEP_TRY(ask(fresh, out, false));
+  const StreamStatus status = QEEP_TRY(ask(fresh, out, Grade::kMixed));
   identity_ = identity_of(fresh.socket().fd());
   stream_ = std::move(fresh);
   return status;
@@ -94,7 +94,7 @@ int Link::fetch_mixed(MutableBytes out) noexcept {
 int fetch_full_entropy(MutableBytes out, std::chrono::milliseconds wait) noexcept {
   return guarded([&] {
     Result<ByteStream> stream = ByteStream::open(find_socket(std::nullopt), wait);
-    return stream ? code_of(ask(*stream, out, true)) : fail(stream.error());
+    return stream ? code_of(ask(*stream, out, Grade::kFullEntropy)) : fail(stream.error());
   });
 }
 

@@ -2,11 +2,10 @@
 // would carry the rights of whoever opened it past a setuid() and into every child.
 #include <qeep.h>
 
-#include <nlohmann/json.hpp>
-
 #include "client/library/draw.h"
 #include "client/library/failure.h"
 #include "client/varlink.h"
+#include "protocol/vrf.h"
 
 namespace qeep::client {
 namespace {
@@ -23,60 +22,65 @@ Result<std::string> hex_argument(std::string_view name, const void* data, std::s
   return to_hex({static_cast<const std::uint8_t*>(data), size});
 }
 
-Result<qeep_value> value_in(const Json& reply, const char* name) {
-  if (const auto field = reply.find(name); field != reply.end() && field->is_string()) {
-    const auto& hex = field->get_ref<const std::string&>();
-    qeep_value value{.size = hex.size() / 2};
-    const bool fits = value.size != 0 && value.size <= sizeof value.bytes;
-    if (fits && from_hex(hex, {value.bytes, value.size})) return value;
+Result<qeep_value> value_of(const char* name, ByteView bytes) {
+  qeep_value value{.size = bytes.size()};
+  if (bytes.empty() || bytes.size() > sizeof value.bytes) {
+    return unavailable("the reply has no usable {}; is this qeepd's socket?", name);
   }
-  return unavailable("the reply has no usable {}; is this qeepd's socket?", name);
+  std::ranges::copy(bytes, value.bytes);
+  return value;
 }
 
-// One call to the daemon, which remembers the name of a refusal.
+// One call to the daemon, which remembers the code of a refusal.
 class VrfCall {
  public:
-  Result<qeep_proof> prove(const char* key, const void* input, std::size_t size, unsigned flags) {
-    if ((flags & ~QEEP_NONCE_POOL) != 0) return bad_input("unknown flags {:#x}", flags);
-    const std::string hex = QEEP_TRY(hex_argument("the input", input, size));
-    const char* nonce = flags == QEEP_NONCE_POOL ? "pool" : "deterministic";
-    const Json reply =
-        QEEP_TRY(send("io.qeep.Vrf.Prove", {{"key", key}, {"input", hex}, {"nonce", nonce}}));
-    return qeep_proof{QEEP_TRY(value_in(reply, "public_key")), QEEP_TRY(value_in(reply, "proof")),
-                      QEEP_TRY(value_in(reply, "output"))};
-  }
-
   struct Argument {
     const void* data;
     std::size_t size;
   };
 
+  Result<qeep_proof> prove(const char* key, Argument input, unsigned flags) {
+    if ((flags & ~QEEP_NONCE_POOL) != 0) return bad_input("unknown flags {:#x}", flags);
+    protocol::Prove asked{.key = key, .nonce = flags == QEEP_NONCE_POOL ? "pool" : "deterministic"};
+    asked.input = QEEP_TRY(hex_argument("the input", input.data, input.size));
+    const protocol::ProvenInput reply = QEEP_TRY(send(asked));
+    qeep_proof made{};
+    made.public_key = QEEP_TRY(value_of("public_key", reply.public_key));
+    made.proof = QEEP_TRY(value_of("proof", reply.proof));
+    made.output = QEEP_TRY(value_of("output", reply.output));
+    return made;
+  }
+
   // The output, if the proof is valid.
   Result<std::optional<qeep_value>> verify(const char* type, Argument key, Argument input,
                                            Argument proof) {
-    Json parameters{{"type", type}};
-    parameters["public_key"] = QEEP_TRY(hex_argument("the public key", key.data, key.size));
-    parameters["input"] = QEEP_TRY(hex_argument("the input", input.data, input.size));
-    parameters["proof"] = QEEP_TRY(hex_argument("the proof", proof.data, proof.size));
-    const Json reply = QEEP_TRY(send("io.qeep.Vrf.Verify", parameters));
-    if (!reply.at("valid").get<bool>()) return std::nullopt;
-    return QEEP_TRY(value_in(reply, "output"));
+    protocol::VerifyProof asked{type};
+    asked.public_key = QEEP_TRY(hex_argument("the public key", key.data, key.size));
+    asked.input = QEEP_TRY(hex_argument("the input", input.data, input.size));
+    asked.proof = QEEP_TRY(hex_argument("the proof", proof.data, proof.size));
+    const protocol::ProofVerdict reply = QEEP_TRY(send(asked));
+    if (!reply.valid) return std::nullopt;
+    return QEEP_TRY(value_of("output", reply.output.value_or(Bytes{})));
   }
 
   int failed(const Error& error) const {
-    if (refusal_.ends_with(".NoSuchKey")) return fail(QEEP_ERROR_NO_KEY, error.message);
-    if (refusal_.ends_with(".PermissionDenied")) return fail(QEEP_ERROR_PERMISSION, error.message);
-    if (refusal_.ends_with(".NotEnoughEntropy")) return fail(QEEP_ERROR_ENTROPY, error.message);
+    using enum protocol::ErrorCode;
+    if (refusal_ == kNoSuchKey) return fail(QEEP_ERROR_NO_KEY, error.message);
+    if (refusal_ == kPermissionDenied) return fail(QEEP_ERROR_PERMISSION, error.message);
+    if (refusal_ == kNotEnoughEntropy) return fail(QEEP_ERROR_ENTROPY, error.message);
     return fail(error);
   }
 
  private:
-  Result<Json> send(std::string_view method, const Json& parameters) {
+  template <typename M>
+  Result<typename M::Reply> send(const M& parameters) {
     Socket socket = QEEP_TRY(Socket::connect(find_socket(std::nullopt)));
-    return call(socket, method, parameters, &refusal_);
+    auto reply = call(socket, parameters);
+    if (!reply) refusal_ = reply.error().code;
+    return QEEP_TRY(std::move(reply));
   }
 
-  std::string refusal_;
+  std::optional<protocol::ErrorCode> refusal_;
 };
 
 }  // namespace
@@ -101,7 +105,7 @@ int qeep_prove(const char* key, const void* input, size_t input_size, unsigned f
   const int code = client::guarded([&]() -> int {
     if (key == nullptr || result == nullptr) return client::null_argument();
     client::VrfCall call;
-    const auto made = call.prove(key, input, input_size, flags);
+    const auto made = call.prove(key, {input, input_size}, flags);
     if (!made) return call.failed(made.error());
     *result = *made;
     return QEEP_OK;

@@ -11,10 +11,10 @@
 #include <algorithm>
 #include <cstdarg>
 
-#include "base/protocol.h"
 #include "base/secret.h"
 #include "client/library/draw.h"
 #include "client/library/failure.h"
+#include "protocol/limits.h"
 
 namespace qeep::client {
 namespace {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <map>
-
 #include "daemon/config/config.h"
-#include "daemon/services/status_board.h"
 #include "daemon/varlink/registry.h"
 #include "daemon/workers/workers.h"
 #include "pool/pool.h"
+#include "protocol/beacon.h"
 
 namespace qeep {
 
@@ -17,31 +15,40 @@ struct BeaconView;
 // connection, and its methods say so.
 class BeaconService {
  public:
-  BeaconService(const Config& config, varlink::Registry& registry, EventLoop& loop,
+  BeaconService(const Config& config, varlink::Registry& registry, Access& access, EventLoop& loop,
                 Workers& workers, Pool& pool, StatusBoard& board);
   BeaconService(const BeaconService&) = delete;
   BeaconService& operator=(const BeaconService&) = delete;
   ~BeaconService();
 
  private:
+  template <typename M>
+  using Outcome = varlink::Outcome<typename M::Reply>;
+  using Call = varlink::Call;
+
   struct Waiter {
-    varlink::LateAnswer late;
+    varlink::Deferred<protocol::BeaconRound> later;
     Instant deadline;
   };
 
-  void add_methods(varlink::Registry& registry);
-  void report(varlink::Json& status) const;
-  // Null after answering the call with the reason.
-  std::shared_ptr<const BeaconView> view_with_group(varlink::Call& call) const;
-  void get_round(varlink::Call& call);
-  void get_record(varlink::Call& call);
-  void evaluate(varlink::Call& call);
+  template <typename M>
+  void add_method(varlink::Registry& registry);
+  Outcome<protocol::GetBeaconStatus> serve(protocol::GetBeaconStatus none, Call& call);
+  Outcome<protocol::Propose> serve(const protocol::Propose& asked, Call& call);
+  Outcome<protocol::Approve> serve(const protocol::Approve& asked, Call& call);
+  Outcome<protocol::Reject> serve(const protocol::Reject& asked, Call& call);
+  Outcome<protocol::GetBeaconInfo> serve(protocol::GetBeaconInfo none, Call& call);
+  Outcome<protocol::GetRound> serve(const protocol::GetRound& asked, Call& call);
+  Outcome<protocol::GetRecord> serve(const protocol::GetRecord& asked, Call& call);
+  Outcome<protocol::Evaluate> serve(const protocol::Evaluate& asked, Call& call);
+
+  void report(protocol::DaemonStatus& status) const;
+  protocol::Served<std::shared_ptr<const BeaconView>> view_with_group() const;
   void answer_waiters();
   void sweep_waiters();
 
   EventLoop& loop_;
   Workers& workers_;
-  std::optional<gid_t> request_group_;
   std::multimap<std::uint64_t, Waiter> waiters_;  // By round.
   EventLoop::Timer sweep_;
   std::unique_ptr<BeaconThread> thread_;

@@ -23,7 +23,8 @@ BeaconThread::BeaconThread(BeaconConfig config, std::string folder, Pool& pool,
       folder_{std::move(folder)},
       pool_{pool},
       on_round_{std::move(on_round)} {
-  show({stopped_beacon_status(config_.name, "starting", "checking the stored record")});
+  show({stopped_beacon_status(config_.name, protocol::BeaconStep::kStarting,
+                              "checking the stored record")});
   thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
 }
 
@@ -54,7 +55,9 @@ Instant BeaconThread::take_turn(Result<BeaconNode*> node, beacon::Time now) {
   Instant next = now.steady + kViewInterval;
   if (!node) {
     const std::string& why = node.error().message;
-    show({.status = stopped_beacon_status(config_.name, serving ? "failed" : "starting", why),
+    show({.status = stopped_beacon_status(
+              config_.name,
+              serving ? protocol::BeaconStep::kFailed : protocol::BeaconStep::kStarting, why),
           .dead_end = serving ? why : ""});
   } else {
     if (serving) {

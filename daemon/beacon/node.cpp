@@ -1,7 +1,5 @@
 #include "daemon/beacon/node.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/files.h"
 #include "base/log.h"
 #include "daemon/beacon/status.h"
@@ -107,7 +105,7 @@ Status BeaconNode::follow_group() {
     if (!config_.publish_dir.empty()) publisher_.emplace(config_.publish_dir, *view_.rounds);
   }
   RoundFile& rounds = *view_.rounds;
-  view_.info = beacon::info_document(rounds.chain(), group).dump();
+  view_.info = beacon::info_document(rounds.chain(), group);
   view_.record = std::make_shared<std::vector<Bytes>>(member_->state().record);
   if (const std::optional<beacon::Share> share = member_->share()) {
     producer_.emplace(group, *share, member_->key(), rounds.chain(), rounds, producer_hooks());

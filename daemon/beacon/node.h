@@ -4,13 +4,14 @@
 #include "beacon/producer.h"
 #include "daemon/beacon/broker.h"
 #include "daemon/beacon/publisher.h"
+#include "protocol/beacon.h"
 
 namespace qeep {
 
 // What other threads may know of the beacon. It does not change once it is shared.
 struct BeaconView {
-  std::string status;                 // JSON, as are the others.
-  std::string info;                   // Empty without a group.
+  protocol::BeaconStatus status;
+  protocol::BeaconInfo info;          // Empty without a group.
   std::shared_ptr<RoundFile> rounds;  // Null without one.
   std::shared_ptr<const std::vector<Bytes>> record;
   std::string dead_end;  // Why no further round will come, if none will.

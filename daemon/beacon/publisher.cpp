@@ -2,14 +2,12 @@
 
 #include <sys/stat.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/files.h"
 
 namespace qeep {
 
-Status Publisher::write(const std::string& name, const beacon::Json& document) const {
-  return replace_file(fmt::format("{}/{}", folder_, name), bytes_of(document.dump() + '\n'), 0644);
+Status Publisher::write(const std::string& name, const std::string& json) const {
+  return replace_file(fmt::format("{}/{}", folder_, name), bytes_of(json + '\n'), 0644);
 }
 
 // Rounds that are there already are kept, so they have to be this beacon's.
@@ -30,8 +28,8 @@ Status Publisher::check_folder() const {
 
 Status Publisher::publish_group(const beacon::Group& group, std::span<const Bytes> record) {
   QEEP_TRY(check_folder());
-  QEEP_TRY(write("info", beacon::info_document(rounds_.chain(), group)));
-  QEEP_TRY(write("record", beacon::record_document(record)));
+  QEEP_TRY(write("info", json::encode(beacon::info_document(rounds_.chain(), group))));
+  QEEP_TRY(write("record", json::encode(protocol::BeaconRecord{{record.begin(), record.end()}})));
   // Rounds are written in order, so the first that is missing can be found by halving. The last
   // is written again, with public/latest.
   const auto rounds = std::views::iota(std::uint64_t{1}, rounds_.latest() + 1);
@@ -47,12 +45,13 @@ Result<bool> Publisher::publish_rounds(std::uint64_t expected) {
   constexpr std::uint64_t kAtOnce = 8;
   const std::uint64_t last = std::min(rounds_.latest(), published_ + kAtOnce);
   for (; published_ < last; ++published_) {
-    const beacon::Json round = QEEP_TRY(rounds_.document(published_ + 1));
+    const std::string round = json::encode(QEEP_TRY(rounds_.document(published_ + 1)));
     QEEP_TRY(write(fmt::format("public/{}", published_ + 1), round));
     if (published_ + 1 == last) QEEP_TRY(write("public/latest", round));
   }
   if (const std::pair health{published_, expected}; health != health_) {
-    QEEP_TRY(write("health", {{"current", published_}, {"expected", expected}}));
+    QEEP_TRY(
+        write("health", fmt::format(R"({{"current":{},"expected":{}}})", published_, expected)));
     health_ = health;
   }
   return published_ < rounds_.latest();

@@ -17,7 +17,7 @@ class Publisher {
   Result<bool> publish_rounds(std::uint64_t expected);
 
  private:
-  Status write(const std::string& name, const beacon::Json& document) const;
+  Status write(const std::string& name, const std::string& json) const;
   Status check_folder() const;
 
   std::string folder_;

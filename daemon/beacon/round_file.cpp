@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/files.h"
 
 namespace qeep {
@@ -67,7 +65,7 @@ Result<beacon::Proof> RoundFile::read(std::uint64_t round) const {
   return damaged(round);
 }
 
-Result<beacon::Json> RoundFile::document(std::uint64_t round) const {
+Result<protocol::BeaconRound> RoundFile::document(std::uint64_t round) const {
   const auto sound = read_sound(round);
   if (!sound) return damaged(round);
   return beacon::round_document(chain_, round, sound->first, sound->second);

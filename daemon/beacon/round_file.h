@@ -20,7 +20,7 @@ class RoundFile final : public beacon::RoundLog {
   std::uint64_t latest() const override { return latest_; }
   // It is checked, so that a damaged disk gives neither a wrong answer nor a false accusation.
   Result<beacon::Proof> read(std::uint64_t round) const override;
-  Result<beacon::Json> document(std::uint64_t round) const;
+  Result<protocol::BeaconRound> document(std::uint64_t round) const;
   Status append(std::span<const beacon::Proof> proofs) override;
 
  private:

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 
 namespace qeep {
@@ -11,21 +9,22 @@ namespace {
 
 using beacon::CeremonyStep;
 using beacon::Identity;
-using beacon::Json;
+using protocol::BeaconStatus;
+using protocol::BeaconStep;
 
 // A round that is this late is more than a slow one.
 constexpr std::int64_t kLateMs = 2000;
 constexpr std::chrono::milliseconds kStuck{10'000};
 
 struct Standing {
-  std::string_view step;
+  BeaconStep step;
   std::string summary;
   std::vector<Identity> waiting_for;
 };
 
-Json hex_list(std::span<const Identity> identities) {
-  Json list = Json::array();
-  for (const Identity& identity : identities) list.push_back(to_hex(identity));
+std::vector<Bytes> listed(std::span<const Identity> identities) {
+  std::vector<Bytes> list;
+  for (const Identity& identity : identities) list.push_back(copy_of(identity));
   return list;
 }
 
@@ -43,38 +42,43 @@ std::string some_of(std::size_t count, std::span<const Identity> identities) {
                      fmt::join(names, ", "));
 }
 
-Standing standing_in(const beacon::Ceremony& ceremony, bool approved, const Identity& own) {
+Standing standing_in(const beacon::Ceremony& ceremony, const beacon::OpenCeremony& open,
+                     const Identity& own) {
   const std::vector<Identity> awaited = ceremony.awaited();
   const std::string whom = some_of(ceremony.still_needed(), awaited);
   if (ceremony.step() == CeremonyStep::kFailed) {
-    return {"failed", fmt::format("the ceremony has failed: {}; reject it, and propose again",
-                                  ceremony.failure())};
+    return {BeaconStep::kFailed,
+            fmt::format("the ceremony has failed: {}; reject it, and propose again",
+                        ceremony.failure())};
   }
   if (ceremony.step() == CeremonyStep::kPrevious) {
-    return {"previous-group", "checking the record of the group whose key it reshares"};
+    return {BeaconStep::kPreviousGroup, "checking the record of the group whose key it reshares"};
   }
   if (ceremony.step() == CeremonyStep::kKeys) {
-    return {"keys", "waiting for these members to come online: " + whom, awaited};
+    return {BeaconStep::kKeys, "waiting for these members to come online: " + whom, awaited};
   }
-  if (!approved) {
+  if (open.approved.empty()) {
     return {
-        "approval",
+        BeaconStep::kApproval,
         fmt::format("compare the id with every other operator, then run: qeep beacon approve {}",
                     to_hex(beacon::short_id(*ceremony.configuration()))),
         {own}};
   }
   if (ceremony.step() == CeremonyStep::kDealings) {
-    return {"dealings", "waiting for these members to approve and deal: " + whom, awaited};
+    return {BeaconStep::kDealings, "waiting for these members to approve and deal: " + whom,
+            awaited};
   }
-  if (ceremony.step() == CeremonyStep::kCertified) return {"signatures", "storing the share"};
-  return {"signatures", "waiting for these members to approve and sign: " + whom, awaited};
+  if (ceremony.step() == CeremonyStep::kCertified)
+    return {BeaconStep::kSignatures, "storing the share"};
+  return {BeaconStep::kSignatures, "waiting for these members to approve and sign: " + whom,
+          awaited};
 }
 
 Standing standing_of_rounds(const beacon::Group& group, const RoundFile& rounds,
                             const beacon::Producer* producer, beacon::Time now) {
   const std::uint64_t latest = rounds.latest();
   if (producer == nullptr) {
-    return {"retired", "this member has left the group, and has erased its share"};
+    return {BeaconStep::kRetired, "this member has left the group, and has erased its share"};
   }
   const std::vector<Identity> absent = producer->absent(now.steady);
   const std::size_t present = group.size() - absent.size();
@@ -82,117 +86,104 @@ Standing standing_of_rounds(const beacon::Group& group, const RoundFile& rounds,
   const bool late = latest < chain.round_at(now.unix_ms - kLateMs);
   const std::string count = format_count(latest);
   if (present < group.threshold && (late || producer->keeper().has_listened(now.steady))) {
-    return {"stalled",
+    return {BeaconStep::kStalled,
             fmt::format("after round {}, waiting for these members to come online: {}", count,
                         some_of(group.threshold - present, absent)),
             absent};
   }
   if (latest < chain.round_at(now.unix_ms - kStuck.count()) &&
       now.steady - producer->keeper().last_moved() > kStuck) {
-    return {"stalled", fmt::format("after round {}, with enough members online; check their clocks "
-                                   "and their status",
-                                   count)};
+    return {BeaconStep::kStalled,
+            fmt::format("after round {}, with enough members online; check their clocks "
+                        "and their status",
+                        count)};
   }
   if (late) {
-    return {"catching-up",
+    return {BeaconStep::kCatchingUp,
             fmt::format("at round {} of {}", count, format_count(chain.round_at(now.unix_ms)))};
   }
   const std::string place = latest == 0 ? "round 1 is due at " + format_time(chain.due_ms(1) / 1000)
                                         : "at round " + count;
-  return {"running", fmt::format("{}, with {} of {} members", place, present, group.size())};
+  return {BeaconStep::kRunning,
+          fmt::format("{}, with {} of {} members", place, present, group.size())};
 }
 
-void put_standing(Json& into, const Standing& standing) {
-  into["step"] = standing.step;
-  into["summary"] = standing.summary;
-  into["waiting_for"] = hex_list(standing.waiting_for);
+void put_standing(auto& into, const Standing& standing) {
+  into.step = standing.step;
+  into.summary = standing.summary;
+  into.waiting_for = listed(standing.waiting_for);
 }
 
-Json describe_proposal(const beacon::Ceremony& ceremony, bool approved) {
+protocol::BeaconProposal describe_proposal(const beacon::Ceremony& ceremony,
+                                           const beacon::OpenCeremony& open) {
   const beacon::Proposal& proposal = ceremony.proposal();
-  const auto& configuration = ceremony.configuration();
-  return {{"proposal", to_hex(ceremony.sid())},
-          {"id", configuration ? Json(to_hex(beacon::short_id(*configuration))) : Json{}},
-          {"approved", approved},
-          {"proposer", to_hex(proposal.proposer)},
-          {"resharing", ceremony.previous() != nullptr},
-          {"threshold", proposal.threshold},
-          {"members", hex_list(proposal.members)},
-          {"period_ms", proposal.schedule.period_ms},
-          {"genesis_ms", proposal.schedule.genesis_ms}};
+  protocol::BeaconProposal shown{.proposal = copy_of(ceremony.sid()),
+                                 .approved = !open.approved.empty(),
+                                 .proposer = copy_of(proposal.proposer),
+                                 .resharing = ceremony.previous() != nullptr,
+                                 .threshold = proposal.threshold,
+                                 .members = listed(proposal.members),
+                                 .period_ms = proposal.schedule.period_ms,
+                                 .genesis_ms = proposal.schedule.genesis_ms};
+  if (const auto& configuration = ceremony.configuration())
+    shown.id = copy_of(beacon::short_id(*configuration));
+  return shown;
 }
 
-void put_cheats(Json& status, std::span<const beacon::Cheat> cheats) {
-  Json& listed = status["cheats"];
+void put_cheats(BeaconStatus& status, std::span<const beacon::Cheat> cheats) {
   for (const beacon::Cheat& cheat : cheats) {
-    const Json entry{{"identity", to_hex(cheat.identity)}, {"deed", cheat.deed}};
-    if (std::count(listed.begin(), listed.end(), entry) == 0) listed.push_back(entry);
+    const protocol::BeaconCheat entry{copy_of(cheat.identity), cheat.deed};
+    if (std::ranges::count(status.cheats, entry) == 0) status.cheats.push_back(entry);
   }
 }
 
 // Without a group, a proposal gives the step: the approved one, or the last. With one, only a
 // certified resharing does, since the others have then moved on.
-void put_proposals(Json& status, beacon::Member& member) {
+void put_proposals(BeaconStatus& status, beacon::Member& member) {
   bool settled = member.current() != nullptr;
   for (const beacon::OpenCeremony& open : member.state().open) {
     const beacon::Ceremony& ceremony = member.ceremony_of(open);
-    const bool approved = !open.approved.empty();
-    const Standing standing = standing_in(ceremony, approved, member.key().identity());
-    put_standing(status["proposals"].emplace_back(describe_proposal(ceremony, approved)), standing);
+
+    const Standing standing = standing_in(ceremony, open, member.key().identity());
+    put_standing(status.proposals.emplace_back(describe_proposal(ceremony, open)), standing);
     if (!settled || (member.current() != nullptr && ceremony.certified())) {
       put_standing(status, standing);
     }
-    settled |= approved;
+    settled |= !open.approved.empty();
     put_cheats(status, ceremony.cheats());
   }
 }
 
-Json empty_status(const std::string& name, const Standing& standing,
-                  std::span<const std::string> problems) {
-  Json status{{"name", name}, {"identity", nullptr}};
-  put_standing(status, standing);
-  status.update({{"group", nullptr},
-                 {"latest", 0},
-                 {"expected", 0},
-                 {"absent", Json::array()},
-                 {"proposals", Json::array()},
-                 {"cheats", Json::array()},
-                 {"problems", std::vector(problems.begin(), problems.end())}});
-  return status;
-}
-
-std::string status_text(const Json& status) {
-  return status.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace
 
-std::string beacon_status(beacon::Member& member, const RoundFile* rounds,
-                          const beacon::Producer* producer, std::span<const std::string> problems,
-                          beacon::Time now) {
+protocol::BeaconStatus beacon_status(beacon::Member& member, const RoundFile* rounds,
+                                     const beacon::Producer* producer,
+                                     std::span<const std::string> problems, beacon::Time now) {
   const beacon::MemberState& state = member.state();
-  Json status = empty_status(
-      state.beacon, {"no-group", "waiting for a proposal; one member runs qeep beacon propose"},
-      problems);
-  status["identity"] = to_hex(member.key().identity());
+  BeaconStatus status{.name = state.beacon,
+                      .identity = copy_of(member.key().identity()),
+                      .step = BeaconStep::kNoGroup,
+                      .summary = "waiting for a proposal; one member runs qeep beacon propose",
+                      .problems = {problems.begin(), problems.end()}};
   if (rounds) {
     put_standing(status,
                  standing_of_rounds(*member.current()->certified(), *rounds, producer, now));
-    status["group"] = beacon::group_document(*member.current());
-    status["latest"] = rounds->latest();
-    status["expected"] = rounds->chain().round_at(now.unix_ms);
+    status.group = beacon::group_document(*member.current());
+    status.latest = rounds->latest();
+    status.expected = rounds->chain().round_at(now.unix_ms);
   } else if (member.current()) {
-    put_standing(status, {"failed", "this member has a group, but cannot open its rounds"});
+    put_standing(status,
+                 {BeaconStep::kFailed, "this member has a group, but cannot open its rounds"});
   }
-  if (producer) status["absent"] = hex_list(producer->absent(now.steady));
+  if (producer) status.absent = listed(producer->absent(now.steady));
   put_cheats(status, state.cheats);
   put_proposals(status, member);
-  return status_text(status);
+  return status;
 }
 
-std::string stopped_beacon_status(const std::string& name, std::string_view step,
-                                  const std::string& why) {
-  return status_text(empty_status(name, {step, why}, {}));
+protocol::BeaconStatus stopped_beacon_status(const std::string& name, protocol::BeaconStep step,
+                                             const std::string& why) {
+  return {.name = name, .step = step, .summary = why};
 }
 
 }  // namespace qeep

@@ -8,11 +8,11 @@
 
 #include "base/cpu.h"
 #include "base/files.h"
-#include "base/protocol.h"
 #include "base/text.h"
 #include "base/unix_address.h"
 #include "daemon/config/beacon_config.h"
 #include "daemon/config/source_config.h"
+#include "protocol/socket_paths.h"
 
 namespace qeep {
 namespace {

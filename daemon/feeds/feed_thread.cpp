@@ -101,8 +101,8 @@ bool FeedThread::wait_until(Phase phase, Instant deadline) const {
   return phase_changed_.wait_until(lock, deadline, [&] { return phase_ >= phase; });
 }
 
-void FeedThread::wait_until_settled(Instant deadline) const {
-  wait_until(Phase::kSettled, deadline);
+bool FeedThread::wait_until_settled(Instant deadline) const {
+  return wait_until(Phase::kSettled, deadline);
 }
 
 bool FeedThread::wait_until_stopped(Instant deadline) const {

@@ -26,8 +26,8 @@ class FeedThread {
 
   // `command` runs on the feed's thread, between two steps.
   void post(std::function<void(Feed&)> command) { commands_.post(std::move(command)); }
-  // Waits until the feed has first had nothing to do.
-  void wait_until_settled(Instant deadline) const;
+  // Waits until the feed has first had nothing to do. False if it has not by `deadline`.
+  bool wait_until_settled(Instant deadline) const;
   // Takes the source out of the pool, and asks its thread to stop.
   void retire();
   // False if the source is still stuck in a system call at `deadline`.

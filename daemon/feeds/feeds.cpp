@@ -25,11 +25,14 @@ void Feeds::configure(const std::vector<SourceConfig>& sources) {
   for (const auto& thread : leaving) retired_.emplace_back(thread)->retire();
 }
 
-void Feeds::settle(bool only_required) const {
-  const Instant deadline = Clock::now() + std::chrono::milliseconds{500};
-  for (const auto& thread : running_) {
-    if (thread->config().required || !only_required) thread->wait_until_settled(deadline);
-  }
+void Feeds::wait_until_settled(Instant deadline) const {
+  for (const auto& thread : running_) thread->wait_until_settled(deadline);
+}
+
+bool Feeds::required_have_settled() const {
+  return std::ranges::all_of(running_, [](const auto& thread) {
+    return !thread->config().required || thread->wait_until_settled({});
+  });
 }
 
 bool Feeds::stop() {

@@ -11,9 +11,9 @@ class Feeds {
 
   // Starts and stops sources to match, without waiting. An unchanged one runs on undisturbed.
   void configure(const std::vector<SourceConfig>& sources);
-  // Gives quick sources a moment, so that the next client's bytes hold their seeds, and are not
-  // refused for want of them.
-  void settle(bool only_required) const;
+  // A source has settled once it has first had nothing to do: it has seeded the pool, or cannot.
+  void wait_until_settled(Instant deadline) const;
+  bool required_have_settled() const;
   // False if a source is stuck in a system call, in which case this object cannot be destroyed.
   bool stop();
 

@@ -55,6 +55,16 @@ ReplySlot Connection::defer(Order order, std::size_t cost) {
   return {weak_from_this(), first_slot_ + slots_.size() - 1};
 }
 
+EventLoop::Task Connection::pause() {
+  paused_ = true;
+  return [weak = weak_from_this()] {
+    const auto connection = weak.lock();
+    if (!connection) return;
+    connection->paused_ = false;
+    connection->ask_for_turn();
+  };
+}
+
 void Connection::fill(std::uint64_t number, SecretBytes reply) {
   QEEP_CHECK(number - first_slot_ < slots_.size());
   Slot& slot = slots_[number - first_slot_];
@@ -95,7 +105,7 @@ void Connection::receive() {
 }
 
 bool Connection::may_start_request() const {
-  if (needs_input_ || hanging_up_ || behind_barrier_) return false;
+  if (needs_input_ || hanging_up_ || behind_barrier_ || paused_) return false;
   if (output_.empty() && slots_.empty()) return true;
   return output_.size() < kEnoughOutput && slot_bytes_ < kEnoughDeferred &&
          slots_.size() < kMaxSlots && server_.allowances().has_room(account_, 0);
@@ -110,6 +120,7 @@ void Connection::handle_requests(Instant deadline) {
     }
     const std::size_t queued = slots_.size();
     const std::size_t length = protocol_->handle(*this, ByteView{input_}.subspan(handled));
+    if (paused_) break;
     handled += length;
     needs_input_ = length == 0 || handled == input_.size();
     if (next_protocol_) protocol_ = std::move(next_protocol_);

@@ -75,6 +75,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   SecretBytes& reply();
   // `cost` is the memory that the request and its reply hold meanwhile.
   ReplySlot defer(Order order, std::size_t cost);
+  // Leaves the current request unhandled, and starts none, until the returned task has run.
+  [[nodiscard]] EventLoop::Task pause();
+  bool is_paused() const { return paused_; }
   // Takes effect after the current request.
   void upgrade(std::unique_ptr<Protocol> protocol) { next_protocol_ = std::move(protocol); }
   // Sends the replies so far, reads no more, and closes.
@@ -118,6 +121,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool input_ended_ = false;
   bool hanging_up_ = false;
   bool behind_barrier_ = false;
+  bool paused_ = false;
   bool awaiting_turn_ = false;
 };
 

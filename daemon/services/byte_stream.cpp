@@ -1,6 +1,6 @@
 #include "daemon/services/byte_stream.h"
 
-#include "base/protocol.h"
+#include "protocol/byte_stream.h"
 
 namespace qeep {
 namespace {
@@ -12,12 +12,13 @@ void append_header(SecretBytes& reply, std::size_t size, StreamStatus status) {
 
 class ByteStreamProtocol final : public Protocol {
  public:
-  ByteStreamProtocol(Randomness& randomness, Duration patience)
-      : randomness_{randomness}, patience_{patience} {}
+  ByteStreamProtocol(Randomness& randomness, const Access& access, Duration patience)
+      : randomness_{randomness}, access_{access}, patience_{patience} {}
 
   std::size_t handle(Connection& connection, ByteView input) override {
     if (input.size() < StreamHeader::kSize) return 0;
     const auto request = StreamHeader::read(input.first<StreamHeader::kSize>());
+    if (request.code != kFullEntropyFlag && randomness_.pause_while_settling(connection)) return 0;
     if (const StreamStatus status = check(connection, request); status != StreamStatus::kOk) {
       append_header(connection.reply(), 0, status);
     } else if (!serve_at_once(connection, request)) {
@@ -35,7 +36,8 @@ class ByteStreamProtocol final : public Protocol {
     if (request.size > kMaxStreamRequest || (request.code & ~kFullEntropyFlag) != 0) {
       return StreamStatus::kBadRequest;
     }
-    if (request.code == kFullEntropyFlag && randomness_.full_entropy_denial(connection.peer())) {
+    if (request.code == kFullEntropyFlag &&
+        !access_.check(protocol::Right::to_full_entropy(), connection.peer())) {
       return StreamStatus::kNotPermitted;
     }
     return connection.has_room(request.size) ? StreamStatus::kOk : StreamStatus::kOverAllowance;
@@ -68,13 +70,15 @@ class ByteStreamProtocol final : public Protocol {
   }
 
   Randomness& randomness_;
+  const Access& access_;
   Duration patience_;
 };
 
 }  // namespace
 
-std::unique_ptr<Protocol> make_byte_stream(Randomness& randomness, Duration patience) {
-  return std::make_unique<ByteStreamProtocol>(randomness, patience);
+std::unique_ptr<Protocol> make_byte_stream(Randomness& randomness, const Access& access,
+                                           Duration patience) {
+  return std::make_unique<ByteStreamProtocol>(randomness, access, patience);
 }
 
 }  // namespace qeep

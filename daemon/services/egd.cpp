@@ -35,6 +35,7 @@ class EgdProtocol final : public Protocol {
 
   std::size_t handle(Connection& connection, ByteView input) override {
     if (input.empty() || input.size() < egd_length(input)) return 0;
+    if (randomness_.pause_while_settling(connection)) return 0;
     switch (static_cast<EgdCommand>(input[0])) {
       case EgdCommand::kLevel:
         report_level(connection.reply());

@@ -7,6 +7,7 @@
 namespace qeep {
 
 // Serves io.qeep.Entropy, and puts the pool's figures on the board.
-void add_entropy_service(varlink::Registry& registry, Randomness& randomness, StatusBoard& board);
+void add_entropy_service(varlink::Registry& registry, Randomness& randomness, const Access& access,
+                         StatusBoard& board);
 
 }  // namespace qeep

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "daemon/keyring.h"
+#include "daemon/chores.h"
 #include "daemon/randomness.h"
 #include "daemon/varlink/registry.h"
-#include "daemon/workers/workers.h"
 
 namespace qeep {
 
-// Serves io.qeep.Keys.
-void add_keys_service(varlink::Registry& registry, Workers& workers, Keyring& keyring,
+// Serves the methods of io.qeep.Keys that manage the store.
+void add_keys_service(varlink::Registry& registry, Keyring& keyring, Chores& chores,
                       Randomness& randomness);
 
 }  // namespace qeep

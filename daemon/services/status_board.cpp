@@ -1,7 +1,5 @@
 #include "daemon/services/status_board.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/log.h"
 
 namespace qeep {
@@ -11,8 +9,8 @@ void StatusBoard::warn(const std::string& warning) {
   warnings_.push_back(warning);
 }
 
-varlink::Json StatusBoard::read() const {
-  varlink::Json status{{"sources", varlink::Json::array()}, {"warnings", warnings_}};
+protocol::DaemonStatus StatusBoard::read() const {
+  protocol::DaemonStatus status{.warnings = warnings_};
   for (const Part& part : parts_) part(status);
   return status;
 }

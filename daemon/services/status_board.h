@@ -4,20 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "daemon/varlink/answer.h"
+#include "protocol/entropy.h"
 
 namespace qeep {
 
 // Gathers GetStatus's reply from the parts of the daemon. A part never waits on a source or the
-// disk, and may append to the list "warnings". Its fields are described in entropy_service.cpp.
+// disk, and may append to the warnings.
 class StatusBoard {
  public:
-  using Part = std::function<void(varlink::Json& status)>;
+  using Part = std::function<void(protocol::DaemonStatus& status)>;
 
   void add(Part part) { parts_.push_back(std::move(part)); }
   // Logs a lasting problem and keeps it in the status.
   void warn(const std::string& warning);
-  varlink::Json read() const;
+  protocol::DaemonStatus read() const;
 
  private:
   std::vector<Part> parts_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "daemon/keyring.h"
 #include "daemon/randomness.h"
 #include "daemon/varlink/registry.h"
 #include "daemon/workers/workers.h"
@@ -8,7 +7,7 @@
 namespace qeep {
 
 // Serves io.qeep.Vrf, and puts the workers' figures on the board.
-void add_vrf_service(varlink::Registry& registry, Workers& workers, Keyring& keyring,
-                     Randomness& randomness, StatusBoard& board);
+void add_vrf_service(varlink::Registry& registry, Workers& workers, Randomness& randomness,
+                     StatusBoard& board);
 
 }  // namespace qeep

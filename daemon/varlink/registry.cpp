@@ -1,153 +1,78 @@
 #include "daemon/varlink/registry.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "base/version.h"
+#include "protocol/descriptions.h"
+#include "protocol/service.h"
 
 namespace qeep::varlink {
 namespace {
 
-constexpr std::string_view kServiceDescription = R"(# What every Varlink service offers.
-interface org.varlink.service
+using protocol::ErrorCode;
+using protocol::ErrorParameters;
 
-# Names this service and its interfaces.
-method GetInfo() -> (
-  vendor: string,
-  product: string,
-  version: string,
-  url: string,
-  interfaces: []string
-)
+std::string interface_of(const std::string& method) { return method.substr(0, method.rfind('.')); }
 
-method GetInterfaceDescription(interface: string) -> (description: string)
-
-error InterfaceNotFound (interface: string)
-error MethodNotFound (method: string)
-error MethodNotImplemented (method: string)
-error InvalidParameter (parameter: string, reason: ?string)
-error PermissionDenied (reason: ?string)
-error ExpectedMore ()
-error ExpectedUpgrade ()
-)";
-
-std::string without_comments(std::string_view description) {
-  std::istringstream lines{std::string{description}};
-  std::string text;
-  for (std::string line; std::getline(lines, line);) text += '\n' + line.substr(0, line.find('#'));
-  return text + '\n';
-}
-
-// The text from just after `opening`, searched from `place`, up to `closing`. Moves `place` on.
-std::optional<std::string> between(const std::string& text, std::size_t& place,
-                                   std::string_view opening, char closing) {
-  const std::size_t found = text.find(opening, place);
-  if (found == std::string::npos) return std::nullopt;
-  const std::size_t start = found + opening.size();
-  place = text.find(closing, start);
-  return text.substr(start, place - start);
+protocol::Refusal interface_not_found(const std::string& name) {
+  return refusal(ErrorCode::kInterfaceNotFound, ErrorParameters{.interface = name});
 }
 
 }  // namespace
 
-Registry::Registry() {
-  add(kServiceDescription,
-      {{"GetInfo", [this](Call& call) { get_info(call); }},
-       {"GetInterfaceDescription", [this](Call& call) { get_description(call); }}});
+Registry::Registry(const Access& access) : access_{access} {
+  using protocol::GetInfo;
+  using Describe = protocol::GetInterfaceDescription;
+  add<GetInfo>([this](GetInfo /*none*/, Call& /*call*/) {
+    return GetInfo::Reply{"The qeep authors", "qeep", std::string{version()}, "man:qeepd(8)",
+                          interfaces()};
+  });
+  add<Describe>([this](const Describe& asked, Call& /*call*/) -> Outcome<Describe::Reply> {
+    for (const auto& [name, text] : protocol::descriptions()) {
+      if (name == asked.interface && std::ranges::count(interfaces(), name) != 0) {
+        return Describe::Reply{std::string{text}};
+      }
+    }
+    return interface_not_found(asked.interface);
+  });
 }
 
-std::vector<Registry::Field> Registry::parse_fields(const std::string& list) {
-  const std::map<std::string, Value> kinds{
-      {"bool", false}, {"int", std::int64_t{}}, {"string", std::string{}}};
-  std::string words = list;
-  std::ranges::replace_if(words, [](char c) { return c == ':' || c == ','; }, ' ');
-  std::istringstream stream{words};
-  std::vector<Field> fields;
-  for (std::string name, type; stream >> name >> type;) {
-    const bool optional = type.starts_with('?');
-    const auto kind = kinds.find(type.substr(optional ? 1 : 0));
-    QEEP_CHECK(kind != kinds.end());
-    fields.push_back({name, kind->second.index(), optional});
-  }
-  return fields;
+void Registry::add_row(std::string_view method, Row row) {
+  QEEP_CHECK(rows_.emplace(method, std::move(row)).second);
 }
 
-void Registry::add(std::string_view description, Handlers handlers,
-                   const std::vector<std::string>& upgrading) {
-  const std::string text = without_comments(description);
-  std::size_t place = 0;
-  const std::string interface = between(text, place, "\ninterface ", '\n').value();
-  descriptions_.emplace(interface, description);
-  while (const auto name = between(text, place, "\nmethod ", '(')) {
-    auto handler = handlers.extract(*name);
-    QEEP_CHECK(!handler.empty());
-    methods_.emplace(interface + '.' + *name,
-                     Method{parse_fields(between(text, place, "(", ')').value()),
-                            std::move(handler.mapped()), std::ranges::count(upgrading, *name) > 0});
-  }
-  QEEP_CHECK(handlers.empty());
+void Registry::add_refused(std::string_view method, const protocol::Refusal& refusal) {
+  add_row(method, {[answer = Answer{refusal}](Connection&, Request&) { return answer; }});
 }
 
-std::optional<Answer> Registry::check(const Method& method, const Request& request) {
-  if (method.upgrades && !request.upgrade) {
-    return Answer::failure("org.varlink.service.ExpectedUpgrade", Json::object());
-  }
-  if (request.upgrade && !method.upgrades) {
-    return Answer::invalid_parameter("upgrade", "this method does not switch protocols");
-  }
-  for (const Parameter& given : request.parameters) {
-    if (std::ranges::count(method.fields, given.name, &Field::name) == 0 ||
-        std::ranges::count(request.parameters, given.name, &Parameter::name) > 1) {
-      return Answer::invalid_parameter(given.name);
+std::vector<std::string> Registry::interfaces() const {
+  std::vector<std::string> names;
+  for (const auto& [method, row] : rows_) {
+    if (names.empty() || names.back() != interface_of(method)) {
+      names.push_back(interface_of(method));
     }
   }
-  for (const Field& field : method.fields) {
-    const Value* value = request.find(field.name);
-    if (value ? value->index() != field.alternative : !field.optional) {
-      return Answer::invalid_parameter(field.name);
-    }
+  return names;
+}
+
+protocol::Served<const Registry::Row*> Registry::find(const Request& request) const {
+  const auto found = rows_.find(request.method);
+  if (found == rows_.end()) {
+    const std::string interface = interface_of(request.method);
+    if (std::ranges::count(interfaces(), interface) == 0) return interface_not_found(interface);
+    return refusal(ErrorCode::kMethodNotFound, ErrorParameters{.method = request.method});
   }
-  return std::nullopt;
+  const Row& row = found->second;
+  if (row.upgrades == request.upgrade) return &row;
+  if (row.upgrades) return refusal(ErrorCode::kExpectedUpgrade, ErrorParameters{});
+  return protocol::invalid_parameter("upgrade", "this method does not switch protocols");
 }
 
-Answer Registry::not_found(const std::string& method) const {
-  const std::string interface = method.substr(0, method.rfind('.'));
-  if (descriptions_.contains(interface)) {
-    return Answer::failure("org.varlink.service.MethodNotFound", {{"method", method}});
-  }
-  return Answer::failure("org.varlink.service.InterfaceNotFound", {{"interface", interface}});
-}
-
-void Registry::dispatch(Connection& connection, const Request& request) const {
-  Call call{connection, request};
-  const auto method = methods_.find(request.method);
-  if (method == methods_.end()) {
-    call.answer(not_found(request.method));
-  } else if (const auto complaint = check(method->second, request)) {
-    call.answer(*complaint);
-  } else {
-    method->second.handler(call);
-  }
-}
-
-void Registry::get_info(Call& call) const {
-  Json interfaces = Json::array();
-  for (const auto& [name, description] : descriptions_) interfaces.push_back(name);
-  call.answer(Answer::success({{"vendor", "The qeep authors"},
-                               {"product", "qeep"},
-                               {"version", version()},
-                               {"url", "man:qeepd(8)"},
-                               {"interfaces", interfaces}}));
-}
-
-void Registry::get_description(Call& call) const {
-  const auto& interface = call.get<std::string>("interface");
-  const auto found = descriptions_.find(interface);
-  call.answer(
-      found == descriptions_.end()
-          ? Answer::failure("org.varlink.service.InterfaceNotFound", {{"interface", interface}})
-          : Answer::success({{"description", found->second}}));
+void Registry::dispatch(Connection& connection, Request request) const {
+  const auto row = find(request);
+  const std::optional<Answer> answer =
+      row ? (*row)->serve(connection, request) : Answer{row.error()};
+  if (answer && !request.oneway) connection.reply().append(bytes_of(answer->text()));
 }
 
 }  // namespace qeep::varlink

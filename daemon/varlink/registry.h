@@ -4,45 +4,54 @@
 #include <map>
 
 #include "daemon/varlink/call.h"
+#include "daemon/varlink/parameters.h"
 
 namespace qeep::varlink {
 
-using Handler = std::function<void(Call&)>;
-using Handlers = std::map<std::string, Handler, std::less<>>;
-
-// The interfaces that the socket serves, org.varlink.service among them. A call's parameters are
-// checked against the same description that clients read, so the two cannot drift apart.
+// The methods that the socket serves, those of org.varlink.service among them. A handler runs only
+// once the call's parameters fit its method, and the caller has the right that the method declares.
 class Registry {
  public:
-  Registry();
+  explicit Registry(const Access& access);
   Registry(const Registry&) = delete;
   Registry& operator=(const Registry&) = delete;
 
-  // Each method of `description` has its handler. Only those in `upgrading` take "upgrade".
-  void add(std::string_view description, Handlers handlers,
-           const std::vector<std::string>& upgrading = {});
-  void dispatch(Connection& connection, const Request& request) const;
+  // `handler` is called as Outcome<M::Reply>(M&& parameters, Call& call).
+  template <protocol::Method M, typename Handler>
+  void add(Handler handler) {
+    const auto serve = [this, handler](Connection& connection, Request& request) {
+      return serve_call<M>(handler, connection, request).take_answer();
+    };
+    add_row(M::kName, {serve, protocol::kUpgrades<M>});
+  }
+  // For a method that this daemon is not set up to serve.
+  void add_refused(std::string_view method, const protocol::Refusal& refusal);
+
+  void dispatch(Connection& connection, Request request) const;
 
  private:
-  struct Field {
-    std::string name;
-    std::size_t alternative;  // Of Value.
-    bool optional;
-  };
-  struct Method {
-    std::vector<Field> fields;
-    Handler handler;
-    bool upgrades;
+  struct Row {
+    std::function<std::optional<Answer>(Connection&, Request&)> serve;
+    bool upgrades = false;
   };
 
-  static std::vector<Field> parse_fields(const std::string& list);
-  static std::optional<Answer> check(const Method& method, const Request& request);
-  Answer not_found(const std::string& method) const;
-  void get_info(Call& call) const;
-  void get_description(Call& call) const;
+  template <typename M, typename Handler>
+  Outcome<typename M::Reply> serve_call(const Handler& handler, Connection& connection,
+                                        Request& request) const {
+    M parameters = QEEP_TRY(take_parameters<M>(request));
+    Grant grant = QEEP_TRY(access_.check(parameters.right(), connection.peer()));
+    Call call{connection, request.oneway ? Way::kOneWay : Way::kTwoWay, std::move(grant)};
+    Outcome<typename M::Reply> outcome = handler(std::move(parameters), call);
+    QEEP_CHECK(outcome.is_answered() != (call.is_deferred() || connection.is_paused()));
+    return outcome;
+  }
 
-  std::map<std::string, std::string, std::less<>> descriptions_;
-  std::map<std::string, Method, std::less<>> methods_;
+  void add_row(std::string_view method, Row row);
+  protocol::Served<const Row*> find(const Request& request) const;
+  std::vector<std::string> interfaces() const;
+
+  const Access& access_;
+  std::map<std::string, Row, std::less<>> rows_;
 };
 
 }  // namespace qeep::varlink

@@ -31,7 +31,7 @@ class RequestReader {
   }
   bool start_array(std::size_t /*size*/) {
     // A wrong value is reported after the depth, which is the more useful complaint.
-    well_formed_ = value(OtherValue{}) && well_formed_;
+    well_formed_ = value(List{}) && well_formed_;
     return descend();
   }
   bool end_object() { return ascend(); }
@@ -58,7 +58,9 @@ class RequestReader {
  private:
   bool descend() { return ++depth_ <= kMaxDepth; }
   bool ascend() {
-    if (--depth_ == 1) in_parameters_ = false;
+    --depth_;
+    if (depth_ == 2) in_list_ = false;
+    if (depth_ == 1) in_parameters_ = false;
     return true;
   }
 
@@ -66,9 +68,30 @@ class RequestReader {
     if (depth_ == 0) return false;
     if (depth_ == 1) return member(std::move(given));
     if (depth_ == 2 && in_parameters_ && request_.parameters.size() < kMaxParameters) {
+      in_list_ = std::holds_alternative<List>(given);
       request_.parameters.push_back({key_, std::move(given)});
+    } else if (depth_ == 3 && in_list_) {
+      add_item(std::move(given));
     }
     return true;
+  }
+
+  void add_item(Value given) {
+    Value& list = request_.parameters.back().value;
+    if (list_items_ == kMaxListItems) {
+      list = OtherValue{};
+      in_list_ = false;
+      return;
+    }
+    ++list_items_;
+    const auto as_item = []<typename T>(T& held) -> ListItem {
+      if constexpr (std::is_same_v<T, List> || std::is_null_pointer_v<T>) {
+        return OtherValue{};
+      } else {
+        return std::move(held);
+      }
+    };
+    std::get<List>(list).push_back(std::visit(as_item, given));
   }
 
   bool member(Value given) {
@@ -91,6 +114,8 @@ class RequestReader {
   std::string key_;
   std::size_t depth_ = 0;
   bool in_parameters_ = false;
+  bool in_list_ = false;  // The last parameter is a list, and is still open.
+  std::size_t list_items_ = 0;
   bool well_formed_ = true;
 };
 

@@ -1,63 +1,73 @@
 #include "daemon/workers/jobs.h"
 
-#include "vrfd/replies.h"
-
 namespace qeep {
 namespace {
 
+using protocol::Served;
 using varlink::Answer;
 
-Answer answer_schedule(const Vrf& vrf, const ScheduleJob& job) {
-  const auto lottery = Lottery::make(job.rules);
-  if (!lottery) {
-    const std::string& reason = lottery.error().message;
-    return Answer::invalid_parameter(reason.substr(0, reason.find(':')), reason);
+Served<protocol::LeaderSlots> run_schedule(const Vrf& vrf, const ScheduleJob& job) {
+  const protocol::Schedule& asked = job.asked;
+  LotteryRules rules{asked.nonce, asked.stake};
+  rules.f = asked.f.value_or(rules.f);
+  rules.d = asked.d.value_or(rules.d);
+  rules.tpraos = asked.tpraos.value_or(false);
+  rules.epoch_start = asked.epoch_start.value_or(asked.first_slot);
+  const auto lottery = Lottery::make(rules);
+  if (!lottery) return protocol::invalid_parameter(lottery.error().rule, lottery.error().message);
+  QEEP_TRY(protocol::or_invalid("first_slot", lottery->check_range(asked.first_slot, asked.slots)));
+
+  protocol::LeaderSlots reply{.public_key = job.key->public_key,
+                              .expected = lottery->expected_wins(asked.first_slot, asked.slots)};
+  if (asked.proofs == true) reply.proofs.emplace();
+  for (const auto& [slot, proven] :
+       lottery->run(vrf, *job.key->vrf, asked.first_slot, asked.slots)) {
+    reply.add({slot, copy_of(proven.proof), copy_of(proven.output)});
   }
-  if (const Status range = lottery->check_range(job.first_slot, job.slots); !range) {
-    return Answer::invalid_parameter("first_slot", range.error().message);
-  }
-  return Answer::success_text(schedule_json(
-      job.key->public_key, lottery->run(vrf, *job.key->vrf, job.first_slot, job.slots),
-      lottery->expected_wins(job.first_slot, job.slots), job.proofs));
+  return reply;
 }
 
 // One job's parameters as bytes, and its answer if that is known before the batch has run.
 struct Prepared {
   Bytes public_key, input, proof;
   std::optional<Answer> answer;
-
-  bool decode(std::string_view name, const std::string& hex, Bytes& bytes) {
-    Result<Bytes> decoded = from_hex(hex).at(name);
-    if (!decoded) {
-      answer = Answer::invalid_parameter(name, decoded.error().message);
-      return false;
-    }
-    bytes = *std::move(decoded);
-    return true;
-  }
 };
 
+Served<Prepared> prepare(const Vrf& vrf, const Job& job) {
+  Prepared prepared;
+  if (const auto* prove = std::get_if<ProveJob>(&job)) {
+    prepared.input = QEEP_TRY(decode_parameter("input", prove->input));
+  } else if (const auto* verify = std::get_if<VerifyJob>(&job)) {
+    prepared.public_key = QEEP_TRY(decode_parameter("public_key", verify->asked.public_key));
+    prepared.input = QEEP_TRY(decode_parameter("input", verify->asked.input));
+    prepared.proof = QEEP_TRY(decode_parameter("proof", verify->asked.proof));
+  } else if (const auto* work = std::get_if<LoneJob>(&job)) {
+    prepared.answer = (*work)();
+  } else {
+    prepared.answer = Answer{run_schedule(vrf, std::get<ScheduleJob>(job))};
+  }
+  return prepared;
+}
+
 }  // namespace
+
+Served<Bytes> decode_parameter(std::string_view name, const protocol::Hex& hex) {
+  return protocol::or_invalid(name, from_hex(hex).at(name));
+}
 
 std::vector<Answer> answer_jobs(const Vrf& vrf, std::span<const Job> jobs) {
   std::vector<Prepared> prepared(jobs.size());
   std::vector<ProveRequest> to_prove;
   std::vector<VerifyRequest> to_verify;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
+    Served<Prepared> made = prepare(vrf, jobs[i]);
     Prepared& p = prepared[i];
+    p = made ? *std::move(made) : Prepared{.answer = Answer{made.error()}};
+    if (p.answer) continue;
     if (const auto* prove = std::get_if<ProveJob>(&jobs[i])) {
-      if (p.decode("input", prove->input, p.input)) {
-        to_prove.push_back({&*prove->key->vrf, p.input, prove->fresh});
-      }
-    } else if (const auto* verify = std::get_if<VerifyJob>(&jobs[i])) {
-      if (p.decode("public_key", verify->public_key, p.public_key) &&
-          p.decode("input", verify->input, p.input) && p.decode("proof", verify->proof, p.proof)) {
-        to_verify.push_back({verify->suite, p.public_key, p.input, p.proof});
-      }
-    } else if (const auto* work = std::get_if<LoneJob>(&jobs[i])) {
-      p.answer = (*work)();
+      to_prove.push_back({&*prove->key->vrf, p.input, prove->fresh});
     } else {
-      p.answer = answer_schedule(vrf, std::get<ScheduleJob>(jobs[i]));
+      to_verify.push_back({std::get<VerifyJob>(jobs[i]).suite, p.public_key, p.input, p.proof});
     }
   }
 
@@ -71,10 +81,11 @@ std::vector<Answer> answer_jobs(const Vrf& vrf, std::span<const Job> jobs) {
     if (prepared[i].answer) {
       answers.push_back(*std::move(prepared[i].answer));
     } else if (const auto* prove = std::get_if<ProveJob>(&jobs[i])) {
-      answers.push_back(
-          Answer::success_text(proof_json(prove->key->public_key, prepared[i].input, *proof++)));
+      const Proven& made = *proof++;
+      answers.emplace_back(ProveJob::Reply{prove->key->public_key, std::move(prepared[i].input),
+                                           copy_of(made.proof), copy_of(made.output)});
     } else {
-      answers.push_back(Answer::success_text(verdict_json(*verdict++)));
+      answers.emplace_back(VerifyJob::Reply::of(*verdict++));
     }
   }
   return answers;

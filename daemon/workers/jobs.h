@@ -1,43 +1,44 @@
-// The work behind io.qeep.Vrf, from a call's parameters to its answer. Any thread may do it.
+// The work that calls leave to the workers, from the parameters to the answer. Any thread may do
+// it.
 #pragma once
 
 #include <functional>
-#include <variant>
 
 #include "daemon/varlink/answer.h"
 #include "keys/key_store.h"
+#include "protocol/vrf.h"
 #include "vrfd/cardano/schedule.h"
 
 namespace qeep {
 
-// Bytes are still hex here: decoding a large input is work too.
 struct ProveJob {
+  using Reply = protocol::ProvenInput;
   std::shared_ptr<const StoredKey> key;
-  std::string input;
+  protocol::Hex input;
   SecretBytes fresh;
 };
 
 struct VerifyJob {
+  using Reply = protocol::ProofVerdict;
   Suite suite;
-  std::string public_key;
-  std::string input;
-  std::string proof;
+  protocol::VerifyProof asked;
 };
 
 struct ScheduleJob {
+  using Reply = protocol::LeaderSlots;
   std::shared_ptr<const StoredKey> key;
-  LotteryRules rules;
-  std::uint64_t first_slot;
-  std::uint64_t slots;
-  bool proofs;
+  protocol::Schedule asked;
 };
 
-// A signature or an encapsulation of io.qeep.Keys, which shares no work with any other job.
+// Work that gains nothing from company, such as a signature.
 using LoneJob = std::function<varlink::Answer()>;
 
 using Job = std::variant<ProveJob, VerifyJob, ScheduleJob, LoneJob>;
 
-// One answer for each job, in order. Proofs batch lanes, and so do verifications.
+// One answer for each job, in order. Proofs share lanes, and so do verifications.
 std::vector<varlink::Answer> answer_jobs(const Vrf& vrf, std::span<const Job> jobs);
+
+// The bytes of the parameter with this name.
+protocol::Served<Bytes> decode_parameter(std::string_view name, const protocol::Hex& hex);
 
 }  // namespace qeep

@@ -20,14 +20,10 @@ Workers::Workers(EventLoop& loop, const Vrf& vrf, std::size_t threads)
   }
 }
 
-void Workers::submit(varlink::Call& call, Job job, std::size_t cost) {
-  if (!call.connection().has_room(cost)) {
-    call.answer(varlink::Answer::over_allowance());
-    return;
-  }
+void Workers::add(varlink::Call& call, varlink::LateAnswer late, Job job) {
   if (arrived_.empty()) loop_.at_end_of_turn([this] { hand_over(); });
   arrived_.push_back({call.peer().uid, reinterpret_cast<std::uintptr_t>(&call.connection()),
-                      call.defer(Order::kOverlap, cost), std::move(job)});
+                      std::move(late), std::move(job)});
 }
 
 WorkCounts Workers::counts() const {
@@ -55,7 +51,8 @@ Workers::Batch Workers::take_batch() {
     if (next.late.abandoned()) continue;
     batch.places.push_back(std::move(next.late));
     const Job& job = batch.jobs.emplace_back(std::move(next.job));
-    if (const auto* schedule = std::get_if<ScheduleJob>(&job)) counts_.slots += schedule->slots;
+    if (const auto* schedule = std::get_if<ScheduleJob>(&job))
+      counts_.slots += schedule->asked.slots;
     if (runs_alone(job)) break;
     ++(std::holds_alternative<ProveJob>(job) ? counts_.proofs : counts_.verifications);
   }

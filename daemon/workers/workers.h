@@ -1,6 +1,7 @@
-// The temporal merge for proofs. The loop's thread hands over, at the end of its turn, all the jobs
-// that came in during it. Each free worker then takes a part of whatever waits, from any clients,
-// and runs it as one batch. Nothing waits for company, and users take turns.
+// Threads for the calls that compute, and the temporal merge for proofs. The loop's thread hands
+// over, at the end of its turn, all the jobs that came in during it. Each free worker then takes a
+// part of whatever waits, from any clients, and runs it as one batch. Nothing waits for company,
+// and users take turns.
 #pragma once
 
 #include <condition_variable>
@@ -32,8 +33,21 @@ class Workers {
  public:
   Workers(EventLoop& loop, const Vrf& vrf, std::size_t threads);
 
-  // Defers the call, or refuses it if its user has no room for `cost` bytes.
-  void submit(varlink::Call& call, Job job, std::size_t cost);
+  // Both defer the call, or refuse it if its user has no room for `cost` bytes.
+  template <typename TypedJob>
+  protocol::Served<varlink::Deferred<typename TypedJob::Reply>> submit(varlink::Call& call,
+                                                                       TypedJob job,
+                                                                       std::size_t cost) {
+    return defer_to<typename TypedJob::Reply>(call, std::move(job), cost);
+  }
+  // `work` returns the reply, or a Served one.
+  template <typename Reply, typename Work>
+  protocol::Served<varlink::Deferred<Reply>> run(varlink::Call& call, Work work, std::size_t cost) {
+    const auto answer = [work = std::move(work)] {
+      return varlink::Answer{protocol::Served<Reply>{work()}};
+    };
+    return defer_to<Reply>(call, LoneJob{answer}, cost);
+  }
 
   const Vrf& vrf() const { return vrf_; }
   std::size_t threads() const { return threads_.size(); }
@@ -51,6 +65,15 @@ class Workers {
     std::vector<Job> jobs;
   };
 
+  template <typename Reply>
+  protocol::Served<varlink::Deferred<Reply>> defer_to(varlink::Call& call, Job job,
+                                                      std::size_t cost) {
+    QEEP_TRY(call.check_room(cost));
+    auto later = call.defer<Reply>(Order::kOverlap, cost);
+    add(call, later.untyped(), std::move(job));
+    return later;
+  }
+  void add(varlink::Call& call, varlink::LateAnswer late, Job job);
   void hand_over();
   void work(const std::stop_token& stop);
   Batch take_batch();

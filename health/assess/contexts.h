@@ -9,6 +9,8 @@
 
 namespace qeep::estimators {
 
+enum class IfNew : std::uint8_t { kSkip, kAdd };
+
 // Maps a number under 2^24 and a symbol to a value, which is 0 until it is set.
 class PairMap {
  public:
@@ -18,12 +20,12 @@ class PairMap {
   void prefetch(std::uint32_t number, std::uint8_t symbol) const {
     __builtin_prefetch(&slots_[home_of(key_of(number, symbol))]);
   }
-  // The caller must leave the value above 0. With `may_add` false, one that is 0 gives null.
-  std::uint32_t* edit(std::uint32_t number, std::uint8_t symbol, bool may_add) {
+  // The caller must leave the value above 0. A pair that is skipped gives null.
+  std::uint32_t* edit(std::uint32_t number, std::uint8_t symbol, IfNew if_new) {
     const std::uint32_t key = key_of(number, symbol);
     Slot* slot = &slots_[find(key)];
     if (slot->value != 0) return &slot->value;
-    if (!may_add) return nullptr;
+    if (if_new == IfNew::kSkip) return nullptr;
     if (++used_ > slots_.size() / 2) {
       grow();
       slot = &slots_[find(key)];
@@ -85,17 +87,18 @@ class Contexts {
   }
   std::uint32_t add(std::uint32_t shorter, std::uint8_t older) {
     followers_.emplace_back();
-    return *numbers_.edit(shorter, older, true) = static_cast<std::uint32_t>(followers_.size());
+    const auto context = static_cast<std::uint32_t>(followers_.size());
+    *numbers_.edit(shorter, older, IfNew::kAdd) = context;
+    return context;
   }
   const Followers& followers(std::uint32_t context) const { return followers_[context - 1]; }
 
-  // Counts `symbol` after `context`, unless it is new there and not `may_add`. Returns whether it
-  // was added.
-  bool count(std::uint32_t context, std::uint8_t symbol, bool may_add) {
+  // Counts `symbol` after `context`. Returns whether it was added there.
+  bool count(std::uint32_t context, std::uint8_t symbol, IfNew if_new) {
     Followers& followers = followers_[context - 1];
     if (followers.first_count == 0) followers.first = symbol;
     std::uint32_t* count =
-        symbol == followers.first ? &followers.first_count : counts_.edit(context, symbol, may_add);
+        symbol == followers.first ? &followers.first_count : counts_.edit(context, symbol, if_new);
     if (count == nullptr) return false;
     if (std::pair{++*count, symbol} > std::pair{followers.best_count, followers.best}) {
       followers.best_count = *count;

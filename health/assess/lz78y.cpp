@@ -33,7 +33,7 @@ class SymbolDictionary {
         if (size_ == kLzDictionarySize) continue;
         ++size_;
       }
-      contexts_.count(path[length], data[i], true);
+      contexts_.count(path[length], data[i], IfNew::kAdd);
     }
     return best.best_count != 0 && best.best == data[i];
   }

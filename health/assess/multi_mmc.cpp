@@ -55,7 +55,7 @@ class SymbolModels {
       } else {
         return;
       }
-      if (contexts.count(context, symbol, has_room)) ++entries;
+      if (contexts.count(context, symbol, has_room ? IfNew::kAdd : IfNew::kSkip)) ++entries;
     }
   };
 

@@ -22,19 +22,19 @@ std::vector<double> proportions_of(const estimators::Symbols& symbols) {
 
 class Bins {
  public:
-  // With `merge`, outcomes share bins, from the least expected up, until each bin expects 5.
-  Bins(const std::vector<double>& expected, bool merge) : bin_of_(expected.size()) {
+  // Outcomes share bins, from the least expected up, until each bin expects `fewest`.
+  Bins(const std::vector<double>& expected, double fewest) : bin_of_(expected.size()) {
     std::vector<std::size_t> order(expected.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t outcome) { return expected[outcome]; });
     for (const std::size_t outcome : order) {
-      if (expected_.empty() || !merge || expected_.back() >= kFewestExpected) {
+      if (expected_.empty() || expected_.back() >= fewest) {
         expected_.push_back(0);
       }
       bin_of_[outcome] = expected_.size() - 1;
       expected_.back() += expected[outcome];
     }
-    if (!merge || expected_.size() < 2 || expected_.back() >= kFewestExpected) return;
+    if (expected_.size() < 2 || expected_.back() >= fewest) return;
     expected_[expected_.size() - 2] += expected_.back();
     expected_.pop_back();
     for (std::size_t& bin : bin_of_) bin = std::min(bin, expected_.size() - 1);
@@ -78,7 +78,7 @@ ChiSquare independence_of_bits(ByteView bits, std::span<const double> p) {
     const int ones = std::popcount(tuple);
     expected[tuple] = std::pow(p[1], ones) * std::pow(p[0], length - ones) * tuples_of(length);
   }
-  const Bins bins{expected, false};
+  const Bins bins{expected, 0};
   const auto tuple_at = [&](std::size_t i) {
     const ByteView tuple = bits.subspan(i * length, length);
     return std::accumulate(tuple.begin(), tuple.end(), 0,
@@ -98,7 +98,7 @@ ChiSquare independence(const estimators::Symbols& symbols) {
   for (const double first : p) {
     for (const double second : p) expected.push_back(first * second * static_cast<double>(pairs));
   }
-  const Bins bins{expected, true};
+  const Bins bins{expected, kFewestExpected};
   const auto pair_at = [&](std::size_t i) { return values[2 * i] * p.size() + values[2 * i + 1]; };
   return chi_square_of(bins.score(pairs, pair_at), bins.count() - symbols.alphabet);
 }
@@ -107,7 +107,7 @@ ChiSquare goodness_of_fit(const estimators::Symbols& symbols) {
   const std::size_t length = symbols.values.size() / kFitParts;
   std::vector<double> expected = proportions_of(symbols);
   for (double& count : expected) count *= static_cast<double>(length);
-  const Bins bins{expected, symbols.alphabet > 2};
+  const Bins bins{expected, symbols.alphabet > 2 ? kFewestExpected : 0};
   double score = 0;
   for (std::size_t part = 0; part < kFitParts; ++part) {
     score += bins.score(length, [&](std::size_t i) { return symbols.values[part * length + i]; });

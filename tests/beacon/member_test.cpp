@@ -202,12 +202,12 @@ TEST_F(Ceremonial, ResharingKeepsTheKeyAndErasesTheOldShares) {
   EXPECT_FALSE(member(0).share());
   EXPECT_TRUE(std::ranges::search(machines[0].disk, old_share.bytes()).empty());
 
-  Json record = record_document(member(7).state().record);
+  Document record = Document::parse(json::encode(protocol::BeaconRecord{member(7).state().record}));
   Ceremonies audit;
   const RecordVerdict verdict = must(check_record_document(record, audit, random));
   EXPECT_TRUE(verdict.valid && verdict.certified.size() == 2) << verdict.reason;
   for (const std::size_t missing : {0, 3, 7, 9}) {
-    Json partial = record;
+    Document partial = record;
     partial["messages"].erase(missing);
     Ceremonies again;
     EXPECT_FALSE(must(check_record_document(partial, again, random)).valid) << missing;

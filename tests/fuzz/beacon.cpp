@@ -198,10 +198,11 @@ Texts document_seeds() {
   const Chain& chain = *couple().chain;
   const Member& member = *couple().members[0];
   const Proof& proof = couple().first_proof;
-  const std::string round = round_document(chain, 1, proof, *chain.verify(1, proof)).dump();
+  const std::string round = json::encode(round_document(chain, 1, proof, *chain.verify(1, proof)));
   return {round, '[' + round + "]\r\n" + round,
-          info_document(chain, *member.current()->certified()).dump(),
-          record_document(std::span{member.state().record}.first(3)).dump()};
+          json::encode(info_document(chain, *member.current()->certified())),
+          json::encode(protocol::BeaconRecord{
+              {member.state().record.begin(), member.state().record.begin() + 3}})};
 }
 
 const Parser kMessage{"beacon", check_message, message_seeds, "", 1000};

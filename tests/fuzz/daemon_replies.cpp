@@ -55,8 +55,8 @@ void check_stream(Input input) {
   const std::string& path = impostor.will_say(pieces_of(input.rest(), cuts));
   auto stream = client::ByteStream::open(path, {});
   if (!accepted(stream)) return;
-  const auto reply = client::Json::parse(input.until('\0'));
-  QEEP_CHECK(reply.is_object() && !reply.value("error", client::Json{}).is_string());
+  const auto reply = nlohmann::ordered_json::parse(input.until('\0'));
+  QEEP_CHECK(reply.is_object() && !reply.value("error", nlohmann::ordered_json{}).is_string());
 
   // Bytes are handed on only after a header that announces exactly those.
   for (auto status = stream->receive(bytes); accepted(status); status = stream->receive(bytes)) {
@@ -74,35 +74,38 @@ Texts stream_seeds() {
               '\0'};
 }
 
-client::Json sample_report() {
+nlohmann::ordered_json sample_report() {
   BlockFigures figures{
       {.samples = 100'000, .bits = 1, .distinct = 2, .literal = {0.9}}, {0, 1}, {-0.02}};
   figures.assessment.bitstring = figures.assessment.literal;
-  return client::Json::parse(
+  return nlohmann::ordered_json::parse(
       R"({"version":"1","time":9000,"sources":[{"status":{"name":"a","kind":"file",)"
       R"("place":"a","state":"failed","reason":"b","bits":1,"claim":0.5,"entropy":0.5,)"
-      R"("credit":true,"required":false,"samples_read":7,"samples_left":90000},)"
+      R"("credit":true,"required":false,"samples_read":7,)"
+      R"("bits_credited":1,"alarms":1,"seeds":1,"reads":1,"samples_left":90000},)"
       R"("alarms":[{"time":80,"test":"c","description":"d"}],)"
-      R"("assessments":[{"time":70,"h_assessed":0.9}],"latest":)" +
+      R"("assessments":[{"time":70,"samples":9,"h_assessed":0.9}],"latest":)" +
       encode_figures(figures) + "}]}");
 }
 
 // Few mutations of a report's text leave a report. So each line of the input names a part of a
 // whole one, by its first byte, and gives the JSON that replaces it.
 void check_report(Input input) {
-  static const client::Json sample = sample_report();
-  client::Json reply = sample;
+  static const nlohmann::ordered_json sample = sample_report();
+  nlohmann::ordered_json reply = sample;
   for (int edits = 0; edits < 8 && !input.rest().empty(); ++edits) {
     std::vector parts{&reply};
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (!parts[i]->is_structured()) continue;
-      for (client::Json& child : *parts[i]) parts.push_back(&child);
+      for (nlohmann::ordered_json& child : *parts[i]) parts.push_back(&child);
     }
-    client::Json* part = parts[input.byte() % parts.size()];
-    auto value = client::Json::parse(input.until('\n'), nullptr, false);
+    nlohmann::ordered_json* part = parts[input.byte() % parts.size()];
+    auto value = nlohmann::ordered_json::parse(input.until('\n'), nullptr, false);
     if (!value.is_discarded()) *part = std::move(value);
   }
-  const auto live = report::read_live_report(reply);
+  const auto decoded = json::decode<protocol::GetReport::Reply>(reply.dump());
+  if (!accepted(decoded)) return;
+  const auto live = report::read_live_report(*decoded);
   if (!accepted(live)) return;
   QEEP_CHECK(!to_text(*live).empty());
   QEEP_CHECK(to_html(*live).find("<script") == std::string::npos);

@@ -51,8 +51,8 @@ std::vector<Bytes> pieces_of(std::string_view text, std::uint8_t seed);
 std::string scratch_path(std::string_view name);
 
 // Whether there is a value. If not, there must be a message.
-template <typename T>
-bool accepted(const Result<T>& result) {
+template <typename T, typename E>
+bool accepted(const Result<T, E>& result) {
   QEEP_CHECK(result.ok() || !result.error().message.empty());
   return result.ok();
 }

@@ -5,9 +5,10 @@
 #include "daemon/server/server.h"
 #include "daemon/services/egd.h"
 #include "daemon/services/entropy_service.h"
+#include "daemon/services/key_use_service.h"
 #include "daemon/services/keys_service.h"
 #include "daemon/services/vrf_service.h"
-#include "daemon/varlink/protocol.h"
+#include "daemon/varlink/framing.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace qeep::fuzz {
@@ -17,9 +18,10 @@ namespace qeep::fuzz {
 class ServedDaemon {
  public:
   ServedDaemon() {
-    add_entropy_service(registry_, randomness_, board_);
-    add_keys_service(registry_, workers_, keyring_, randomness_);
-    add_vrf_service(registry_, workers_, keyring_, randomness_, board_);
+    add_entropy_service(registry_, randomness_, access_, board_);
+    add_keys_service(registry_, keyring_, chores_, randomness_);
+    add_key_use_service(registry_, workers_);
+    add_vrf_service(registry_, workers_, randomness_, board_);
     server_.serve(*Listener::bind(scratch_path("varlink")),
                   [this] { return varlink::make_protocol(registry_); });
     server_.serve(*Listener::bind(scratch_path("egd")),
@@ -43,9 +45,11 @@ class ServedDaemon {
   EventLoop loop_;
   Randomness randomness_{loop_};
   StatusBoard board_;
-  Keyring keyring_{loop_, make_keys(), board_};
+  Keyring keyring_{make_keys(), board_};
+  Access access_{keyring_};
+  Chores chores_{loop_};
   Workers workers_{loop_, Vrf::best(), 2};
-  varlink::Registry registry_;
+  varlink::Registry registry_{access_};
   Server server_{loop_, 64};
   std::jthread thread_;
 };

@@ -6,15 +6,15 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/protocol.h"
 #include "base/text.h"
 #include "client/socket.h"
+#include "protocol/byte_stream.h"
 #include "tests/fuzz/served_daemon.h"
 
 namespace qeep::fuzz {
 namespace {
 
-using varlink::Json;
+using Json = nlohmann::ordered_json;
 using varlink::Request;
 
 // Appends what comes within the time. False once the daemon has closed.

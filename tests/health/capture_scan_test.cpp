@@ -40,7 +40,7 @@ TEST(Assessment, ThreadsDoNotChangeItAndProgressReachesTheEnd) {
 }
 
 TEST(Assessment, AStopEndsItWithAnError) {
-  std::stop_source source;
+  static std::stop_source source;  // On the stack, g++ 12 takes it for uninitialized at -Og.
   int steps = 0;
   const Work work{1, source.get_token(), [&](double) { steps += source.request_stop() ? 1 : 100; }};
   EXPECT_EQ(test::error_of(assess(test::simulated(20'000, 1), 8, work)),

@@ -10,6 +10,8 @@ import subprocess
 import time
 from pathlib import Path
 
+from descriptions import check_reply
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("QEEP_BUILD", ROOT / "build")).resolve()
 QEEP = BUILD / "bin" / "qeep"
@@ -120,9 +122,12 @@ class Client:
         return reply
 
     def call(self, method, **parameters):
-        """The whole reply, which may be an error."""
+        """The whole reply, which may be an error. It must be as the description says."""
         self.send(method, parameters)
-        return self.receive()
+        reply = self.receive()
+        if reply is not None:
+            check_reply(method, reply)
+        return reply
 
     def open_stream(self, **parameters):
         self.send("io.qeep.Entropy.OpenStream", parameters, upgrade=True)

@@ -8,7 +8,7 @@ namespace {
 TEST(Document, TextStaysTextInEveryPart) {
   const std::string name = "<b>\"x\"&\x1b";
   const auto write = [&](std::unique_ptr<report::Document> document) {
-    document->verdict(true, name);
+    document->verdict(report::Tone::kGood, name);
     document->warning(name);
     document->heading(name);
     document->paragraph(name);

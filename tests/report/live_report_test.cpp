@@ -6,16 +6,23 @@
 
 namespace qeep {
 
+namespace {
+
+Result<report::LiveReport> read_text(const nlohmann::ordered_json& reply) {
+  return report::read_live_report(QEEP_TRY(json::decode<protocol::GetReport::Reply>(reply.dump())));
+}
+
 TEST(LiveReport, RefusesFiguresThatCannotBeDrawn) {
   using Json = nlohmann::ordered_json;
   Json sound = Json::parse(
       R"({"version":"1","time":9000,"sources":[{"status":{"name":"a","kind":"file","place":"a",)"
       R"("state":"healthy","reason":"","bits":1,"claim":null,"entropy":0.5,"credit":true,)"
-      R"("required":false,"samples_read":7,"samples_left":null},"alarms":[],)"
-      R"("assessments":[{"time":70,"h_assessed":0.9}]}]})");
+      R"("required":false,"samples_read":7,)"
+      R"("bits_credited":0,"alarms":0,"seeds":0,"reads":0,"samples_left":null},"alarms":[],)"
+      R"("assessments":[{"time":70,"samples":9,"h_assessed":0.9}]}]})");
   sound["sources"][0]["latest"] =
       Json::parse(encode_figures({{.samples = 9, .bits = 1, .distinct = 1}, {0, 1}, {-0.1}}));
-  EXPECT_EQ(test::must(report::read_live_report(sound)).sources.size(), 1U);
+  EXPECT_EQ(test::must(read_text(sound)).sources.size(), 1U);
 
   for (const auto& [place, value] : {std::pair{"status/bits", "0"},
                                      {"status/bits", "false"},
@@ -27,9 +34,9 @@ TEST(LiveReport, RefusesFiguresThatCannotBeDrawn) {
                                      {"latest/autocorrelation/0", "1e308"}}) {
     Json damaged = sound;
     damaged.at(Json::json_pointer{std::string{"/sources/0/"} + place}) = Json::parse(value);
-    EXPECT_THAT(test::error_of(report::read_live_report(damaged)), testing::HasSubstr("impossible"))
-        << place;
+    EXPECT_THAT(test::error_of(read_text(damaged)), testing::HasSubstr("impossible")) << place;
   }
 }
 
+}  // namespace
 }  // namespace qeep

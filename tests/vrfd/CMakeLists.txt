@@ -3,6 +3,7 @@ target_sources(vrfd_tests PRIVATE arithmetic.cpp arithmetic_avx2.cpp)
 # The fields are tested as they are compiled for release.
 set_property(SOURCE arithmetic.cpp arithmetic_avx2.cpp APPEND PROPERTY COMPILE_OPTIONS
              $<$<CONFIG:Release>:-O2>)
+set_property(SOURCE arithmetic.cpp arithmetic_avx2.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 qeep_uses_avx2_header(arithmetic_avx2.cpp)
 
 # Valgrind runs neither sanitizers nor programs of another architecture.
@@ -11,6 +12,7 @@ if(NOT QEEP_SANITIZERS AND NOT CMAKE_CROSSCOMPILING)
   set_target_properties(constant_time PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_link_libraries(constant_time PRIVATE qeep_vrfd)
+  add_dependencies(unit_tests constant_time)
 
   foreach(backend portable mulx avx2)
     foreach(leak none branch index)

@@ -70,7 +70,8 @@ struct ArithmeticOf {
   static Four<PointBytes> map(const Four<Words>& r, bool even_x) {
     Four<PointBytes> out;
     for (std::size_t at = 0; at < 4; at += F::kLanes) {
-      const Point<F> point = doubled(elligator2(load<F>(from(r, at)), even_x), 3);
+      const Elligator map = even_x ? Elligator::kDraft03 : Elligator::kRfc9380;
+      const Point<F> point = doubled(elligator2(load<F>(from(r, at)), map), 3);
       std::ranges::copy(encode_all(std::array{point})[0], out.begin() + at);
     }
     return out;

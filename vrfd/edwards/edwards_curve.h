@@ -101,7 +101,7 @@ class EdwardsCurve final : public Curve {
   static Point<F> hash_to_curve(Suite suite, Batch batch) {
     if (suite == Suite::kTai) return decode_tries(batch);
     const F r = load<F>(each(batch, [suite](auto& t) { return field_element(suite, t); }));
-    return cleared(elligator2(r, is_draft03(suite)));
+    return cleared(elligator2(r, is_draft03(suite) ? Elligator::kDraft03 : Elligator::kRfc9380));
   }
 
   // The RFC also passes over a y that is not reduced or of small order. No input is known whose

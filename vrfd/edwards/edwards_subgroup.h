@@ -56,7 +56,8 @@ class EdwardsSubgroup final : public subgroup::Arithmetic {
 
   subgroup::Point hash_to_curve(std::string_view domain, ByteView salt,
                                 ByteView input) const override {
-    return packed(doubled(elligator2(F::unpack(hash_to_field(domain, salt, input)), false), 3));
+    const F r = F::unpack(hash_to_field(domain, salt, input));
+    return packed(doubled(elligator2(r, Elligator::kRfc9380), 3));
   }
 
  private:

@@ -167,13 +167,16 @@ Decoded<F> decode(const Lanes<F, PointBytes>& encoded) {
           valid};
 }
 
-// RFC 9380 section 6.8.2, without clearing the cofactor; or, with `even_x`, the map of draft 03.
+// The VRF's draft 03 always takes the even x.
+enum class Elligator : std::uint8_t { kRfc9380, kDraft03 };
+
+// RFC 9380 section 6.8.2, without clearing the cofactor.
 //
 // With w = 2 r^2, the first Montgomery candidate is u = -A / (1 + w), for which
 // v^2 = n / (1 + w)^3. One inverse root of n (1 + w)^3 gives both v and the Edwards x without a
 // division, and the second candidate's differ from them by the factor r sqrt(2 / i) = r (1 - i).
 template <typename F>
-Point<F> elligator2(const F& r, bool even_x) {
+Point<F> elligator2(const F& r, Elligator map) {
   constexpr Words kMinusA{0xfffffffffff892e7, 0xffffffffffffffff, 0xffffffffffffffff,
                           0x7fffffffffffffff};
   // -A sqrt(-486664), with the even root.
@@ -190,7 +193,7 @@ Point<F> elligator2(const F& r, bool even_x) {
   const F root = F::select(second, first_root * r * (one - constant<F>(kI)), first_root);
 
   const F x = root * below2 * constant<F>(kScale);
-  const Mask<F> flip = even_x ? is_odd(x) : ~(is_odd(n * root) ^ second);
+  const Mask<F> flip = map == Elligator::kDraft03 ? is_odd(x) : ~(is_odd(n * root) ^ second);
   const F above = F::select(second, second_above, minus_a);
   // y = (u - 1) / (u + 1), and u = -1 is not on the curve.
   return finish<F>({negated_if(flip, x), below + above, one, above - below * one});

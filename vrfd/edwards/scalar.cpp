@@ -16,12 +16,14 @@ int bits_at(const Words& number, int position, int count) {
   return static_cast<int>(pair >> (position % 64)) & ((1 << count) - 1);
 }
 
-Digits signed_digits(const Words& number, int width, bool sparse) {
+enum class Spacing : std::uint8_t { kSparse, kAligned };
+
+Digits signed_digits(const Words& number, int width, Spacing spacing) {
   Digits digits{};
   int carry = 0;
   for (int position = 0; position < std::ssize(digits);) {
     const int window = bits_at(number, position, width) + carry;
-    if (sparse && window % 2 == 0) {
+    if (spacing == Spacing::kSparse && window % 2 == 0) {
       position += std::min(std::countr_zero(static_cast<unsigned>(window)), width);
       continue;
     }
@@ -86,11 +88,11 @@ CombDigits comb_digits(const Scalar& scalar) {
 }
 
 Digits sparse_digits_vartime(const Words& number, int width) {
-  return signed_digits(number, width, true);
+  return signed_digits(number, width, Spacing::kSparse);
 }
 
 Digits aligned_digits_vartime(const Words& number, int width) {
-  return signed_digits(number, width, false);
+  return signed_digits(number, width, Spacing::kAligned);
 }
 
 }  // namespace qeep::edwards

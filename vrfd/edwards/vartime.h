@@ -7,6 +7,9 @@
 
 namespace qeep::edwards {
 
+// 0, 1, 2, ... times a point; or 0, 1, 3, 5, ... times.
+enum class TableOf : std::uint8_t { kAllMultiples, kOddMultiples };
+
 // One multiple in a sum: the digits of each lane, and the table that they index.
 template <typename F, typename Entry>
 class Term {
@@ -14,9 +17,8 @@ class Term {
   // A lone lane skips zero digits. Several lanes must add at the same places.
   static constexpr bool kSparse = F::kLanes == 1;
 
-  // The table holds 0, 1, 2, ... times the point; or 0, 1, 3, 5, ... times if `odd_only`.
-  Term(const Lanes<F, Words>& numbers, int width, const Entry* table, bool odd_only)
-      : table_{table}, shift_{odd_only ? 1 : 0} {
+  Term(const Lanes<F, Words>& numbers, int width, const Entry* table, TableOf holds)
+      : table_{table}, shift_{holds == TableOf::kOddMultiples ? 1 : 0} {
     for (std::size_t lane = 0; lane < F::kLanes; ++lane) {
       digits_[lane] = kSparse ? sparse_digits_vartime(numbers[lane], width)
                               : aligned_digits_vartime(numbers[lane], width);
@@ -73,7 +75,8 @@ class Multiples {
   }
 
   Term<F, Addend<F>> times(const Lanes<F, Words>& numbers) const {
-    return {numbers, kSparse ? 5 : 4, table_.data(), kSparse};
+    return {numbers, kSparse ? 5 : 4, table_.data(),
+            kSparse ? TableOf::kOddMultiples : TableOf::kAllMultiples};
   }
 
  private:
@@ -85,7 +88,7 @@ class Multiples {
 template <typename F>
 Term<F, PlainAddend> base_term(Lanes<F, Words> numbers, std::size_t half) {
   for (Words& number : numbers) number = {number[2 * half], number[2 * half + 1]};
-  return {numbers, kBaseWidth, base_multiples()[half].data(), false};
+  return {numbers, kBaseWidth, base_multiples()[half].data(), TableOf::kAllMultiples};
 }
 
 template <typename F, typename... Entries>

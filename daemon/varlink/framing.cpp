@@ -1,6 +1,6 @@
-#include "daemon/varlink/protocol.h"
+#include "daemon/varlink/framing.h"
 
-#include "base/protocol.h"
+#include "protocol/limits.h"
 
 namespace qeep::varlink {
 namespace {
@@ -13,28 +13,30 @@ class MessageProtocol final : public Protocol {
     const std::size_t end = text_of(input).find('\0', searched_);
     const std::size_t length = std::min(end, input.size());
     if (length > kMaxMessage) {
-      return drop(connection, input,
-                  Answer::limit_exceeded("message_size", kMaxMessage,
-                                         "a message holds at most 4 MiB; send less at once"));
+      return drop(
+          connection, input,
+          Answer{protocol::limit_exceeded("message_size", kMaxMessage,
+                                          "a message holds at most 4 MiB; send less at once")});
     }
     searched_ = end == std::string_view::npos ? length : 0;
     if (end == std::string_view::npos) return 0;
 
-    const auto parsed = parse_request(text_of(input.first(length)));
-    if (const auto* request = std::get_if<Request>(&parsed)) {
-      registry_.dispatch(connection, *request);
+    auto parsed = parse_request(text_of(input.first(length)));
+    if (auto* request = std::get_if<Request>(&parsed)) {
+      registry_.dispatch(connection, std::move(*request));
       return length + 1;
     }
     if (std::get<Malformed>(parsed) == Malformed::kSyntax) return drop(connection, input, {});
     return drop(connection, input,
-                Answer::limit_exceeded("message_depth", kMaxDepth,
-                                       "a message nests at most 32 levels deep"));
+                Answer{protocol::limit_exceeded("message_depth", kMaxDepth,
+                                                "a message nests at most 32 levels deep")});
   }
 
   std::string farewell(Limit limit, std::size_t maximum) const override {
-    if (limit == Limit::kBufferedBytes) return Answer::over_allowance().text();
-    return Answer::limit_exceeded("connections", maximum,
-                                  "this user holds their share of the connections; close some")
+    if (limit == Limit::kBufferedBytes) return Answer{over_allowance()}.text();
+    return Answer{
+        protocol::limit_exceeded("connections", maximum,
+                                 "this user holds their share of the connections; close some")}
         .text();
   }
 

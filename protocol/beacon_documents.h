@@ -1,0 +1,61 @@
+// What a beacon publishes, on the socket and as files. Each has drand's fields where they mean the
+// same. beacon/ may include this header, and no other of this folder.
+#pragma once
+
+#include "base/json.h"
+
+namespace qeep::protocol {
+
+struct BeaconRound {
+  std::uint64_t round = 0;
+  Bytes public_key;
+  Bytes input;
+  Bytes proof;
+  Bytes output;
+  Bytes randomness;
+  std::int64_t time_ms = 0;
+  QEEP_FIELDS(round, public_key, input, proof, output, randomness, time_ms)
+};
+
+struct BeaconInfo {
+  // drand's clients expect whole seconds, where that is what they are.
+  using Seconds = std::variant<std::uint64_t, double>;
+  struct Metadata {
+    std::string beaconID;
+    QEEP_FIELDS(beaconID)
+  };
+
+  Bytes public_key;
+  Seconds period;
+  Seconds genesis_time;
+  std::uint64_t period_ms = 0;
+  std::uint64_t genesis_ms = 0;
+  Bytes hash;
+  Bytes groupHash;
+  std::string schemeID;
+  Metadata metadata;
+  QEEP_FIELDS(public_key, period, genesis_time, period_ms, genesis_ms, hash, groupHash, schemeID,
+              metadata)
+};
+
+struct BeaconRecord {
+  std::vector<Bytes> messages;
+  QEEP_FIELDS(messages)
+};
+
+struct BeaconGroup {
+  Bytes id;
+  Bytes public_key;
+  std::uint64_t threshold = 0;
+  std::vector<Bytes> members;
+  QEEP_FIELDS(id, public_key, threshold, members)
+};
+
+struct BeaconCheat {
+  Bytes identity;
+  std::string deed;
+  QEEP_FIELDS(identity, deed)
+  bool operator==(const BeaconCheat&) const = default;
+};
+
+}  // namespace qeep::protocol
