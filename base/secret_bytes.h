@@ -73,7 +73,8 @@ class SecretBytes {
 
  private:
   // Doubling what is held keeps the copying linear, however the queue is used.
-  void make_room(std::size_t needed) {
+  // Out of line, so that extend() is small enough to be inlined.
+  [[gnu::noinline]] void make_room(std::size_t needed) {
     SecretBytes larger;
     larger.capacity_ = std::max(needed, 2 * size_);
     larger.block_ = static_cast<std::uint8_t*>(::operator new(larger.capacity_));

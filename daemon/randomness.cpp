@@ -39,12 +39,6 @@ void Randomness::schedule_look() {
   }
 }
 
-bool Randomness::pause_while_settling(Connection& connection) {
-  if (!must_wait()) return false;
-  after_settling_.push_back(connection.pause());
-  return true;
-}
-
 void Randomness::end_settling() {
   --settling_;
   serve_waiting();

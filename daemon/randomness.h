@@ -30,7 +30,11 @@ class Randomness {
   void begin_settling() { ++settling_; }
   void end_settling();
   // Ask this before mixed(). If it is true, the request must be left unhandled.
-  bool pause_while_settling(Connection& connection);
+  bool pause_while_settling(Connection& connection) {
+    if (!must_wait()) return false;
+    after_settling_.push_back(connection.pause());
+    return true;
+  }
 
  private:
   bool must_wait() const { return settling_ > 0 && !pool_.check_serving(); }
