@@ -5,6 +5,7 @@
 #include "base/fingerprint.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "health/monitor.h"
 
 namespace qeep {
 namespace {

@@ -23,8 +23,7 @@ class LiveAssessment {
   // Runs a job somewhere, and later hands its result to finish().
   using Start = std::function<void(AssessmentJob)>;
 
-  // A source that assesses under this part of its claim is quarantined.
-  static constexpr double kLeastPartOfClaim = 0.7;
+  
 
   LiveAssessment(const SourceConfig& config, HealthRecord& record, Start start);
 

@@ -62,26 +62,38 @@ Status validate(const CapturePlan& plan) {
 }
 
 double CaptureFindings::supported_entropy() const {
-  if (repeat_by) return 0;
+  if (repeat_by || fails_the_monitor()) return 0;
   const bool all_iid = iid && iid->h_assessed && blocks.size() == 1;
-  const double h = all_iid ? *iid->h_assessed : weakest().h_assessed;
+  double h = all_iid ? *iid->h_assessed : weakest().h_assessed;
+  if (finding) h = std::min(h, finding->shown.bits());
   return restart ? std::min(h, restart->h_final().value_or(0)) : h;
 }
 
 CaptureScan::CaptureScan(const CapturePlan& plan)
     : plan_{plan},
       picker_{plan.block_samples, plan.most_blocks},
-      repeats_{gate::kernels_for(cpu_features())} {
+      repeats_{cpu_features()}, monitor_{plan.bits, Entropy::of_bits(plan.bits)} {
   repeats_.set_entropy(kRepeatEntropy);
 }
 
-// The steps lie at fixed places, so repeat_by_ does not depend on how the stream is cut.
+// The claim is not known yet, so the monitor holds each window to the lowest finding so far.
+void CaptureScan::note(const std::optional<Finding>& finding) {
+  if (!finding || (lowest_ && lowest_->at_most <= finding->at_most)) return;
+  lowest_ = finding;
+  monitor_.set_claim(finding->at_most);
+}
+
+// The steps lie at fixed places, so the findings do not depend on how the stream is cut.
 void CaptureScan::add(ByteView samples) {
-  constexpr std::size_t kStep = 16 * kKiB;
+  constexpr std::size_t kStep = Monitor::kWindow;
+  constexpr std::size_t kRepeatStep = 16 * kKiB;
   while (!samples.empty()) {
     const std::size_t room = kStep - picker_.samples() % kStep;
     const ByteView part = samples.first(std::min(room, samples.size()));
-    if (!repeat_by_ && repeats_.feed(part)) repeat_by_ = picker_.samples() + room;
+    if (!repeat_by_ && repeats_.feed(part)) {
+repeat_by_ = (picker_.samples() / kRepeatStep + 1) * kRepeatStep;
+}
+ note(monitor_.feed(part));
     picker_.add(part);
     samples = samples.subspan(part.size());
   }
@@ -101,6 +113,8 @@ Result<CaptureFindings> CaptureScan::assess(const Work& work) && {
   if (repeat_by_ && found.weakest().h_assessed >= kRepeatEntropy.bits()) {
     found.repeat_by = std::min(*repeat_by_, found.samples);
   }
+  note(monitor_.close_window());
+  if (lowest_ && lowest_->at_most.bits() < found.weakest().h_assessed) found.finding = lowest_;
   const double before_iid = (non_iid + restart) / total;
   if (plan_.restart_estimate) {
     found.restart = QEEP_TRY(test_restarts(first, plan_.bits, *plan_.restart_estimate,

@@ -1,7 +1,7 @@
 // Assesses a capture of any length in one pass and in bounded memory.
 //
 // Blocks spread over the capture get the non-IID assessment, and the weakest stands for all of it.
-// Blocks cannot see each other, so every sample also meets the gate's test for repeats.
+// Blocks cannot see each other, so every sample also meets the monitor and the test for repeats.
 #pragma once
 
 #include <optional>
@@ -13,6 +13,7 @@
 #include "health/gate/repeat_finder.h"
 #include "health/iid.h"
 #include "health/restart.h"
+#include "health/monitor.h"
 
 namespace qeep {
 
@@ -41,11 +42,14 @@ struct CaptureFindings {
   BlockFigures figures;  // Of the weakest block.
   // The number of samples by which a stretch had come again that was too long for chance.
   std::optional<std::uint64_t> repeat_by;
+  // The monitor's lowest finding, if it contradicts even the weakest block.
+  std::optional<Finding> finding;
   std::optional<IidResult> iid;
   std::optional<RestartResult> restart;
   std::optional<ConditionedEntropy> conditioned;
 
   const Assessment& weakest() const { return blocks[weakest_block].assessment; }
+  bool fails_the_monitor() const { return finding && finding->is_far_below(weakest().h_assessed); }
   // The entropy in a sample that the tests which ran allow a claim to have.
   double supported_entropy() const;
 };
@@ -59,10 +63,14 @@ class CaptureScan {
   Result<CaptureFindings> assess(const Work& work) &&;
 
  private:
+  void note(const std::optional<Finding>& finding);
+
   CapturePlan plan_;
   BlockPicker picker_;
   gate::RepeatFinder repeats_;
   std::optional<std::uint64_t> repeat_by_;
+  Monitor monitor_;
+  std::optional<Finding> lowest_;
 };
 
 }  // namespace qeep

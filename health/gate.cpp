@@ -33,15 +33,15 @@ Alarm repeat_alarm(std::size_t length) {
 }  // namespace
 
 std::string_view name_of(HealthTest test) {
-  if (test == HealthTest::kRepetitionCount) return "repetition-count";
-  return test == HealthTest::kAdaptiveProportion ? "adaptive-proportion" : "repeated-block";
+  constexpr std::array kNames{"repetition-count", "adaptive-proportion", "repeated-block", "monitor"};
+  return kNames.at(static_cast<std::size_t>(test));
 }
 
 HealthGate::HealthGate(int bits, Entropy entropy, const CpuFeatures& cpu)
     : bits_{bits},
       repetition_{gate::kernels_for(cpu)},
       proportion_{gate::kernels_for(cpu), gate::proportion_window(bits)},
-      repeats_{gate::kernels_for(cpu)} {
+      repeats_{cpu}, monitor_{bits, entropy, cpu} {
   QEEP_CHECK(bits >= 1 && bits <= 8);
   set_entropy(entropy);
 }
@@ -51,6 +51,7 @@ void HealthGate::set_entropy(Entropy entropy) {
   repetition_.set_entropy(entropy);
   proportion_.set_entropy(entropy);
   repeats_.set_entropy(entropy);
+  monitor_.set_claim(entropy);
 }
 
 void HealthGate::start_up(std::size_t samples) {
@@ -61,18 +62,45 @@ void HealthGate::start_up(std::size_t samples) {
   start_up_left_ = samples;
 }
 
-std::variant<TestedBlock, Alarm> HealthGate::admit(SecretBytes samples) {
-  if (auto alarm = test(samples)) {
-    start_up(kStartUpSamples);
-    return *std::move(alarm);
-  }
+GateVerdict HealthGate::admit(SecretBytes samples) {
+  if (auto alarm = test(samples)) return raise(*std::move(alarm));
+  std::optional<Entropy> limit = monitor_.limit();  // It may run out within this block.
+  if (auto alarm = watch(samples)) return raise(*std::move(alarm));
+  if (finding_) limit = std::min(limit.value_or(finding_->shown), finding_->shown);
   const std::size_t discarded = std::min(start_up_left_, samples.size());
   start_up_left_ -= discarded;
   samples.drop_front(discarded);
-  return TestedBlock{hold_newest(std::move(samples))};
+  return TestedBlock{hold_newest(std::move(samples)), limit};
 }
 
-TestedBlock HealthGate::flush() { return TestedBlock{std::exchange(held_, {})}; }
+GateVerdict HealthGate::flush() {
+  if (auto alarm = weigh(monitor_.close_window())) return raise(*std::move(alarm));
+  return TestedBlock{std::exchange(held_, {}), monitor_.limit()};
+}
+
+Alarm HealthGate::raise(Alarm alarm) {
+  start_up(kStartUpSamples);
+  monitor_.reset();
+  return alarm;
+}
+
+// A start-up test ends a window, so that it does not pass before the monitor has judged it.
+std::optional<Alarm> HealthGate::watch(ByteView samples) {
+  const std::size_t starting = std::min(start_up_left_, samples.size());
+  if (auto alarm = weigh(monitor_.feed(samples.first(starting)))) return alarm;
+  if (starting > 0 && starting == start_up_left_) {
+    if (auto alarm = weigh(monitor_.close_window())) return alarm;
+  }
+  return weigh(monitor_.feed(samples.subspan(starting)));
+}
+
+std::optional<Alarm> HealthGate::weigh(const std::optional<Finding>& finding) {
+  if (!finding) return std::nullopt;
+  const bool is_alarm = finding->is_far_below(monitor_.claim().bits());
+  if (is_alarm || !finding_ || finding->shown < finding_->shown) finding_ = finding;
+  if (!is_alarm) return std::nullopt;
+  return Alarm{.test = HealthTest::kMonitor, .permanent = false, .description = finding->describe()};
+}
 
 // The alarm is the block's first permanent one, or else its first.
 std::optional<Alarm> HealthGate::test(ByteView samples) {
@@ -89,9 +117,9 @@ std::optional<Alarm> HealthGate::test(ByteView samples) {
 }
 
 // Returns what was held followed by `samples`, less the newest. The repeat test has the longest
-// reach: the others need 2,048 samples and 40 / H.
+// reach: the monitor needs its window, and the others 2,048 samples and 40 / H.
 SecretBytes HealthGate::hold_newest(SecretBytes samples) {
-  const std::size_t reach = repeats_.reach();
+  const std::size_t reach = std::max(repeats_.reach(), Monitor::kWindow);
   if (samples.size() < reach || held_.size() > reach) {
     held_.append(samples);
     SecretBytes older{ByteView{held_}.first(held_.size() - std::min(held_.size(), reach))};

@@ -1,8 +1,8 @@
 // The health gate: raw samples go in, and tested samples or an alarm come out.
 //
 // Every sample meets the Repetition Count and Adaptive Proportion tests of SP 800-90B section 4.4,
-// and a third test that catches a buffer delivered twice. A test needs some samples to see a
-// fault, so the gate holds the newest back: the start of a fault never leaves in an earlier block.
+// a third test that catches a buffer delivered twice, and the monitor. A test needs some samples to
+// see a fault, so the gate holds the newest back: none leaves before its window has been judged.
 //
 // One thread owns a gate. It does no I/O and keeps no clock; quarantine is the caller's business.
 // Passing does not show that a source has the entropy claimed for it. On conditioned output, such
@@ -19,12 +19,13 @@
 #include "health/gate/continuous_tests.h"
 #include "health/gate/repeat_finder.h"
 #include "health/tested_block.h"
+#include "health/monitor.h"
 
 namespace qeep {
 
-enum class HealthTest : std::uint8_t { kRepetitionCount, kAdaptiveProportion, kRepeatedBlock };
+enum class HealthTest : std::uint8_t { kRepetitionCount, kAdaptiveProportion, kRepeatedBlock, kMonitor };
 
-// "repetition-count", "adaptive-proportion" or "repeated-block".
+// "repetition-count", "adaptive-proportion", "repeated-block" or "monitor".
 std::string_view name_of(HealthTest test);
 
 struct Alarm {
@@ -32,6 +33,8 @@ struct Alarm {
   bool permanent;           // A healthy source does this with probability 2^-60, not 2^-40.
   std::string description;  // Holds no sample values.
 };
+
+using GateVerdict = std::variant<TestedBlock, Alarm>;
 
 class HealthGate {
  public:
@@ -44,25 +47,36 @@ class HealthGate {
   void start_up(std::size_t samples);
   // Returns the samples that are now known to be good, which may be none. An alarm drops the block
   // and what is held, and begins a start-up.
-  [[nodiscard]] std::variant<TestedBlock, Alarm> admit(SecretBytes samples);
-  // Releases what is held, at the end of a file. The tests carry on into the next block.
-  [[nodiscard]] TestedBlock flush();
+  [[nodiscard]] GateVerdict admit(SecretBytes samples);
+  // Judges and releases what is held, at the end of a file. The tests carry on into the next block.
+  [[nodiscard]] GateVerdict flush();
 
   bool started() const { return start_up_left_ == 0; }
   std::size_t start_up_left() const { return start_up_left_; }
   std::size_t held() const { return held_.size(); }
 
+  // Sets the claim, and the credit to the same.
   void set_entropy(Entropy entropy);
+  // What the monitor holds the samples to, where that is less than the claim.
+  void set_credit(Entropy credit) { monitor_.set_claim(credit); }
+  const Monitor& monitor() const { return monitor_; }
+  // The monitor's lowest finding since the last call, whether it lowered the credit or was an alarm.
+  std::optional<Finding> take_finding() { return std::exchange(finding_, std::nullopt); }
   void forget_history() { repeats_.forget(); }
 
  private:
   std::optional<Alarm> test(ByteView samples);
+  std::optional<Alarm> watch(ByteView samples);
+  std::optional<Alarm> weigh(const std::optional<Finding>& finding);
+  Alarm raise(Alarm alarm);
   SecretBytes hold_newest(SecretBytes samples);
 
   int bits_;
   gate::RepetitionCount repetition_;
   gate::AdaptiveProportion proportion_;
   gate::RepeatFinder repeats_;
+  Monitor monitor_;
+  std::optional<Finding> finding_;
   std::size_t start_up_left_ = kStartUpSamples;
   SecretBytes held_;
 };

@@ -15,6 +15,15 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json{};
 }
 
+Json json_of(const Finding& finding, std::uint64_t offset) {
+  return {{"predictor", name_of(finding.score.predictor)},
+          {"lag", finding.score.lag == 0 ? Json{} : Json(finding.score.lag)},
+          {"offset", offset + finding.first},
+          {"samples", finding.length},
+          {"h_at_most", finding.at_most.bits()},
+          {"h_shown", finding.shown.bits()}};
+}
+
 Json json_of(const ChiSquare& test) {
   return {{"score", test.score}, {"df", test.df}, {"p", test.p}};
 }
@@ -92,6 +101,7 @@ std::string to_json(const CaptureReport& report) {
     entry.update(Json::parse(encode_assessment(block)));
     json["blocks"].push_back(entry);
   }
+  json["monitor"] = found.finding ? json_of(*found.finding, file.offset) : Json{};
   json["iid"] = found.iid ? json_of(*found.iid, *found.plan.iid_seed) : Json{};
   json["restart"] = found.restart ? json_of(*found.restart) : Json{};
   json["conditioning"] =

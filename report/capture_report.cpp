@@ -95,7 +95,9 @@ void add_further_tests(Document& document, const CaptureFindings& found) {
 
 void add_conclusion(Document& document, const CaptureReport& report) {
   document.verdict(report.verdict.passed ? Tone::kGood : Tone::kBad, report.verdict.words);
-  if (!report.findings.repeat_by) document.paragraph(explain(report.findings.weakest()));
+  if (!report.findings.repeat_by && !report.findings.finding) {
+document.paragraph(explain(report.findings.weakest()));
+}
   for (const std::string& warning : report.verdict.warnings) document.warning(warning);
 }
 

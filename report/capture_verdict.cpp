@@ -7,6 +7,11 @@
 namespace qeep::report {
 namespace {
 
+std::string words_for(const Finding& finding, std::uint64_t offset) {
+  return fmt::format("In the {} samples from sample {}, {}.", format_count(finding.length),
+                     format_count(offset + finding.first), finding.describe());
+}
+
 std::optional<std::string> failure_of(const CaptureFindings& found, std::uint64_t offset) {
   if (found.repeat_by) {
     return fmt::format(
@@ -16,6 +21,10 @@ std::optional<std::string> failure_of(const CaptureFindings& found, std::uint64_
   }
   if (suggested_claim(found.weakest().h_assessed).is_zero()) {
     return "The capture shows no usable entropy.";
+  }
+  if (found.fails_the_monitor()) {
+    return "The capture is far more predictable than the estimators can see. " +
+           words_for(*found.finding, offset);
   }
   if (found.restart && !found.restart->h_final()) {
     return "The restart tests failed, so no entropy may be claimed.";
@@ -32,7 +41,7 @@ std::optional<std::string> failure_of(const CaptureFindings& found, std::uint64_
 std::string figures_of(const CaptureFindings& found) {
   std::string words =
       fmt::format("{} {} bits of min-entropy in each {}-bit sample.",
-                  found.repeat_by ? "Taken alone, its blocks assess at" : "It assesses at",
+                  found.repeat_by || found.finding ? "Taken alone, its blocks assess at" : "It assesses at",
                   format_entropy(found.weakest().h_assessed), found.plan.bits);
   if (found.iid && found.iid->h_assessed) {
     words += fmt::format(" The IID tests passed{}; if the source is IID by design, it has {}.",
@@ -46,8 +55,12 @@ std::string figures_of(const CaptureFindings& found) {
   return words;
 }
 
-std::vector<std::string> warnings_of(const CaptureFindings& found) {
+std::vector<std::string> warnings_of(const CaptureFindings& found, std::uint64_t offset) {
   std::vector<std::string> warnings;
+  if (found.finding && !found.fails_the_monitor()) {
+    warnings.push_back(fmt::format("{} So no claim over {} is supported.",
+                                   words_for(*found.finding, offset), found.finding->shown.bits()));
+  }
   if (found.weakest().samples < kStandardBlockSamples) {
     warnings.push_back(
         fmt::format("SP 800-90B asks for 1,000,000 samples in a block, and there are {}. "
@@ -69,7 +82,7 @@ std::vector<std::string> warnings_of(const CaptureFindings& found) {
 
 CaptureReport judge(CaptureFile file, CaptureFindings findings) {
   const std::optional<std::string> failure = failure_of(findings, file.offset);
-  CaptureVerdict verdict{.passed = !failure, .warnings = warnings_of(findings)};
+  CaptureVerdict verdict{.passed = !failure, .warnings = warnings_of(findings, file.offset)};
   const std::string success =
       findings.plan.claim ? fmt::format("The data supports the claim of {}.", *findings.plan.claim)
                           : "The capture is usable.";

@@ -59,7 +59,7 @@ bool FingerprintHistory::has(std::uint64_t fingerprint) const {
   return holds(newer_) || holds(older_);
 }
 
-RepeatFinder::RepeatFinder(const Kernels& kernels) : kernels_{&kernels} {
+RepeatFinder::RepeatFinder(const CpuFeatures& cpu) : kernels_{&kernels_for(cpu)}, ranker_{&rank_kernels_for(cpu)} {
   randombytes_buf(piece_key_.expose().data(), piece_key_.expose().size());
   randombytes_buf(fingerprint_key_.expose().data(), fingerprint_key_.expose().size());
 }
@@ -103,7 +103,7 @@ bool RepeatFinder::feed(ByteView samples) {
 bool RepeatFinder::slide() {
   const std::size_t positions = filled_ - compared() + 1;
   const std::span ranks{reinterpret_cast<std::int16_t*>(ranks_.data()), positions};
-  kernels_->rank(recent_.data() + ranked_, ranks.subspan(ranked_));
+  ranker_->rank(recent_.data() + ranked_, ranks.subspan(ranked_));
 
   const std::size_t windows = positions - window() + 1;
   for (std::size_t start = 0; start < windows;) {
@@ -111,7 +111,7 @@ bool RepeatFinder::slide() {
     if (!anchor_ || ranks[last] > ranks[*anchor_]) {
       const Ranks rivals = anchor_ ? ranks.subspan(last, 1) : ranks.subspan(start, window());
       anchor_ =
-          last + 1 - rivals.size() + kernels_->first_over(rivals, kernels_->highest(rivals) - 1);
+          last + 1 - rivals.size() + ranker_->first_highest(rivals);
       fingerprint_ = fingerprint_at(*anchor_);
       history_.prefetch(fingerprint_);
       errands_.push_back({fingerprint_, false});
@@ -121,7 +121,7 @@ bool RepeatFinder::slide() {
       next_stored_ += window();
     }
     const std::size_t quiet = std::min({*anchor_ + 1, next_stored_, windows}) - start - 1;
-    start += 1 + kernels_->first_over(ranks.subspan(last + 1, quiet), ranks[*anchor_]);
+    start += 1 + ranker_->first_over(ranks.subspan(last + 1, quiet), ranks[*anchor_]);
     if (*anchor_ < start) anchor_.reset();
     if (errands_.size() >= kMostErrands && run_errands()) return true;
   }

@@ -20,6 +20,7 @@
 #include "base/secret.h"
 #include "base/secret_bytes.h"
 #include "health/gate/kernels.h"
+#include "base/ranks.h"
 
 namespace qeep::gate {
 
@@ -42,7 +43,7 @@ class FingerprintHistory {
 
 class RepeatFinder {
  public:
-  explicit RepeatFinder(const Kernels& kernels);
+  explicit RepeatFinder(const CpuFeatures& cpu);
 
   // Fingerprints of one length do not match those of another, so a claim that changes reach()
   // sets the history aside.
@@ -73,6 +74,7 @@ class RepeatFinder {
   std::uint64_t fingerprint_at(std::size_t position) const;
 
   const Kernels* kernels_;
+  const RankKernels* ranker_;
   Secret<kPieceKeyBytes> piece_key_;
   Secret<16> fingerprint_key_;
   FingerprintHistory history_;

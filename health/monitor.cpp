@@ -1,0 +1,176 @@
+#include "health/monitor.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/text.h"
+
+namespace qeep {
+namespace {
+
+using monitor::Order;
+using monitor::Predictor;
+using monitor::Score;
+
+// The end of a window judges at most 4 views at 3 lengths. Each has 2 * 256 commonest symbols,
+// 2 * 255 sizes of set, 64 echoes and 12 counters: under 2^14 tests. So at 2^-54 each, a sound
+// source has a finding with a chance under 2^-40 a window.
+constexpr double kContradiction = 54;
+// Once one predictor has spoken, another counts towards the estimate on this much.
+constexpr double kHint = 20;
+constexpr std::uint64_t kLeastInForce = 64 * Monitor::kWindow;
+
+std::string guess_of(const Score& score) {
+  switch (score.predictor) {
+    case Predictor::kCommonestValue:
+      return "one value came";
+    case Predictor::kFrequentValues:
+      return fmt::format("one of {} values came", score.named);
+    case Predictor::kCommonestStep:
+      return "one step between neighbours came";
+    case Predictor::kFrequentSteps:
+      return fmt::format("one of {} steps between neighbours came", score.named);
+    case Predictor::kEcho:
+      return fmt::format("the value from {} before came again", score.lag);
+    default:
+      return fmt::format("a step over a lag of {} came again", score.lag);
+  }
+}
+
+std::string_view look_of(Predictor predictor) {
+  constexpr std::array<std::string_view, monitor::kPredictors> kLooks{
+      "is biased",  "is biased, or has a stuck bit", "moves in regular steps",
+      "moves in small or regular steps", "echoes itself", "holds a counter"};
+  return kLooks.at(static_cast<std::size_t>(predictor));
+}
+
+void keep_lowest(std::optional<Finding>& lowest, const std::optional<Finding>& other) {
+  if (!other) return;
+  const Entropy shown = lowest ? std::min(lowest->shown, other->shown) : other->shown;
+  if (!lowest || other->at_most < lowest->at_most) lowest = other;
+  lowest->shown = shown;
+}
+
+}  // namespace
+
+std::string Finding::describe() const {
+  return fmt::format(
+      "the {} predictor found that {} in {} of {} {}, which allows at most {} bits a sample; the "
+      "source {}",
+      name_of(score.predictor), guess_of(score), format_count(score.hits),
+      format_count(score.trials),
+      joined == 1 ? "samples" : fmt::format("groups of {} samples", joined), at_most.bits(),
+      look_of(score.predictor));
+}
+
+Monitor::Monitor(int bits, Entropy claim, const CpuFeatures& cpu)
+    : bits_{bits}, claim_{claim}, kernels_{&monitor::kernels_for(cpu)}, views_(1) {
+  const std::size_t joined = std::bit_floor(8U / bits);
+  if (joined == 1) return;
+  views_.push_back({.joined = joined});
+  for (const Order order : {Order::kHighFirst, Order::kLowFirst}) {
+    views_.push_back({.joined = joined, .order = order, .seeks_counters = true});
+  }
+}
+
+std::optional<Finding> Monitor::feed(ByteView samples) {
+  std::optional<Finding> lowest;
+  while (!samples.empty()) {
+    const std::size_t count = std::min(samples.size(), kWindow - waiting_);
+    std::copy_n(samples.data(), count, samples_.data() + kHistory + waiting_);
+    samples = samples.subspan(count);
+    waiting_ += count;
+    if (waiting_ == kWindow) keep_lowest(lowest, close_window());
+  }
+  return lowest;
+}
+
+std::optional<Finding> Monitor::close_window() {
+  if (waiting_ == 0) return std::nullopt;
+  judged_ += waiting_;
+  std::erase_if(limits_, [this](const Limit& limit) { return limit.until < judged_; });
+  std::optional<Finding> lowest;
+  for (View& view : views_) {
+    const monitor::Counts counts = count(view);
+    judge(view, counts, waiting_, lowest);
+    view.sums[0] += counts;
+  }
+  summed_[0] += waiting_;
+  for (std::size_t sum = 0; sum < kSums.size() && summed_[sum] >= kSums[sum]; ++sum) {
+    const bool has_next = sum + 1 < kSums.size();
+    for (View& view : views_) {
+      judge(view, view.sums[sum], summed_[sum], lowest);
+      if (has_next) view.sums[sum + 1] += view.sums[sum];
+      view.sums[sum] = {};
+    }
+    if (has_next) summed_[sum + 1] += summed_[sum];
+    summed_[sum] = 0;
+  }
+  ++windows_;
+  std::memmove(samples_.data(), samples_.data() + waiting_, kHistory);
+  wipe(samples_.data() + kHistory, std::exchange(waiting_, 0));
+  if (views_.size() > 1) wipe(joined_);
+  return lowest;
+}
+
+// No symbol spans two windows, so a sum holds no sample twice.
+ByteView Monitor::symbols_of(const View& view) {
+  const std::size_t cut = std::min(view.seeks_counters ? windows_ % view.joined : 0, waiting_);
+  const std::size_t count = (waiting_ - cut) / view.joined;
+  const std::uint8_t* from = samples_.data() + kHistory + cut - monitor::kContext * view.joined;
+  int bits = bits_;
+  for (std::size_t parts = view.joined; parts > 1; parts /= 2, bits *= 2) {
+    const std::size_t size = (monitor::kContext + count) * parts / 2;
+    kernels_->join_pairs(from, bits, view.order, MutableBytes{joined_}.first(size));
+    from = joined_.data();
+  }
+  return {from + monitor::kContext, count};
+}
+
+monitor::Counts Monitor::count(const View& view) {
+  const ByteView symbols = symbols_of(view);
+  const int bits = bits_ * static_cast<int>(view.joined);
+  monitor::Counts counts;
+  kernels_->count_counters(symbols, bits, counts.counters);
+  if (view.seeks_counters) return counts;
+  kernels_->count_values(symbols, bits, counts.values);
+  kernels_->count_echoes(symbols, counts.echoes);
+  // A histogram is most of the cost. Where steps are small, a quarter of them shows it.
+  kernels_->count_steps(symbols.first(symbols.size() / 4), bits, counts.steps);
+  return counts;
+}
+
+void Monitor::judge(const View& view, const monitor::Counts& counts, std::uint64_t length,
+                    std::optional<Finding>& lowest) {
+  const auto joined = static_cast<double>(view.joined);
+  const double claim = claim_.bits() * joined;
+  std::optional<Finding> found;
+  double shown = claim;
+  for (const Score& score : best_scores(counts, bits_ * static_cast<int>(view.joined))) {
+    const double surprise = score.surprise(claim);
+    if (surprise > kHint) shown = std::min(shown, score.estimate());
+    if (surprise <= kContradiction) continue;
+    Entropy at_most = Entropy::rounded_down(score.entropy_at(kContradiction, claim) / joined);
+    at_most += 1_millibits;
+    keep_lowest(found, Finding{score, view.joined, judged_ - length, length, at_most});
+  }
+  if (!found) return;
+  found->shown = Entropy::rounded_down(shown / joined);
+  limits_.push_back({found->shown, judged_ + std::max(kLeastInForce, 2 * length)});
+  keep_lowest(lowest, found);
+}
+
+void Monitor::reset() {
+  judged_ += std::exchange(waiting_, 0);
+  wipe(samples_);
+  for (View& view : views_) view.sums = {};
+  summed_ = {};
+  limits_.clear();
+}
+
+std::optional<Entropy> Monitor::limit() const {
+  if (limits_.empty()) return std::nullopt;
+  return std::ranges::min(limits_, {}, &Limit::entropy).entropy;
+}
+
+}  // namespace qeep
