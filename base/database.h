@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/handle.h"
 #include "base/result.h"
 
@@ -28,20 +29,22 @@ struct Schema {
   // For the error that a lost database gets.
   std::string contents = "the database";
   std::string before_starting_anew = "give up what it held";
+  // Tables that grow without limit. In a large file they are not checked for damage when it opens.
+  std::vector<std::string> bulk_tables;
 };
 
 // A SQLite file, for any thread. A change is on disk when its call returns, so a call can take as
 // long as the disk does. If the file could not be opened, every call returns that error.
 class Database {
  public:
-  using Value = std::variant<std::int64_t, double, std::string>;
+  using Value = std::variant<std::int64_t, double, std::string, Bytes>;
   class Row {
    public:
     explicit Row(std::vector<Value> values) : values_{std::move(values)} {}
     template <typename T>
     const T& get(std::size_t column) const {
       const T* value = std::get_if<T>(&values_.at(column));
-      QEEP_CHECK(value != nullptr);  // The tables are STRICT.
+      QEEP_CHECK(value != nullptr);  // run() has held each value to the type of its column.
       return *value;
     }
 
@@ -57,6 +60,9 @@ class Database {
   ~Database() = default;
 
   const std::optional<Error>& problem() const { return problem_; }
+  const std::string& folder() const { return folder_; }
+  // For a reader that finds the content wrong.
+  Error damage(std::string_view what) const;
 
   // One statement, with `values` bound to its placeholders. It is compiled once and kept, so `sql`
   // is one of a fixed few.
@@ -67,9 +73,11 @@ class Database {
  private:
   Status open(const std::string& stamp, const Schema& schema);
   Status upgrade(const Schema& schema, std::int64_t from, std::int64_t to);
+  Status check_integrity(const Schema& schema);
   Result<sqlite3_stmt*> prepare(const char* sql);
   Error last_error() const;
 
+  std::string folder_;
   std::string path_;
   std::recursive_mutex mutex_;
   Handle<sqlite3, sqlite3_close> handle_;

@@ -29,6 +29,8 @@ class Entropy {
 
   constexpr Entropy operator*(std::uint64_t samples) const { return Entropy{millibits_ * samples}; }
   constexpr Entropy operator/(std::uint64_t parts) const { return Entropy{millibits_ / parts}; }
+  // `less` is at most this.
+  constexpr Entropy operator-(Entropy less) const { return Entropy{millibits_ - less.millibits_}; }
   constexpr Entropy& operator+=(Entropy more) {
     millibits_ += more.millibits_;
     return *this;

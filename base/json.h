@@ -78,7 +78,8 @@ class Writer {
       value ? put(*value) : put_plain("null");
     } else if constexpr (Record<T>) {
       open('{');
-      value.each_field([this](std::string_view name, const auto& field) { put(name, field); });
+      value.each_field(
+          [this](std::string_view name, const auto& field) { this->put(name, field); });
       close('}');
     } else if constexpr (List<T>) {
       open('[');

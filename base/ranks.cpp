@@ -63,8 +63,8 @@ QEEP_AVX2 void rank_avx2(const std::uint8_t* samples, std::span<std::int16_t> ra
 }
 
 QEEP_AVX2 int highest_avx2(Ranks ranks) {
-  __m256i highest = _mm256_set1_epi16(
-      static_cast<std::int16_t>(highest_plain(ranks.last(ranks.size() % 32))));
+  __m256i highest =
+      _mm256_set1_epi16(static_cast<std::int16_t>(highest_plain(ranks.last(ranks.size() % 32))));
   for (; ranks.size() >= 32; ranks = ranks.subspan(32)) {
     highest = _mm256_max_epi16(highest, _mm256_max_epi16(load(ranks.data()), load(&ranks[16])));
   }

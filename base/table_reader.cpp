@@ -96,8 +96,9 @@ Result<std::optional<std::string>> TableReader::secret_path(std::string_view key
 
 Result<std::optional<TableReader>> TableReader::table(std::string_view key) const {
   if (!has(key)) return std::nullopt;
-  if (const toml::table* inner = table_->find(key)->as_table())
+  if (const toml::table* inner = table_->find(key)->as_table()) {
     return TableReader{{table_->top, inner, table_->file}};
+  }
   return bad_input("{0}: {1} is a table; write the line [{1}]", place(key), key);
 }
 

@@ -15,13 +15,14 @@ void wait_for_first_assessment(const PrivateDaemon& daemon) {
   for (bool assessed = false; !assessed;) {
     QEEP_CHECK(socket.send(bytes_of(call)).ok());
     const SecretBytes status = *socket.receive_message();
-    assessed = text_of(status).find(R"("assessed":null)") == std::string_view::npos;
+    const std::string_view first = text_of(status).substr(text_of(status).find(R"("assessed":)"));
+    assessed = !first.starts_with(R"("assessed":null)");
     std::this_thread::sleep_for(std::chrono::milliseconds{100});
   }
 }
 
 void idle_daemon(benchmark::State& state) {
-  const PrivateDaemon daemon{{.capture_size = 4 * kMiB, .assess = true}};
+  const PrivateDaemon daemon{{.capture_size = 4 * kMiB, .assess = true, .has_device = true}};
   wait_for_first_assessment(daemon);
   const double before = clock_seconds(daemon.cpu_clock());
   for ([[maybe_unused]] auto iteration : state) std::this_thread::sleep_for(kIdleTime);

@@ -92,8 +92,9 @@ Result<Verdict> run_record_export(const Globals& globals, const RoundOptions& op
   while (record.messages.size() < first.total) {
     const auto page =
         QEEP_TRY(client::call(socket, protocol::GetRecord{std::ssize(record.messages)}));
-    if (page.group != first.group)
+    if (page.group != first.group) {
       return unavailable("the group was reshared meanwhile; run this again");
+    }
     record.messages.insert(record.messages.end(), page.messages.begin(), page.messages.end());
   }
   QEEP_TRY(write_whole(options.output, bytes_of(json::encode(record) + '\n'), 0644));

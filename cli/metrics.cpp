@@ -34,6 +34,19 @@ class MetricsPage {
     }
   }
 
+  void add_findings(std::span<const protocol::SourceStatus> sources) {
+    constexpr std::string_view kName = "source_monitor_findings_total";
+    std::string lines;
+    for (const auto& source : sources) {
+      for (const auto& finding : source.monitor.value_or(std::vector<protocol::MonitorFinding>{})) {
+        const std::string labels = fmt::format("{},predictor={}", label(source),
+                                               json::encode(printable(finding.predictor)));
+        lines += line(kName, labels, number(finding.count));
+      }
+    }
+    add_lines(kName, "Times that a predictor of the monitor contradicted the credit.", lines);
+  }
+
   const std::string& text() const { return text_; }
 
  private:
@@ -76,6 +89,7 @@ void add_source_metrics(MetricsPage& page, std::span<const protocol::SourceStatu
     page.add_each(sources, field, fmt::format("source_{}", name), help);
   };
   page.add_states(sources);
+  page.add_findings(sources);
   add(&Source::samples_read, "samples_read_total", "Samples read.");
   add(&Source::bits_credited, "entropy_credited_total", "Bits of entropy credited.");
   add(&Source::reads, "reads_total", "Reads from the source.");

@@ -18,21 +18,43 @@ Result<Verdict> run_source(const Globals& globals, const std::string& name) {
   return reply.passed ? Verdict::kDone : Verdict::kNegative;
 }
 
-template <typename M>
-void add_source_verb(Command command) {
+Result<Verdict> run_files(const Globals& globals, const std::string& name) {
+  protocol::ListFiles::Reply all;
+  do {
+    auto page = QEEP_TRY(call_daemon(globals, protocol::ListFiles{name, all.next}));
+    std::ranges::move(page.files, std::back_inserter(all.files));
+    all.next = std::move(page.next);
+  } while (all.next);
+  Table table{{"FILE", "STATE", ">SIZE", ">LEFT", "REASON"}};
+  for (const protocol::SourceFile& file : all.files) {
+    table.add_row({file.name, file.state, format_size(file.bytes), format_size(file.bytes_left),
+                   file.reason});
+  }
+  QEEP_TRY(
+      print_either(globals, all, all.files.empty() ? "The source has no files.\n" : table.text()));
+  return Verdict::kDone;
+}
+
+void add_source_verb(Command command, Result<Verdict> (*run)(const Globals&, const std::string&)) {
   const auto name = std::make_shared<std::string>();
   command.add("name", "NAME", *name, "The source, as qeep status lists it").required();
-  command.run([=](const Globals& globals) { return run_source<M>(globals, *name); });
+  command.run([=](const Globals& globals) { return run(globals, *name); });
 }
 
 }  // namespace
 
 void add_source(Command root) {
-  const Command source = root.subcommand("source", "Test or reset a source");
-  add_source_verb<protocol::TestSource>(
-      source.subcommand("test", "Run the start-up test on fresh samples"));
-  add_source_verb<protocol::ResetSource>(
-      source.subcommand("reset", "Clear a failure or quarantine, and test again"));
+  const Command source = root.subcommand("source", "Test or reset a source, or list its files");
+  add_source_verb(source.subcommand("test", "Run the start-up test on fresh samples"),
+                  run_source<protocol::TestSource>);
+  add_source_verb(
+      source.subcommand(
+          "reset",
+          "Clear a failure or quarantine, take up files that were set aside, and test again"),
+      run_source<protocol::ResetSource>);
+  add_source_verb(
+      source.subcommand("files", "List each file: fresh, in use, spent, or set aside and why"),
+      run_files);
 }
 
 }  // namespace qeep::cli

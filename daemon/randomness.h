@@ -16,6 +16,11 @@ class Randomness {
 
   // Fails only while a required source is missing.
   Status mixed(MutableBytes out);
+  // The same, from a generator that has just been reseeded.
+  Status mixed_for_key(MutableBytes out) {
+    generator_.expire();
+    return mixed(out);
+  }
   // False, with nothing taken, if the bytes would have to be waited for.
   bool ready_full_entropy(const Peer& peer, MutableBytes out) {
     return wait_list_.take_ready(peer.uid, out, now()).has_value();

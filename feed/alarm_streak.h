@@ -18,9 +18,12 @@ class AlarmStreak {
 
   void on_alarm() {
     if (passed_since_alarm_ >= kSamplesToForgive) forgive();
-    passed_since_alarm_ = 0;
+    retest_passed_ = passed_since_alarm_.value_or(UINT64_MAX) > kRetestSamples;
+    begin_retest();
     ++length_;
   }
+  // Also for an alarm that is blamed on one file, and is no part of a streak.
+  void begin_retest() { passed_since_alarm_ = 0; }
   void on_passed(std::size_t samples) {
     if (passed_since_alarm_) *passed_since_alarm_ += samples;
   }
@@ -30,6 +33,8 @@ class AlarmStreak {
   }
 
   int length() const { return length_; }
+  // Before the latest alarm, if there had been one before it.
+  bool retest_passed() const { return retest_passed_; }
   bool is_hopeless() const { return length_ > kRetestsAllowed; }
   Duration next_wait() { return waits_.next(); }
   // A retest can span several files, and outlasts a reset.
@@ -39,6 +44,7 @@ class AlarmStreak {
 
  private:
   int length_ = 0;
+  bool retest_passed_ = true;
   std::optional<std::uint64_t> passed_since_alarm_;  // Nothing before the first alarm.
   BackOff waits_{std::chrono::minutes{5}};
 };

@@ -14,6 +14,8 @@ constexpr auto kPause = seconds{1};
 constexpr auto kLongSilence = seconds{10};
 // A service that allows one request a minute is worth waiting for.
 constexpr auto kShortRest = seconds{61};
+// Samples that were read only to watch a device are kept until its stock is this large.
+constexpr std::size_t kMostUnaskedStock = 256 * kKiB;
 
 constexpr const char* kAwaitingClaim =
     "its first assessment, of 10,000 samples or more, sets its claim";
@@ -29,12 +31,13 @@ Feed::Feed(const SourceConfig& config, Hooks hooks, Pool& pool, Pool::Inlet& inl
            Database& database)
     : name_{config.name},
       required_{config.required},
+      older_stock_{config.assesses_every_block() ? OlderStock::kStands : OlderStock::kIsDropped},
       hooks_{std::move(hooks)},
       pool_{pool},
       inlet_{inlet},
       source_{hooks_.make_source()},
-      gate_{config.encoding.bits, config.first_claim()},
       record_{database, config},
+      intake_{config, pool, inlet, record_},
       assessment_{config, record_, hooks_.start_assessment} {
   apply_assessment();
   if (const auto failure = record_.failure()) fail(*failure);
@@ -46,17 +49,36 @@ const states::Dry* Feed::dry_spell() const {
 }
 
 NextStep Feed::step(Moment now) {
+  record_.save();
   NextStep next = advance(now);
-  // At every step, so that a capture that came during another's assessment is not forgotten.
-  if (!probe_ && (is<states::Healthy, states::Resting>() || dry_spell())) {
-    assessment_.consider_preview(preview_, now);
+  consider_assessments(now);
+  if (source_->takes_samples_back()) {
+    source_->settle(intake_.unused() + (probe_ ? probe_->owed() : 0));
   }
   follow_stock();
   show_status();
   report_supply();
   if (test_ && test_->is_over(now.steady)) std::exchange(test_, std::nullopt)->answer(status_);
   if (test_) next.at = std::min(next.at.value_or(Instant::max()), test_->deadline());
+  if (record_.has_unsaved()) {
+    next.at = std::min(next.at.value_or(Instant::max()), now.steady + seconds{1});
+  }
   return next;
+}
+
+Flow Feed::flow() const {
+  const bool flows = is<states::Starting, states::Healthy>() && !silent_since_;
+  return flows ? Flow::kMoreComing : Flow::kDry;
+}
+
+// At every step, so that what came due during another assessment is not forgotten.
+void Feed::consider_assessments(Moment now) {
+  if (probe_ || assessment_.running()) return;
+  if (auto block = intake_.escrow().take_block(flow())) {
+    assessment_.assess_for_escrow(*std::move(block));
+  } else if (is<states::Healthy, states::Resting>() || dry_spell()) {
+    assessment_.consider_preview(preview_, now);
+  }
 }
 
 NextStep Feed::advance(Moment now) {
@@ -67,11 +89,20 @@ NextStep Feed::advance(Moment now) {
   }
   if (is<states::Failed>()) return {};
   if (probe_) return advance_probe(now);
-  const auto* quarantine = std::get_if<states::Quarantined>(&state_);
-  if (quarantine && now.steady < quarantine->retest_at) return {quarantine->retest_at};
+  if (auto* quarantine = std::get_if<states::Quarantined>(&state_)) {
+    if (now.steady < quarantine->retest_at) return {quarantine->retest_at};
+    if (!std::exchange(quarantine->retest_has_begun, true)) source_->mark_stale();
+  }
+  if (gate_.started() && intake_.escrow().awaits_assessment(Flow::kMoreComing)) return {};
 
-  const std::size_t wanted = pool_.samples_wanted(inlet_, now.steady);
-  if (wanted == 0 && may_idle()) return watch_source(Interest::kChanges, now, std::nullopt);
+  begin_watch(now);
+  std::size_t wanted = pool_.samples_wanted(inlet_, now.steady);
+  is_wanted_ = wanted > 0;
+  if (wanted == 0 && !watch_.is_on() && may_idle(now)) {
+    return watch_source(Interest::kChanges, now,
+                        watch_.next() ? std::optional{*watch_.next() - now.steady} : std::nullopt);
+  }
+  if (is_wanted_) wanted = std::max(wanted, intake_.escrow().missing());
   const bool urgent = test_ || (required_ && pool_.counts(inlet_).seeds == 0);
   Pulled pulled =
       pull({std::max(wanted, kSmallestPull), urgent ? Urgency::kUrgent : Urgency::kRoutine}, now);
@@ -79,13 +110,20 @@ NextStep Feed::advance(Moment now) {
   return on_delivery(std::get<Delivery>(std::move(pulled)), now);
 }
 
+void Feed::begin_watch(Moment now) {
+  if (source_->needs_watching() && is<states::Healthy>() && gate_.started() &&
+      watch_.begins(now.steady)) {
+    source_->mark_stale();
+  }
+}
+
 // For when the pool wants nothing.
-bool Feed::may_idle() {
+bool Feed::may_idle(Moment now) {
   if (!is<states::Healthy, states::Resting>() || !gate_.started()) return false;
   silent_since_.reset();
   // Its turn may have come by the time that something is wanted. The next pull will tell.
   if (auto* resting = std::get_if<states::Resting>(&state_)) resting->may_deliver = true;
-  return source_->look_around();
+  return source_->look_around(now.steady);
 }
 
 Pulled Feed::pull(Demand demand, Moment now) {
@@ -115,8 +153,9 @@ NextStep Feed::advance_probe(Moment now) {
     assessment_.consider_collected(Flow::kDry, now);
     return end_probe(now);
   }
-  auto& [samples, start_up, ends_batch] = std::get<Delivery>(pulled);
-  samples.drop_front(std::min(start_up, samples.size()));
+  auto& delivery = std::get<Delivery>(pulled);
+  SecretBytes& samples = delivery.samples;
+  samples.drop_front(std::min(delivery.start_up, samples.size()));
   if (samples.empty()) return {now.steady};
   if (!assessment_.failing()) state_ = states::Starting{kAwaitingClaim};
   if (!source_->takes_samples_back()) status_.samples_read += samples.size();
@@ -126,22 +165,31 @@ NextStep Feed::advance_probe(Moment now) {
 
 NextStep Feed::end_probe(Moment now) {
   hand_back();
-  source_->look_around();
-  if (!assessment_.running())
+  source_->look_around(now.steady);
+  if (!assessment_.running()) {
     record_test(TestVerdict::kNotPassed);  // There is nothing new to judge.
+  }
   return {now.steady + reopening_.next(), source_->watch(Interest::kChanges).fd};
 }
 
 NextStep Feed::on_delivery(Delivery delivery, Moment now) {
   // A capture can resume within its head. The rest of that must not cut a start-up test short.
   if (delivery.start_up > 0) gate_.start_up(std::max(delivery.start_up, gate_.start_up_left()));
+  if (delivery.file.empty()) delivery.first = status_.samples_read;
+  status_.samples_read += delivery.samples.size();
+  watch_.on_fresh(delivery.samples.size() - delivery.stale);
+  if (!gate_.started()) delivery.samples.drop_front(delivery.stale);
+  const bool ends_batch = delivery.ends_batch;
   if (const std::size_t count = delivery.samples.size(); count > 0) {
-    status_.samples_read += count;
     ++status_.reads;
     reopening_.reset();
     if (!assessment_.can_use(preview_)) assessment_.collect(delivery.samples, now);
-    auto verdict = gate_.admit(std::move(delivery.samples));
-    if (const auto* alarm = std::get_if<Alarm>(&verdict)) return on_alarm(*alarm, now);
+    const bool is_surplus =
+        !is_wanted_ && source_->needs_watching() && pool_.counts(inlet_).stock >= kMostUnaskedStock;
+    const auto use = is_surplus ? Intake::Use::kTestOnly : Intake::Use::kKeep;
+    if (const auto fault = intake_.test(std::move(delivery), use, now)) {
+      return on_fault(*fault, now);
+    }
     alarms_.on_passed(count);
     assessment_.consider_collected(Flow::kMoreComing, now);
     if (gate_.started()) {
@@ -150,10 +198,12 @@ NextStep Feed::on_delivery(Delivery delivery, Moment now) {
     } else if (is<states::Unreachable>() || dry_spell()) {
       state_ = states::Starting{};
     }
-    show_status();
-    pool_.absorb(inlet_, std::get<TestedBlock>(std::move(verdict)), now.steady);
   }
-  if (delivery.ends_batch) pool_.absorb(inlet_, gate_.flush(), now.steady);
+  if (const auto fault = ends_batch ? intake_.flush(now) : std::nullopt) {
+    return on_fault(*fault, now);
+  }
+  show_status();
+  intake_.release(now.steady);
   return {now.steady};
 }
 
@@ -189,51 +239,95 @@ NextStep Feed::on_silence(const Stall& stall, Moment now) {
   constexpr auto kSilent = states::Dry::Cause::kSilent;
   if (!silent_since_) silent_since_ = now.steady;
   const Duration silence = now.steady - *silent_since_;
+  const bool is_paced = !is_wanted_ && watch_.is_on() && is<states::Healthy>() && !test_;
   if (silence < kPause) {
     if (is<states::Unreachable>() || (dry_spell() && dry_spell()->cause == kSilent)) {
       state_ = states::Starting{};
     }
+    if (is_paced) return {now.steady + DeviceWatch::kPace};
     return watch_source(Interest::kSamples, now, kPause - silence);
   }
-  pool_.absorb(inlet_, gate_.flush(), now.steady);
+  if (const auto fault = intake_.flush(now)) return on_fault(*fault, now);
+  intake_.release(now.steady);
   assessment_.consider_collected(Flow::kDry, now);
   if (auto* starting = std::get_if<states::Starting>(&state_)) starting->reason = stall.reason;
   if (silence >= kLongSilence && !is<states::Quarantined, states::Suspended>()) {
     state_ = states::Dry{kSilent, stall.reason};
   }
-  return watch_source(Interest::kSamples, now, std::nullopt);
+  return watch_source(
+      Interest::kSamples, now,
+      silence < kLongSilence ? std::optional{kLongSilence - silence} : std::nullopt);
 }
 
-NextStep Feed::on_alarm(const Alarm& alarm, Moment now) {
-  pool_.withdraw(inlet_);
+NextStep Feed::on_fault(const Fault& fault, Moment now) {
+  const Alarm& alarm = fault.alarm;
   gate_.start_up(AlarmStreak::kRetestSamples);
   record_test(TestVerdict::kNotPassed);
   assessment_.drop_collected();
+  AlarmEntry entry{now.unix_seconds, std::string{name_of(alarm.test)}, alarm.description};
+  if (source_->is_folder() && !fault.file.empty()) {
+    on_fault_in_folder(fault);
+    record_.add_alarm(std::move(entry));
+    return {now.steady};
+  }
+  intake_.withdraw();
   alarms_.on_alarm();
-  record_.add_alarm({now.unix_seconds, std::string{name_of(alarm.test)}, alarm.description});
-  if (alarm.permanent || alarms_.is_hopeless()) {
-    const std::string reason = alarm.permanent ? alarm.description
-                                               : fmt::format("{} alarms in a row, the last: {}",
-                                                             alarms_.length(), alarm.description);
+  // A lost byte can look like the gravest fault, so another framing gets one chance.
+  const bool may_have_slipped = source_->reframe();
+  if (may_have_slipped) entry.description += ", or has lost a byte and with it its framing";
+  const bool permanent = alarm.permanent && !(may_have_slipped && alarms_.retest_passed());
+  if (permanent || alarms_.is_hopeless()) {
+    const std::string reason = permanent ? entry.description
+                                         : fmt::format("{} alarms in a row, the last: {}",
+                                                       alarms_.length(), entry.description);
     record_.set_failure(reason);
     fail(reason);
-    return {};
+  } else {
+    state_ = states::Quarantined{entry.description, now.steady + alarms_.next_wait()};
   }
-  const Instant retest_at = now.steady + alarms_.next_wait();
-  state_ = states::Quarantined{alarm.description, retest_at};
-  return {retest_at};
+  record_.add_alarm(std::move(entry));
+  const auto* quarantine = std::get_if<states::Quarantined>(&state_);
+  return quarantine ? NextStep{quarantine->retest_at} : NextStep{};
+}
+
+// A file's first repeat may be an overlap that is too short for the ledger to see.
+void Feed::on_fault_in_folder(const Fault& fault) {
+  alarms_.begin_retest();
+  const bool repeats = fault.alarm.test == HealthTest::kRepeatedBlock;
+  if (repeats && std::exchange(repeating_file_, fault.file) != fault.file) return;
+  intake_.withdraw_file();
+  set_aside(fault.file, fault.in_file);
+}
+
+void Feed::set_aside(const std::string& file, const std::string& reason) {
+  source_->set_aside(file, reason);
+  assessment_.disregard(file);
+  if (preview_ && preview_->file == file) preview_.reset();
 }
 
 void Feed::fail(const std::string& reason) {
-  pool_.withdraw(inlet_);
+  intake_.withdraw();
   gate_.start_up(AlarmStreak::kRetestSamples);
   record_test(TestVerdict::kNotPassed);
   state_ = states::Failed{reason + "; then run qeep source reset"};
 }
 
 void Feed::on_assessed(const Result<BlockFigures>& figures, Moment now) {
-  assessment_.finish(figures, now);
+  const LiveAssessment::Subject subject = assessment_.finish(figures, now);
+  const bool has_failed = subject.counts && assessment_.failing();
+  // Such a block is not handed back: it would come again, and fail again.
+  if (subject.is_for_escrow && has_failed) intake_.withdraw();
   apply_assessment();
+  if (subject.is_for_escrow) {
+    subject.counts && !has_failed ? intake_.escrow().on_assessed()
+                                  : intake_.escrow().on_not_assessed();
+    intake_.save_count();
+    show_status();
+    intake_.release(now.steady);
+  }
+  if (has_failed && source_->is_folder() && !subject.file.empty()) {
+    set_aside(subject.file, assessment_.failure_reason());
+  }
   if (!probe_) return;
   record_test(TestVerdict::kNotPassed);
   probe_->rest_until(now.steady + alarms_.next_wait());
@@ -246,13 +340,17 @@ void Feed::apply_assessment() {
     if (!probe_) probe_.emplace(assessment_);
   } else {
     // The pool drops a stock that was counted higher. A file can have it back, to be counted anew.
-    if (assessment_.credit() < status_.credit && source_->takes_samples_back()) hand_back();
-    pool_.set_entropy(inlet_, assessment_.credit());
+    const bool drops_stock =
+        assessment_.credit() < credit_ && older_stock_ == OlderStock::kIsDropped;
+    if (drops_stock && source_->takes_samples_back()) hand_back();
+    pool_.set_entropy(inlet_, assessment_.credit(), older_stock_);
     if (was_probing) gate_.set_entropy(assessment_.claim());
+    gate_.set_credit(assessment_.credit());
     probe_.reset();
   }
   status_.claim = assessment_.claim();
-  status_.credit = probe_ ? Entropy{} : assessment_.credit();
+  credit_ = probe_ ? Entropy{} : assessment_.credit();
+  status_.credit = credit_;
   if (is<states::Failed>()) return;
   if (assessment_.failing()) {
     state_ = states::Suspended{assessment_.failure_reason()};
@@ -261,13 +359,15 @@ void Feed::apply_assessment() {
   }
 }
 
-// A source that has run dry is draining while the pool can serve from its stock. A request that was
+// A source that is spent is draining while the pool can serve from its stock. A request that was
 // too large for the stock ends that, unless all service would end with it.
 void Feed::follow_stock() {
   if (!dry_spell()) return;
   states::Dry dry = *dry_spell();
   const InletCounts counts = pool_.counts(inlet_);
-  if (counts.stock >= Whitener::kBlock && (required_ || !counts.starved)) {
+  const bool serves = counts.stock >= Whitener::kBlock && (required_ || !counts.starved);
+  if (dry.cause == states::Dry::Cause::kSpent &&
+      (serves || intake_.escrow().awaits_assessment(Flow::kDry))) {
     state_ = states::Draining{std::move(dry)};
   } else {
     state_ = std::move(dry);
@@ -280,7 +380,14 @@ void Feed::show_status() {
   status_.state = summary.name;
   status_.facts = source_->facts();
   status_.history = record_.history();
-  status_.reason = summary.reason.empty() ? status_.facts.note : std::move(summary.reason);
+  status_.credit = std::min(credit_, gate_.monitor().limit().value_or(credit_));
+  status_.findings = intake_.findings();
+  status_.reason = std::move(summary.reason);
+  if (status_.state == SourceState::kHealthy || status_.reason.empty()) {
+    for (const std::string& note : {intake_.limit_note(), status_.facts.note}) {
+      status_.reason += (note.empty() || status_.reason.empty() ? "" : "; ") + note;
+    }
+  }
   if (status_.state == SourceState::kExhausted) {
     status_.facts.bytes_left = 0;
     status_.facts.samples_left = 0;
@@ -293,10 +400,13 @@ void Feed::show_status() {
 
 void Feed::report_supply() {
   const auto left = status_.facts.samples_left;
-  const std::uint64_t to_come = left ? *left + gate_.held() : Supply::kEndless;
-  pool_.set_supply(
-      inlet_, {status_.state == SourceState::kHealthy, summary_of(state_).may_deliver ? to_come : 0,
-               std::string{name_of(status_.state)}});
+  const Escrow& escrow = intake_.escrow();
+  std::uint64_t to_come = escrow.awaits_assessment(flow()) ? escrow.size() : 0;
+  if (summary_of(state_).may_deliver) {
+    to_come = left ? *left + gate_.held() + escrow.size() : Supply::kEndless;
+  }
+  pool_.set_supply(inlet_, {status_.state == SourceState::kHealthy, to_come,
+                            std::string{name_of(status_.state)}, is_well(status_.state)});
 }
 
 void Feed::test(OnDemandTest::Done done, Moment now) {
@@ -307,9 +417,12 @@ void Feed::test(OnDemandTest::Done done, Moment now) {
       quarantine->retest_at = now.steady;
     }
     if (probe_) probe_->rest_until(now.steady);
-    // A start-up that is under way, such as a retest, is the test.
-    if (gate_.started()) gate_.start_up(HealthGate::kStartUpSamples);
   }
+  // A start-up that is under way, such as a retest, is the test, unless its samples may be old.
+  if (gate_.started() || source_->needs_watching()) {
+    gate_.start_up(std::max(HealthGate::kStartUpSamples, gate_.start_up_left()));
+  }
+  source_->mark_stale();
   test_->add(std::move(done));
 }
 
@@ -321,6 +434,7 @@ void Feed::reset(OnDemandTest::Done done, Moment now) {
   hand_back();
   source_.reset();  // Two readers of one device must not overlap.
   source_ = hooks_.make_source();
+  source_->take_up_files_set_aside();
   preview_.reset();
   silent_since_.reset();
   reopening_.reset();
@@ -334,6 +448,8 @@ void Feed::reset(OnDemandTest::Done done, Moment now) {
 
 void Feed::stop() {
   hand_back();
+  intake_.save_count();
+  record_.save();
   record_test(TestVerdict::kNotPassed);
   if (test_) std::exchange(test_, std::nullopt)->answer(status_);
 }
@@ -342,7 +458,7 @@ void Feed::hand_back() {
   // Until the next step has counted again, no waiting request is to be given up for lost.
   pool_.set_supply(inlet_, {status_.state == SourceState::kHealthy});
   const std::size_t probed = probe_ ? probe_->take_owed() : 0;
-  const std::size_t unused = pool_.withdraw(inlet_) + gate_.held() + probed;
+  const std::size_t unused = intake_.withdraw() + probed;
   source_->give_back(unused);
   gate_.start_up(std::max(HealthGate::kStartUpSamples, alarms_.retest_left()));
   // What was handed back will come again, and is no repeat.

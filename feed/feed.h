@@ -6,11 +6,11 @@
 #pragma once
 
 #include "feed/alarm_streak.h"
+#include "feed/device_watch.h"
+#include "feed/intake.h"
 #include "feed/on_demand_test.h"
 #include "feed/probe.h"
 #include "feed/states.h"
-#include "health/gate.h"
-#include "pool/pool.h"
 
 namespace qeep {
 
@@ -44,9 +44,16 @@ class Feed {
   // Hands back to the source what was read and not used. The last call.
   void stop();
 
+  // See Source::list_files().
+  std::optional<std::vector<FileReport>> list_files(const std::string& after, std::size_t count,
+                                                    Moment now) {
+    return source_->list_files(after, count, now.steady);
+  }
   const FeedStatus& status() const { return status_; }
 
  private:
+  friend struct FeedAccess;  // Defined by tests alone.
+
   template <typename... States>
   bool is() const {
     return (std::holds_alternative<States>(state_) || ...);
@@ -55,7 +62,10 @@ class Feed {
   const states::Dry* dry_spell() const;
 
   NextStep advance(Moment now);
-  bool may_idle();
+  bool may_idle(Moment now);
+  void begin_watch(Moment now);
+  void consider_assessments(Moment now);
+  Flow flow() const;
   Pulled pull(Demand demand, Moment now);
   NextStep watch_source(Interest interest, Moment now, std::optional<Duration> retry_after) const;
   NextStep advance_probe(Moment now);
@@ -64,7 +74,9 @@ class Feed {
   NextStep on_delivery(Delivery delivery, Moment now);
   NextStep on_stall(const Stall& stall, Moment now);
   NextStep on_silence(const Stall& stall, Moment now);
-  NextStep on_alarm(const Alarm& alarm, Moment now);
+  NextStep on_fault(const Fault& fault, Moment now);
+  void on_fault_in_folder(const Fault& fault);
+  void set_aside(const std::string& file, const std::string& reason);
   void fail(const std::string& reason);
   void apply_assessment();
   void follow_stock();
@@ -76,6 +88,7 @@ class Feed {
 
   std::string name_;
   bool required_;
+  OlderStock older_stock_;
   Hooks hooks_;
   Pool& pool_;
   Pool::Inlet& inlet_;
@@ -85,11 +98,17 @@ class Feed {
   std::optional<Instant> silent_since_;
   BackOff reopening_{std::chrono::seconds{30}};
 
-  HealthGate gate_;
+  DeviceWatch watch_;
+  bool is_wanted_ = false;  // By the pool, at the last pull.
+
   AlarmStreak alarms_;
+  std::string repeating_file_;  // The last that had a repeated block.
   HealthRecord record_;
+  Intake intake_;
+  HealthGate& gate_ = intake_.gate();
   LiveAssessment assessment_;
 
+  Entropy credit_;  // As the pool was told, or zero.
   FeedState state_;
   std::optional<Probe> probe_{assessment_};  // While the assessment allows no credit.
   std::optional<OnDemandTest> test_;

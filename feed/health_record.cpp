@@ -1,16 +1,13 @@
 #include "feed/health_record.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+#include "base/files.h"
+#include "base/fingerprint.h"
 #include "base/log.h"
 
 namespace qeep {
 namespace {
-
-std::string reading_of(const SourceConfig& config) {
-  const SampleEncoding& encoding = config.encoding;
-  return fmt::format("{} {} {} {} {} {} {}", config.kind, name_of(encoding.format), encoding.bits,
-                     encoding.word_bits, encoding.byte_order ? name_of(*encoding.byte_order) : "-",
-                     encoding.low_bit.value_or(-1), config.settings.place());
-}
 
 template <typename Entry>
 void append_bounded(std::vector<Entry>& entries, Entry entry) {
@@ -32,14 +29,21 @@ CREATE TABLE assessment (
   samples INTEGER NOT NULL, h_assessed REAL NOT NULL, automatic_claim INTEGER NOT NULL,
   pardoned INTEGER NOT NULL, figures TEXT NOT NULL) STRICT;
 )";
-  return {{1, kFirst}};
+  constexpr const char* kThird =
+      "CREATE TABLE unassessed (source TEXT PRIMARY KEY, samples INTEGER NOT NULL) STRICT;";
+  return {{1, kFirst}, {3, kThird}};
 }
 
 HealthRecord::HealthRecord(Database& database, const SourceConfig& config)
     : database_{database},
       source_{config.name},
-      reading_{reading_of(config)},
-      judging_{fmt::format("{} {}", config.claim.value_or(Entropy{}).millibits(), reading_)} {
+      reading_{config.reading()},
+      judging_{config.judging()},
+      marker_{fmt::format("{}/failed-{}", database.folder(),
+                          fingerprint(bytes_of(source_ + '\n' + judging_), 16))} {
+  for (const auto& row : run("SELECT samples FROM unassessed WHERE source = ?", {source_})) {
+    unassessed_ = std::max<std::int64_t>(row.get<std::int64_t>(0), 0);
+  }
   HealthHistory& history = edit();
   for (const auto& row :
        run("SELECT time, test, description, number FROM alarm WHERE source = ? ORDER BY rowid",
@@ -68,6 +72,26 @@ Database::Rows HealthRecord::run(const char* sql, const std::vector<Database::Va
   return {};
 }
 
+void HealthRecord::add_write(const char* sql, std::vector<Database::Value> values) {
+  if (writes_.size() < 4 * kKept) writes_.add(sql, std::move(values));
+}
+
+void HealthRecord::save() {
+  const Status saved = writes_.flush();
+  if (saved && std::exchange(marker_stands_in_, false)) unlink(marker_.c_str());
+  if (!saved && !has_complained_ && !database_.problem()) {
+    log(Severity::kError, "source '{}': {}", source_, saved.error().message);
+  }
+  has_complained_ = !saved;
+}
+
+void HealthRecord::set_unassessed(std::uint64_t samples) {
+  if (std::exchange(unassessed_, samples) == samples) return;
+  add_write("INSERT OR REPLACE INTO unassessed VALUES (?, ?)",
+            {source_, static_cast<std::int64_t>(samples)});
+  save();
+}
+
 HealthHistory& HealthRecord::edit() {
   auto copy = std::make_shared<HealthHistory>(*history_);
   history_ = copy;
@@ -77,44 +101,58 @@ HealthHistory& HealthRecord::edit() {
 std::optional<std::string> HealthRecord::failure() {
   const auto rows =
       run("SELECT reason FROM failure WHERE source = ? AND signature = ?", {source_, judging_});
-  return rows.empty() ? std::nullopt : std::optional{rows[0].get<std::string>(0)};
+  if (!rows.empty()) return rows[0].get<std::string>(0);
+  if (access(marker_.c_str(), F_OK) != 0) return std::nullopt;
+  return "it failed a health test while the state database could not be written; see the log";
 }
 
 void HealthRecord::set_failure(const std::optional<std::string>& reason) {
   if (reason) {
-    run("INSERT OR REPLACE INTO failure VALUES (?, ?, ?)", {source_, judging_, *reason});
+    writes_.add("INSERT OR REPLACE INTO failure VALUES (?, ?, ?)", {source_, judging_, *reason});
   } else {
-    run("DELETE FROM failure WHERE source = ?", {source_});
+    writes_.add("DELETE FROM failure WHERE source = ?", {source_});
+    unlink(marker_.c_str());
   }
+  save();
+  if (!reason || !has_unsaved()) return;
+  marker_stands_in_ =
+      static_cast<bool>(Fd{open(marker_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)});
+  (void)sync_folder_of(marker_);
 }
 
 void HealthRecord::add_alarm(AlarmEntry alarm) {
   HealthHistory& history = edit();
-  run("INSERT INTO alarm VALUES (?, ?, ?, ?, ?)",
-      {source_, ++history.alarms_raised, alarm.time, alarm.test, alarm.description});
-  run("DELETE FROM alarm WHERE rowid IN (SELECT rowid FROM alarm WHERE source = ? "
+  add_write("INSERT INTO alarm VALUES (?, ?, ?, ?, ?)",
+            {source_, ++history.alarms_raised, alarm.time, alarm.test, alarm.description});
+  add_write(
+      "DELETE FROM alarm WHERE rowid IN (SELECT rowid FROM alarm WHERE source = ? "
       "ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
       {source_, kKept});
+  save();
   append_bounded(history.alarms, std::move(alarm));
 }
 
 void HealthRecord::add_assessment(AssessmentEntry assessment, std::string figures) {
-  run("INSERT INTO assessment VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)",
-      {source_, reading_, assessment.time, assessment.place,
-       static_cast<std::int64_t>(assessment.samples), assessment.h_assessed,
-       static_cast<std::int64_t>(assessment.automatic_claim.millibits()), figures});
-  run("DELETE FROM assessment WHERE rowid IN (SELECT rowid FROM assessment WHERE source = ? "
+  add_write("INSERT INTO assessment VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)",
+            {source_, reading_, assessment.time, assessment.place,
+             static_cast<std::int64_t>(assessment.samples), assessment.h_assessed,
+             static_cast<std::int64_t>(assessment.automatic_claim.millibits()), figures});
+  add_write(
+      "DELETE FROM assessment WHERE rowid IN (SELECT rowid FROM assessment WHERE source = ? "
       "ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
       {source_, kKept});
+  save();
   HealthHistory& history = edit();
   append_bounded(history.assessments, std::move(assessment));
   history.latest_figures = std::move(figures);
 }
 
 void HealthRecord::acknowledge_latest() {
-  run("UPDATE assessment SET pardoned = 1 WHERE rowid = "
+  add_write(
+      "UPDATE assessment SET pardoned = 1 WHERE rowid = "
       "(SELECT max(rowid) FROM assessment WHERE source = ? AND signature = ?)",
       {source_, reading_});
+  save();
   edit().assessments.back().acknowledged = true;
 }
 

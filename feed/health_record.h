@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/database.h"
+#include "base/write_queue.h"
 #include "feed/source_config.h"
 
 namespace qeep {
@@ -33,11 +33,9 @@ struct HealthHistory {
   std::string latest_figures;  // From encode_figures().
 };
 
-// What the state database remembers of one source's health, so that a restart clears nothing. If
-// a write fails, that is logged and the record lives on in memory.
-//
-// An assessment holds for as long as the source is read the same way, and a failure for as long as
-// its claim is the same too.
+// What the state database remembers of one source's health, so that a restart clears nothing. A
+// write that fails is tried again. Until a failure is written, an empty file in the state folder
+// stands for it, since a full disk usually still has room for that.
 class HealthRecord {
  public:
   static constexpr std::int64_t kKept = 500;  // Of alarms, and of assessments.
@@ -48,6 +46,14 @@ class HealthRecord {
 
   // Why the record could not be read, if so.
   const std::optional<Error>& problem() const { return database_.problem(); }
+
+  const std::string& source() const { return source_; }
+  bool has_unsaved() const { return writes_.size() > 0; }
+  void save();
+
+  // At least the samples that were credited since the last assessment by volume.
+  std::uint64_t unassessed() const { return unassessed_; }
+  void set_unassessed(std::uint64_t samples);
 
   std::optional<std::string> failure();
   void set_failure(const std::optional<std::string>& reason);
@@ -60,12 +66,19 @@ class HealthRecord {
 
  private:
   Database::Rows run(const char* sql, const std::vector<Database::Value>& values);
+  // Of history, which is given up if the disk stays full.
+  void add_write(const char* sql, std::vector<Database::Value> values);
   HealthHistory& edit();
 
   Database& database_;
+  WriteQueue writes_{database_};
+  bool has_complained_ = false;
   std::string source_;
   std::string reading_;
   std::string judging_;
+  std::string marker_;
+  bool marker_stands_in_ = false;
+  std::uint64_t unassessed_ = 0;
   std::shared_ptr<const HealthHistory> history_ = std::make_shared<HealthHistory>();
 };
 

@@ -10,13 +10,17 @@
 namespace qeep {
 namespace {
 
-// The estimators' confidence bounds widen as samples get fewer. Under this many, a sound claim
-// could be cut or quarantined for the shortness of the block alone.
-constexpr std::size_t kLeastToJudge = 100'000;
-// An automatic claim merely comes out lower.
+// With fewer than kLeastToJudge, an automatic claim merely comes out lower.
 constexpr std::size_t kLeastToClaim = 10'000;
 
 std::string_view capture_of(std::string_view place) { return place.substr(0, place.rfind('@')); }
+
+std::string place_of_drawn(ByteView samples) { return "drawn:" + fingerprint(samples, 16); }
+
+Preview::Reader reader_of(SecretBytes samples) {
+  return [shared = std::make_shared<SecretBytes>(std::move(samples))](
+             const std::stop_token&) -> Result<SecretBytes> { return std::move(*shared); };
+}
 
 }  // namespace
 
@@ -24,9 +28,10 @@ LiveAssessment::LiveAssessment(const SourceConfig& config, HealthRecord& record,
     : name_{config.name},
       bits_{config.encoding.bits},
       configured_claim_{config.claim},
-      interval_seconds_{config.assess_every},
+      interval_seconds_{config.assesses_every_block() ? 0 : config.assess_every},
       record_{record},
-      start_{std::move(start)} {}
+      start_{std::move(start)},
+      latest_preview_{latest() ? latest()->place : ""} {}
 
 const AssessmentEntry* LiveAssessment::latest() const {
   const auto& assessments = record_.history()->assessments;
@@ -86,12 +91,21 @@ bool LiveAssessment::consider_collected(Flow flow, Moment now) {
   const bool enough =
       collected_.size() >= least_samples() && (flow == Flow::kDry || (waited && !pressing()));
   if (running() || (collected_.size() < kStandardBlockSamples && !enough)) return false;
-  const auto samples = std::make_shared<SecretBytes>(std::move(collected_));
-  if (std::string place = "drawn:" + fingerprint(*samples, 16); !is_settled(place)) {
-    start(std::move(place),
-          [samples](const std::stop_token&) -> Result<SecretBytes> { return std::move(*samples); });
+  SecretBytes samples = std::move(collected_);
+  if (std::string place = place_of_drawn(samples); !is_settled(place)) {
+    start({std::move(place)}, reader_of(std::move(samples)));
   }
   return true;
+}
+
+void LiveAssessment::assess_for_escrow(SecretBytes block) {
+  Subject subject{.place = place_of_drawn(block), .is_for_escrow = true};
+  start(std::move(subject), reader_of(std::move(block)));
+}
+
+void LiveAssessment::disregard(const std::string& file) {
+  if (running_ && running_->file == file) running_->counts = false;
+  drop_collected();
 }
 
 bool LiveAssessment::can_use(const std::optional<Preview>& preview) const {
@@ -99,40 +113,52 @@ bool LiveAssessment::can_use(const std::optional<Preview>& preview) const {
 }
 
 void LiveAssessment::consider_preview(const std::optional<Preview>& preview, Moment now) {
-  if (running() || !can_use(preview) || is_settled(preview->place)) return;
-  const bool due = is_due(now) || capture_of(preview->place) != capture_of(latest()->place);
-  if (pressing() || (due && interval_seconds_ > 0)) start(preview->place, preview->read);
+  if (running() || !can_use(preview)) return;
+  if (is_settled(preview->place) || is_settled(preview->former_place)) return;
+  const std::string_view last = capture_of(latest_preview_);
+  const bool is_new =
+      last != capture_of(preview->place) && last != capture_of(preview->former_place);
+  if (pressing() || ((is_new || is_due(now)) && interval_seconds_ > 0)) {
+    start({preview->place, preview->file}, preview->read);
+  }
 }
 
-void LiveAssessment::start(std::string place, Preview::Reader read) {
-  running_ = std::move(place);
-  start_([read = std::move(read), bits = bits_,
-          least = least_samples()](const std::stop_token& stop) -> Result<BlockFigures> {
-    const SecretBytes samples = QEEP_TRY(read(stop));
-    if (samples.size() < least) {
-      return unavailable("it has {} samples of the {} that it takes", format_count(samples.size()),
-                         format_count(least));
-    }
-    return assess_block(samples, bits, {.stop = stop});
-  });
+void LiveAssessment::start(Subject subject, Preview::Reader read) {
+  running_ = std::move(subject);
+  start_({[read = std::move(read), bits = bits_,
+           least = least_samples()](const std::stop_token& stop) -> Result<BlockFigures> {
+            const SecretBytes samples = QEEP_TRY(read(stop));
+            if (samples.size() < least) {
+              return unavailable("it has {} samples of the {} that it takes",
+                                 format_count(samples.size()), format_count(least));
+            }
+            return assess_block(samples, bits, {.stop = stop});
+          },
+          running_->is_for_escrow});
 }
 
-void LiveAssessment::finish(const Result<BlockFigures>& figures, Moment now) {
-  std::string place = std::exchange(running_, {}).value();
+LiveAssessment::Subject LiveAssessment::finish(const Result<BlockFigures>& figures, Moment now) {
+  Subject subject = std::exchange(running_, {}).value();
   if (!figures) {
     log(Severity::kInfo, "source '{}' was not assessed: {}", name_, figures.error().message);
-    unreadable_ = std::move(place);
-    return;
+    unreadable_ = subject.place;
+    subject.counts = false;
   }
+  if (!subject.counts) return subject;
+  if (!subject.is_for_escrow) latest_preview_ = subject.place;
   const double assessed = figures->assessment.h_assessed;
   Entropy automatic;
   if (!configured_claim_) automatic = lacks_claim() ? suggested_claim(assessed) : claim();
   record_.add_assessment(
-      {now.unix_seconds, std::move(place), figures->assessment.samples, assessed, automatic},
+      {now.unix_seconds, subject.place, figures->assessment.samples, assessed, automatic},
       encode_figures(*figures));
   log(Severity::kInfo, "source '{}' assessed at {} bits a sample, and is credited {}", name_,
       format_entropy(assessed), failing() ? 0 : credit().bits());
-  if (failing()) record_.add_alarm({now.unix_seconds, "assessment", failure_reason()});
+  if (failing()) {
+    const std::string lead = subject.file.empty() ? "" : subject.file + ": ";
+    record_.add_alarm({now.unix_seconds, "assessment", lead + failure_reason()});
+  }
+  return subject;
 }
 
 void LiveAssessment::acknowledge() {

@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "feed/escrow.h"
 #include "feed/health_record.h"
 #include "feed/source_config.h"
 #include "health/block_figures.h"
@@ -13,17 +14,15 @@
 namespace qeep {
 
 // Seconds of work, for another thread.
-using AssessmentJob = std::function<Result<BlockFigures>(const std::stop_token&)>;
-
-// Whether a source has more samples for now.
-enum class Flow : std::uint8_t { kMoreComing, kDry };
+struct AssessmentJob {
+  std::function<Result<BlockFigures>(const std::stop_token&)> run;
+  bool holds_up_credit = false;  // Or will, if it is slow.
+};
 
 class LiveAssessment {
  public:
   // Runs a job somewhere, and later hands its result to finish().
   using Start = std::function<void(AssessmentJob)>;
-
-  
 
   LiveAssessment(const SourceConfig& config, HealthRecord& record, Start start);
 
@@ -44,7 +43,18 @@ class LiveAssessment {
   bool consider_collected(Flow flow, Moment now);
   void collect(ByteView samples, Moment now);
   void drop_collected() { collected_ = SecretBytes{}; }
-  void finish(const Result<BlockFigures>& figures, Moment now);
+  // Starts one on a block from the escrow, whatever the time. None may be running.
+  void assess_for_escrow(SecretBytes block);
+  // The file has been set aside, so its result says nothing of the others.
+  void disregard(const std::string& file);
+
+  struct Subject {
+    std::string place;
+    std::string file;  // Of a preview.
+    bool is_for_escrow = false;
+    bool counts = true;
+  };
+  Subject finish(const Result<BlockFigures>& figures, Moment now);
   // The operator's reset: the latest result still limits the credit, but quarantines no longer.
   void acknowledge();
 
@@ -54,7 +64,7 @@ class LiveAssessment {
   bool is_due(Moment now) const;
   bool is_settled(std::string_view place) const;
   std::size_t least_samples() const;
-  void start(std::string place, Preview::Reader read);
+  void start(Subject subject, Preview::Reader read);
 
   std::string name_;
   int bits_;
@@ -63,8 +73,9 @@ class LiveAssessment {
   HealthRecord& record_;
   Start start_;
 
-  std::optional<std::string> running_;  // The place of what is being assessed.
-  std::string unreadable_;              // The last place that gave no assessment.
+  std::string latest_preview_;  // The place of the latest assessment, the escrow's aside.
+  std::optional<Subject> running_;
+  std::string unreadable_;  // The last place that gave no assessment.
   SecretBytes collected_;
   Instant collecting_since_;
 };

@@ -25,6 +25,7 @@ class Probe {
 
   // A file gets its samples back, so that waiting spends none of it.
   bool owes_samples() const { return owed_ > 0; }
+  std::size_t owed() const { return owed_; }
   std::size_t take_owed() { return std::exchange(owed_, 0); }
 
  private:

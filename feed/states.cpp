@@ -24,8 +24,8 @@ struct Summarize {
   StateSummary operator()(const states::Dry& state) const {
     return {is_silent(state) ? kUnreachable : kExhausted, state.reason, is_silent(state)};
   }
-  StateSummary operator()(const states::Draining& state) const {
-    return {kHealthy, "the pool holds the last of its samples", is_silent(state.next)};
+  StateSummary operator()(const states::Draining& /*state*/) const {
+    return {kHealthy, "the pool holds the last of its samples"};
   }
   StateSummary operator()(const states::Unreachable& state) const {
     return {kUnreachable, state.reason};

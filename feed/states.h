@@ -25,14 +25,14 @@ struct Resting {
   bool may_deliver;  // Soon enough for a request to wait for it.
 };
 
-// It has nothing more for now, through no fault, and the pool has none of its samples.
+// It has nothing more for now, through no fault, and is silent or has no samples left in the pool.
 struct Dry {
   enum class Cause : std::uint8_t { kSpent, kSilent };
   Cause cause;
   std::string reason;
 };
 
-// It has nothing more for now, and the pool still serves from its stock.
+// It is spent, and the pool still serves from its stock.
 struct Draining {
   Dry next;
 };
@@ -46,6 +46,7 @@ struct Quarantined {
   std::string cause;
   Instant retest_at;
   std::string hindrance;  // Why there are no samples to retest, if so.
+  bool retest_has_begun = false;
 };
 
 // Assessed far under its claim, until another assessment passes or the operator resets it.

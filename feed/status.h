@@ -5,6 +5,15 @@
 
 namespace qeep {
 
+// The latest time that one of the monitor's predictors spoke.
+struct MonitorFinding {
+  std::string predictor;
+  std::uint64_t count = 0;  // Since the source was started.
+  std::int64_t time = 0;
+  std::string place;
+  Entropy shown;
+};
+
 // What other threads may know of a feed.
 struct FeedStatus {
   SourceState state = SourceState::kStarting;
@@ -12,7 +21,8 @@ struct FeedStatus {
   std::uint64_t samples_read = 0;
   std::uint64_t reads = 0;
   Entropy claim;   // Zero until an automatic claim is set.
-  Entropy credit;  // The claim, or the latest assessment if that is lower.
+  Entropy credit;  // The least of the claim, the latest assessment and the monitor's limit.
+  std::vector<MonitorFinding> findings;  // The newest is last.
   std::shared_ptr<const HealthHistory> history = std::make_shared<HealthHistory>();
   SourceFacts facts;
 };

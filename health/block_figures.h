@@ -22,6 +22,6 @@ std::string encode_assessment(const Assessment& assessment);
 // The same and the rest of the figures: the form in which they are stored and sent.
 std::string encode_figures(const BlockFigures& figures);
 // Refuses figures that no block can have.
-Result<BlockFigures> decode_figures(std::string_view json);
+Result<BlockFigures> decode_figures(std::string_view text);
 
 }  // namespace qeep

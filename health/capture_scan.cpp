@@ -72,7 +72,8 @@ double CaptureFindings::supported_entropy() const {
 CaptureScan::CaptureScan(const CapturePlan& plan)
     : plan_{plan},
       picker_{plan.block_samples, plan.most_blocks},
-      repeats_{cpu_features()}, monitor_{plan.bits, Entropy::of_bits(plan.bits)} {
+      repeats_{cpu_features()},
+      monitor_{plan.bits, Entropy::of_bits(plan.bits)} {
   repeats_.set_entropy(kRepeatEntropy);
 }
 
@@ -91,9 +92,9 @@ void CaptureScan::add(ByteView samples) {
     const std::size_t room = kStep - picker_.samples() % kStep;
     const ByteView part = samples.first(std::min(room, samples.size()));
     if (!repeat_by_ && repeats_.feed(part)) {
-repeat_by_ = (picker_.samples() / kRepeatStep + 1) * kRepeatStep;
-}
- note(monitor_.feed(part));
+      repeat_by_ = (picker_.samples() / kRepeatStep + 1) * kRepeatStep;
+    }
+    note(monitor_.feed(part));
     picker_.add(part);
     samples = samples.subspan(part.size());
   }

@@ -12,8 +12,8 @@
 #include "health/conditioning.h"
 #include "health/gate/repeat_finder.h"
 #include "health/iid.h"
-#include "health/restart.h"
 #include "health/monitor.h"
+#include "health/restart.h"
 
 namespace qeep {
 

@@ -33,7 +33,8 @@ Alarm repeat_alarm(std::size_t length) {
 }  // namespace
 
 std::string_view name_of(HealthTest test) {
-  constexpr std::array kNames{"repetition-count", "adaptive-proportion", "repeated-block", "monitor"};
+  constexpr std::array kNames{"repetition-count", "adaptive-proportion", "repeated-block",
+                              "monitor"};
   return kNames.at(static_cast<std::size_t>(test));
 }
 
@@ -41,7 +42,8 @@ HealthGate::HealthGate(int bits, Entropy entropy, const CpuFeatures& cpu)
     : bits_{bits},
       repetition_{gate::kernels_for(cpu)},
       proportion_{gate::kernels_for(cpu), gate::proportion_window(bits)},
-      repeats_{cpu}, monitor_{bits, entropy, cpu} {
+      repeats_{cpu},
+      monitor_{bits, entropy, cpu} {
   QEEP_CHECK(bits >= 1 && bits <= 8);
   set_entropy(entropy);
 }
@@ -99,7 +101,8 @@ std::optional<Alarm> HealthGate::weigh(const std::optional<Finding>& finding) {
   const bool is_alarm = finding->is_far_below(monitor_.claim().bits());
   if (is_alarm || !finding_ || finding->shown < finding_->shown) finding_ = finding;
   if (!is_alarm) return std::nullopt;
-  return Alarm{.test = HealthTest::kMonitor, .permanent = false, .description = finding->describe()};
+  return Alarm{
+      .test = HealthTest::kMonitor, .permanent = false, .description = finding->describe()};
 }
 
 // The alarm is the block's first permanent one, or else its first.

@@ -18,12 +18,17 @@
 #include "base/secret_bytes.h"
 #include "health/gate/continuous_tests.h"
 #include "health/gate/repeat_finder.h"
-#include "health/tested_block.h"
 #include "health/monitor.h"
+#include "health/tested_block.h"
 
 namespace qeep {
 
-enum class HealthTest : std::uint8_t { kRepetitionCount, kAdaptiveProportion, kRepeatedBlock, kMonitor };
+enum class HealthTest : std::uint8_t {
+  kRepetitionCount,
+  kAdaptiveProportion,
+  kRepeatedBlock,
+  kMonitor
+};
 
 // "repetition-count", "adaptive-proportion", "repeated-block" or "monitor".
 std::string_view name_of(HealthTest test);
@@ -60,7 +65,8 @@ class HealthGate {
   // What the monitor holds the samples to, where that is less than the claim.
   void set_credit(Entropy credit) { monitor_.set_claim(credit); }
   const Monitor& monitor() const { return monitor_; }
-  // The monitor's lowest finding since the last call, whether it lowered the credit or was an alarm.
+  // The monitor's lowest finding since the last call, whether it lowered the credit or was an
+  // alarm.
   std::optional<Finding> take_finding() { return std::exchange(finding_, std::nullopt); }
   void forget_history() { repeats_.forget(); }
 

@@ -39,8 +39,12 @@ std::string guess_of(const Score& score) {
 
 std::string_view look_of(Predictor predictor) {
   constexpr std::array<std::string_view, monitor::kPredictors> kLooks{
-      "is biased",  "is biased, or has a stuck bit", "moves in regular steps",
-      "moves in small or regular steps", "echoes itself", "holds a counter"};
+      "is biased",
+      "is biased, or has a stuck bit",
+      "moves in regular steps",
+      "moves in small or regular steps",
+      "echoes itself",
+      "holds a counter"};
   return kLooks.at(static_cast<std::size_t>(predictor));
 }
 

@@ -2,8 +2,8 @@
 // right more often than the claimed entropy allows.
 //
 // It judges windows of 4,096 samples, and their sums over 32,768 and 1,048,576, which show smaller
-// faults. Samples of 4 bits or fewer are also joined into bytes, where a fault in packed data shows.
-// One thread owns a monitor. Its silence proves nothing: a cipher's output passes.
+// faults. Samples of 4 bits or fewer are also joined into bytes, where a fault in packed data
+// shows. One thread owns a monitor. Its silence proves nothing: a cipher's output passes.
 #pragma once
 
 #include <optional>

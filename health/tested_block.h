@@ -26,6 +26,13 @@ class TestedBlock {
     samples_.drop_front(count);
     return first;
   }
+  void drop_back(std::size_t count) { samples_.drop_back(count); }
+  // Moves a short block that is worth the same to the end of this one.
+  bool join(TestedBlock& next) {
+    if (next.limit_ != limit_ || next.size() > 64 * kKiB) return false;
+    samples_.append(std::exchange(next.samples_, {}));
+    return true;
+  }
 
  private:
   friend class HealthGate;

@@ -72,7 +72,11 @@ void Generator::mixed(MutableBytes out, Instant now) noexcept {
 
 std::optional<SourceNames> Generator::full_entropy(MutableBytes out, Instant now) {
   std::optional<SourceNames> sources = pool_.take(out, now);
-  if (!sources) return std::nullopt;
+  if (sources) combine(out, now);
+  return sources;
+}
+
+void Generator::combine(MutableBytes out, Instant now) noexcept {
   refresh(now);
   ++full_entropy_.requests;
   full_entropy_.bytes += out.size();
@@ -83,7 +87,6 @@ std::optional<SourceNames> Generator::full_entropy(MutableBytes out, Instant now
     wipe(mask);
     out = out.subspan(mask.size());
   }
-  return sources;
 }
 
 }  // namespace qeep

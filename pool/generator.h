@@ -24,6 +24,11 @@ class Generator {
   // SP 800-90C's XOR construction. Takes nothing if the stock is short of `out`.
   std::optional<SourceNames> full_entropy(MutableBytes out, Instant now);
 
+  // The same for bytes that have already left the pool.
+  void combine(MutableBytes out, Instant now) noexcept;
+  // The next output gets fresh kernel bytes, so that a copy of this machine makes another.
+  void expire() { next_refresh_ = Instant::min(); }
+
   const MergeCounts& mixed_counts() const { return mixed_; }
   const MergeCounts& full_entropy_counts() const { return full_entropy_; }
   // Calls to the DRBG on behalf of mixed requests.

@@ -38,14 +38,14 @@ void Pool::remove_inlet(Inlet& inlet) {
 void Pool::absorb(Inlet& inlet, TestedBlock block, Instant now) {
   if (block.size() == 0) return;
   SecretBytes conditioned;
-  inlet.whitener_.condition(block.samples_, conditioned);
+  const Entropy worth = block.worth(inlet.settings_.entropy);
+  inlet.whitener_.condition(block.samples(), worth, conditioned);
 
   const std::scoped_lock lock{mutex_};
+  if (inlet.stock_.empty()) inlet.least_per_block_ = inlet.whitener_.samples_per_block();
   inlet.stock_.append(conditioned);
   inlet.starved_ = false;
-  if (inlet.settings_.credit) {
-    inlet.credited_ += inlet.settings_.entropy * block.size();
-  }
+  if (inlet.settings_.credit) inlet.credited_ += worth * block.size();
   if (inlet.seeds_ == 0) seed_from(inlet, now);
   changed();
 }
@@ -56,20 +56,33 @@ void Pool::set_supply(Inlet& inlet, Supply supply) {
   changed();
 }
 
-void Pool::set_entropy(Inlet& inlet, Entropy entropy) {
+void Pool::set_entropy(Inlet& inlet, Entropy entropy, OlderStock older) {
   const std::scoped_lock lock{mutex_};
-  if (entropy < inlet.settings_.entropy) inlet.stock_.clear();
+  if (entropy < inlet.settings_.entropy && older == OlderStock::kIsDropped) inlet.stock_.clear();
   inlet.settings_.entropy = entropy;
   inlet.whitener_.set_entropy(entropy);
+  inlet.least_per_block_ = std::min(inlet.least_per_block_, inlet.whitener_.samples_per_block());
+  changed();
+}
+
+// A block that is partly served is used.
+std::size_t Pool::unused(const Inlet& inlet) const {
+  const std::scoped_lock lock{mutex_};
+  return inlet.unused();
+}
+
+void Pool::withdraw_newest(Inlet& inlet, std::size_t samples) {
+  if (samples == 0) return;
+  const std::scoped_lock lock{mutex_};
+  const std::size_t blocks = samples / inlet.least_per_block_ + 1;
+  inlet.stock_.drop_back(std::min(inlet.stock_.size(), blocks * kBlock));
+  inlet.whitener_.drop_remainder();
   changed();
 }
 
 std::size_t Pool::withdraw(Inlet& inlet) {
   const std::scoped_lock lock{mutex_};
-  // A block that is partly served is used. Blocks made before a rise in credit took more samples
-  // than this counts, which errs on the safe side.
-  const std::size_t unused = inlet.stock_.size() / kBlock * inlet.whitener_.samples_per_block() +
-                             inlet.whitener_.remainder();
+  const std::size_t unused = inlet.unused();
   inlet.stock_ = SecretBytes{};
   inlet.whitener_.drop_remainder();
   changed();
@@ -192,6 +205,25 @@ std::optional<SourceNames> Pool::take(MutableBytes out, Instant now) {
   }
   wake_sources(now);
   return names;
+}
+
+bool Pool::take_from_each(Draw& draw, Instant now) {
+  const std::scoped_lock lock{mutex_};
+  bool has_all = true;
+  for (Inlet& inlet : inlets_) {
+    const InletSettings& settings = inlet.settings_;
+    if (!settings.credit || std::ranges::count(draw.sources, settings.name) > 0) continue;
+    if (inlet.stock_.size() < draw.bytes.size()) {
+      has_all &= !inlet.supply_.well || inlet.supply_.samples_to_come == 0;
+      continue;
+    }
+    std::ranges::transform(draw.bytes, inlet.stock_, draw.bytes.begin(), std::bit_xor{});
+    inlet.stock_.drop_front(draw.bytes.size());
+    draw.sources.push_back(settings.name);
+    if (inlet.stock_.size() < kBlock) settings.wake();
+  }
+  wake_sources(now);
+  return has_all;
 }
 
 Status Pool::check_reachable(std::size_t size) {

@@ -39,6 +39,7 @@ struct Supply {
   bool healthy = false;
   std::uint64_t samples_to_come = kEndless;  // An upper bound.
   std::string state = "starting";            // For the errors that clients get.
+  bool well = true;                          // It is starting or healthy.
 };
 
 struct InletCounts {
@@ -49,6 +50,17 @@ struct InletCounts {
 };
 
 using SourceNames = std::vector<std::string>;
+
+struct Draw {
+  SecretBytes bytes;
+  SourceNames sources;
+};
+
+// What a lower figure means for the stock, which was counted at the higher one.
+enum class OlderStock : std::uint8_t {
+  kIsDropped,
+  kStands,  // It had an assessment of its own.
+};
 
 class Pool {
  public:
@@ -68,10 +80,13 @@ class Pool {
   void remove_inlet(Inlet& inlet);
   void absorb(Inlet& inlet, TestedBlock block, Instant now);
   void set_supply(Inlet& inlet, Supply supply);
-  // A lower figure also drops the stock, which was counted at the higher one.
-  void set_entropy(Inlet& inlet, Entropy entropy);
-  // Drops what has not been used. Returns a number of the newest samples that are all unused.
+  void set_entropy(Inlet& inlet, Entropy entropy, OlderStock older = OlderStock::kIsDropped);
+  // A number of the newest samples that are all unused.
+  std::size_t unused(const Inlet& inlet) const;
+  // Drops what has not been used, and returns unused().
   std::size_t withdraw(Inlet& inlet);
+  // Drops all that has not been used and holds any of the newest `samples`.
+  void withdraw_newest(Inlet& inlet, std::size_t samples);
   std::size_t samples_wanted(Inlet& inlet, Instant now);
   InletCounts counts(const Inlet& inlet) const;
 
@@ -88,6 +103,9 @@ class Pool {
 
   // Fills all of `out` from the stock and names its sources, or takes nothing.
   std::optional<SourceNames> take(MutableBytes out, Instant now);
+  // XORs into `draw` the bytes of each credited source that has enough and is not yet among its
+  // sources. False while another is well and can deliver.
+  bool take_from_each(Draw& draw, Instant now);
   // An error if the stock and all that the sources could still deliver fall short of `size`.
   Status check_reachable(std::size_t size);
   // The bytes that waiting requests add up to.
@@ -126,11 +144,15 @@ class Pool::Inlet {
  private:
   friend class Pool;
 
+  std::size_t unused() const {
+    return stock_.size() / Whitener::kBlock * least_per_block_ + whitener_.remainder();
+  }
   bool blocks_service() const { return settings_.required && (seeds_ == 0 || !supply_.healthy); }
 
   InletSettings settings_;
   Whitener whitener_;  // Only the source's thread touches its samples.
   SecretBytes stock_;
+  std::size_t least_per_block_ = whitener_.samples_per_block();  // Of those in the stock.
   Supply supply_;
   Entropy credited_;
   std::uint64_t seeds_ = 0;

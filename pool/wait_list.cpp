@@ -43,8 +43,18 @@ std::optional<SourceNames> WaitList::take_ready(uid_t user, MutableBytes out, In
   return sources;
 }
 
-std::optional<Result<Draw>> WaitList::attempt(const FullEntropyRequest& request, Instant now) {
+std::optional<Result<Draw>> WaitList::attempt(Pending& request, Instant now) {
   if (const Status serving = pool_.check_serving(); !serving) return serving.error();
+  if (request.purpose == Purpose::kKey) {
+    Draw& draw = request.gathered;
+    if (draw.bytes.empty()) draw.bytes = SecretBytes{request.size};
+    if (!pool_.take_from_each(draw, now) && now < request.deadline) return std::nullopt;
+    generator_.expire();
+    if (!draw.sources.empty()) {
+      generator_.combine(draw.bytes, now);
+      return std::move(draw);
+    }
+  }
   if (ready_for(request.user) >= request.size) {
     SecretBytes bytes;
     if (auto sources = take_ready(request.user, bytes.extend(request.size), now)) {
@@ -60,7 +70,8 @@ std::optional<Result<Draw>> WaitList::attempt(const FullEntropyRequest& request,
                      pool_.describe_credit());
 }
 
-void WaitList::add(FullEntropyRequest request, Instant now) {
+void WaitList::add(FullEntropyRequest asked, Instant now) {
+  Pending request{std::move(asked), {}};
   auto outcome = attempt(request, now);
   if (!outcome) {
     // The pool reports changes only while something waits, so look again after telling it.
@@ -88,7 +99,7 @@ void WaitList::forget(const FullEntropyRequest& request, Instant now) {
 
 // Oldest first, but a request that does not fit yet holds up no other.
 void WaitList::serve(Instant now) {
-  std::vector<std::pair<FullEntropyRequest, Result<Draw>>> finished;
+  std::vector<std::pair<Pending, Result<Draw>>> finished;
   next_look_ = Instant::max();
   for (auto request = requests_.begin(); request != requests_.end();) {
     const bool abandoned = request->abandoned();

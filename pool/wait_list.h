@@ -10,9 +10,9 @@
 
 namespace qeep {
 
-struct Draw {
-  SecretBytes bytes;
-  SourceNames sources;
+enum class Purpose : std::uint8_t {
+  kBytes,  // Any credited source will do.
+  kKey,    // Each one that is well adds the whole amount, so the key is as strong as the best.
 };
 
 struct FullEntropyRequest {
@@ -21,6 +21,7 @@ struct FullEntropyRequest {
   std::function<bool()> abandoned;         // Such a request is dropped without an answer.
   std::function<void(Result<Draw>)> done;  // May add requests.
   uid_t user = 0;
+  Purpose purpose = Purpose::kBytes;
 };
 
 // Full-entropy requests that wait for the sources. Each gets all of its bytes or an error, and
@@ -48,15 +49,19 @@ class WaitList {
     std::size_t set_aside = 0;  // Only a count: the bytes stay in the stock.
   };
 
+  struct Pending : FullEntropyRequest {
+    Draw gathered;  // For a key.
+  };
+
   void set_arrivals_aside();
   std::size_t ready_for(uid_t user);
   // Nothing while the request has to wait on.
-  std::optional<Result<Draw>> attempt(const FullEntropyRequest& request, Instant now);
+  std::optional<Result<Draw>> attempt(Pending& request, Instant now);
   void forget(const FullEntropyRequest& request, Instant now);
 
   Pool& pool_;
   Generator& generator_;
-  std::list<FullEntropyRequest> requests_;
+  std::list<Pending> requests_;
   std::map<uid_t, Waiter> waiters_;
   std::size_t waiting_bytes_ = 0;
   std::size_t stock_seen_ = 0;  // The part of the stock that set_arrivals_aside() has seen.

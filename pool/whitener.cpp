@@ -9,6 +9,12 @@ namespace qeep {
 void Whitener::set_entropy(Entropy entropy) {
   QEEP_CHECK(!entropy.is_zero());
   samples_per_block_ = entropy.samples_for(kEntropyPerBlock);
+  remainder_worth_ = std::min(remainder_worth_, entropy * remainder());
+}
+
+void Whitener::drop_remainder() {
+  remainder_.clear();
+  remainder_worth_ = {};
 }
 
 void Whitener::hash(ByteView input, std::span<std::uint8_t, kBlock> digest) noexcept {
@@ -19,23 +25,25 @@ void Whitener::hash(ByteView input, std::span<std::uint8_t, kBlock> digest) noex
   wipe(&state, sizeof state);
 }
 
-void Whitener::condition(ByteView samples, SecretBytes& out) {
+void Whitener::condition(ByteView samples, Entropy worth, SecretBytes& out) {
   if (!remainder_.empty()) {
-    // After a rise in credit the remainder can be more than a block's worth.
-    const std::size_t missing = samples_per_block_ - std::min(samples_per_block_, remainder());
+    const std::size_t missing = worth.samples_for(kEntropyPerBlock - remainder_worth_);
     const std::size_t taken = std::min(missing, samples.size());
     remainder_.append(samples.first(taken));
+    remainder_worth_ += worth * taken;
     samples = samples.subspan(taken);
     if (taken < missing) return;
     hash(remainder_, out.extend(kBlock).first<kBlock>());
-    remainder_.clear();
+    drop_remainder();
   }
-  MutableBytes blocks = out.extend(samples.size() / samples_per_block_ * kBlock);
+  const std::size_t group = worth.samples_for(kEntropyPerBlock);
+  MutableBytes blocks = out.extend(samples.size() / group * kBlock);
   for (; !blocks.empty(); blocks = blocks.subspan(kBlock)) {
-    hash(samples.first(samples_per_block_), blocks.first<kBlock>());
-    samples = samples.subspan(samples_per_block_);
+    hash(samples.first(group), blocks.first<kBlock>());
+    samples = samples.subspan(group);
   }
   remainder_.append(samples);
+  remainder_worth_ = worth * samples.size();
 }
 
 // FIPS 180-4's one-block example.

@@ -20,10 +20,11 @@ class Whitener {
   void set_entropy(Entropy entropy);
   std::size_t samples_per_block() const { return samples_per_block_; }
 
-  // Appends a block to `out` for each samples_per_block() samples, and keeps the remainder.
-  void condition(ByteView samples, SecretBytes& out);
+  // Appends a block to `out` for each kEntropyPerBlock, and keeps the remainder. A sample counts as
+  // `worth`, which is at most the entropy that was set.
+  void condition(ByteView samples, Entropy worth, SecretBytes& out);
   std::size_t remainder() const { return remainder_.size(); }
-  void drop_remainder() { remainder_.clear(); }
+  void drop_remainder();
 
   static void hash(ByteView input, std::span<std::uint8_t, kBlock> digest) noexcept;
   static Status self_test();
@@ -31,6 +32,7 @@ class Whitener {
  private:
   std::size_t samples_per_block_ = 0;
   SecretBytes remainder_;
+  Entropy remainder_worth_;
 };
 
 }  // namespace qeep

@@ -6,6 +6,15 @@
 
 namespace qeep::protocol {
 
+struct MonitorFinding {
+  std::string predictor;
+  std::uint64_t count = 0;
+  std::int64_t time = 0;
+  std::string place;
+  double entropy = 0;
+  QEEP_FIELDS(predictor, count, time, place, entropy)
+};
+
 struct SourceStatus {
   std::string name;
   std::string kind;
@@ -28,9 +37,10 @@ struct SourceStatus {
   std::optional<std::uint64_t> bytes_left;
   std::optional<std::uint64_t> samples_left;
   std::optional<std::uint64_t> requests_left;
+  std::optional<std::vector<MonitorFinding>> monitor;
   QEEP_FIELDS(name, kind, state, reason, samples_read, bits_credited, alarms, place, bits, claim,
               assessed, entropy, assessed_at, credit, required, seeds, reads, reader, bytes_left,
-              samples_left, requests_left)
+              samples_left, requests_left, monitor)
 };
 
 struct PoolStatus {

@@ -38,6 +38,28 @@ struct Reload : json::NoFields {
   };
 };
 
+struct SourceFile {
+  std::string name;
+  std::string state;
+  std::uint64_t bytes = 0;
+  std::uint64_t bytes_left = 0;
+  std::string reason;
+  QEEP_FIELDS(name, state, bytes, bytes_left, reason)
+};
+
+struct ListFiles {
+  static constexpr std::string_view kName = "io.qeep.Sources.ListFiles";
+  static Right right() { return Right::anyone(); }
+  std::string name;
+  std::optional<std::string> after;
+  QEEP_FIELDS(name, after)
+  struct Reply {
+    std::vector<SourceFile> files;
+    std::optional<std::string> next;
+    QEEP_FIELDS(files, next)
+  };
+};
+
 struct PastAlarm {
   std::int64_t time = 0;
   std::string test;

@@ -96,8 +96,8 @@ void add_further_tests(Document& document, const CaptureFindings& found) {
 void add_conclusion(Document& document, const CaptureReport& report) {
   document.verdict(report.verdict.passed ? Tone::kGood : Tone::kBad, report.verdict.words);
   if (!report.findings.repeat_by && !report.findings.finding) {
-document.paragraph(explain(report.findings.weakest()));
-}
+    document.paragraph(explain(report.findings.weakest()));
+  }
   for (const std::string& warning : report.verdict.warnings) document.warning(warning);
 }
 

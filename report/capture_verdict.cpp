@@ -39,10 +39,10 @@ std::optional<std::string> failure_of(const CaptureFindings& found, std::uint64_
 }
 
 std::string figures_of(const CaptureFindings& found) {
-  std::string words =
-      fmt::format("{} {} bits of min-entropy in each {}-bit sample.",
-                  found.repeat_by || found.finding ? "Taken alone, its blocks assess at" : "It assesses at",
-                  format_entropy(found.weakest().h_assessed), found.plan.bits);
+  std::string words = fmt::format(
+      "{} {} bits of min-entropy in each {}-bit sample.",
+      found.repeat_by || found.finding ? "Taken alone, its blocks assess at" : "It assesses at",
+      format_entropy(found.weakest().h_assessed), found.plan.bits);
   if (found.iid && found.iid->h_assessed) {
     words += fmt::format(" The IID tests passed{}; if the source is IID by design, it has {}.",
                          found.blocks.size() > 1 ? " on the first block" : "",

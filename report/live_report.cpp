@@ -21,8 +21,9 @@ std::string entropy_or_dash(std::optional<double> bits) {
 void add_live_verdict(Document& document, const LiveReport& report) {
   std::vector<std::string> unwell;
   for (const LiveSource& source : report.sources) {
-    if (!is_well(source.state))
+    if (!is_well(source.state)) {
       unwell.push_back(fmt::format("{} is {}", source.name, name_of(source.state)));
+    }
   }
   if (!unwell.empty()) {
     document.verdict(Tone::kBad, fmt::format("Attention is needed: {}.", fmt::join(unwell, "; ")));

@@ -93,8 +93,10 @@ bool DeviceSource::is_standard_baud(std::uint32_t baud) { return speed_for(baud)
 
 Stall DeviceSource::close_device(Stall::Kind kind, const Error& error) {
   reader_.reset();
-  decoder_.reset();
-  undecoded_.clear();
+  framer_.reset();
+  unchecked_.clear();
+  stale_bytes_ = 0;
+  bytes_before_gap_ = 0;
   return {kind, error.at(port_->path()).message};
 }
 
@@ -110,12 +112,48 @@ std::optional<Stall> DeviceSource::open_device() {
   return std::nullopt;
 }
 
-Pulled DeviceSource::pull(Demand demand, Moment /*now*/) {
+// A serial port that is not read overflows. That matters to words even when no test is due.
+void DeviceSource::measure_backlog(Instant now) {
+  const bool has_rested = now - std::exchange(last_read_, now) > std::chrono::seconds{1};
+  if (!must_mark_ && !(has_rested && framer_ && framer_->can_slip())) return;
+  const StreamReader::Backlog backlog = reader_->backlog();
+  if (std::exchange(must_mark_, false)) stale_bytes_ = backlog.bytes + unchecked_.size();
+  if (!backlog.is_cut) return;
+  stale_bytes_ = 0;
+  bytes_before_gap_ = backlog.bytes;
+  unchecked_.clear();
+  has_gap_ = true;
+  if (framer_) framer_->lose_place();
+}
+
+Status DeviceSource::decode(SecretBytes arrived, Delivery& delivery) {
+  const std::size_t dropped = std::min(bytes_before_gap_, arrived.size());
+  bytes_before_gap_ -= dropped;
+  arrived.drop_front(dropped);
+  if (!framer_) {
+    unchecked_.append(arrived);
+    if (unchecked_.size() < kDeviceStartUp) return Ok{};
+    arrived = std::move(unchecked_);
+    const ByteView start = ByteView{arrived}.first(std::min(arrived.size(), kCaptureStartBytes));
+    QEEP_TRY(check_capture_start(start, encoding_));
+    framer_.emplace(encoding_);
+    has_gap_ = true;
+  }
+  if (std::exchange(has_gap_, false)) delivery.start_up = kDeviceStartUp;
+  const std::size_t stale = std::min(stale_bytes_, arrived.size());
+  stale_bytes_ -= stale;
+  QEEP_TRY(framer_->feed(ByteView{arrived}.first(stale), delivery.samples));
+  delivery.stale = delivery.samples.size();
+  return framer_->feed(ByteView{arrived}.subspan(stale), delivery.samples);
+}
+
+Pulled DeviceSource::pull(Demand demand, Moment now) {
   using enum Stall::Kind;
   if (!reader_) {
     if (auto stall = open_device()) return *std::move(stall);
   }
   if (port_->was_replaced()) return close_device(kUnreachable, unavailable("it was removed"));
+  measure_backlog(now.steady);
   SecretBytes arrived;
   if (const Status read = reader_->read(demand.samples, arrived); !read) {
     return close_device(kUnreachable, read.error());
@@ -125,21 +163,25 @@ Pulled DeviceSource::pull(Demand demand, Moment /*now*/) {
   }
 
   Delivery delivery;
-  if (!decoder_) {
-    undecoded_.append(arrived);
-    if (undecoded_.size() < kDeviceStartUp) return delivery;
-    arrived = std::move(undecoded_);
-    const ByteView start = ByteView{arrived}.first(std::min(arrived.size(), kCaptureStartBytes));
-    if (const Status checked = check_capture_start(start, encoding_); !checked) {
-      return close_device(kRefused, checked.error());
-    }
-    decoder_ = make_decoder(encoding_);
-    delivery.start_up = kDeviceStartUp;
-  }
-  if (const Status decoded = decoder_->feed(arrived, delivery.samples); !decoded) {
+  if (const Status decoded = decode(std::move(arrived), delivery); !decoded) {
     return close_device(kRefused, decoded.error());
   }
   return delivery;
+}
+
+bool DeviceSource::reframe() {
+  if (!framer_ || !framer_->can_slip()) return false;
+  framer_->lose_place();
+  return true;
+}
+
+SourceFacts DeviceSource::facts() const {
+  SourceFacts facts{.reader = reader_name_};
+  if (framer_ && framer_->damaged() > 0) {
+    facts.note = fmt::format("damaged text was skipped in {} place{}", framer_->damaged(),
+                             framer_->damaged() == 1 ? "" : "s");
+  }
+  return facts;
 }
 
 Watch DeviceSource::watch(Interest interest) const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "sources/formats/decoder.h"
+#include "sources/formats/framer.h"
 #include "sources/io/stream_reader.h"
 #include "sources/source.h"
 
@@ -32,20 +32,30 @@ class DeviceSource final : public Source {
   static bool is_standard_baud(std::uint32_t baud);
 
   Pulled pull(Demand demand, Moment now) override;
-  SourceFacts facts() const override { return {.reader = reader_name_}; }
-  bool look_around() override { return reader_ && !port_->was_replaced(); }
+  SourceFacts facts() const override;
+  bool look_around(Instant /*now*/) override { return reader_ && !port_->was_replaced(); }
   Watch watch(Interest interest) const override;
+  bool needs_watching() const override { return true; }
+  void mark_stale() override { must_mark_ = true; }
+  bool reframe() override;
 
  private:
   std::optional<Stall> open_device();
   Stall close_device(Stall::Kind kind, const Error& error);
+  void measure_backlog(Instant now);
+  Status decode(SecretBytes arrived, Delivery& delivery);
 
   std::unique_ptr<DevicePort> port_;
   SampleEncoding encoding_;
   std::unique_ptr<StreamReader> reader_;
   std::string_view reader_name_;
-  std::unique_ptr<Decoder> decoder_;  // Null until the first bytes have been checked.
-  SecretBytes undecoded_;
+  std::optional<Framer> framer_;  // Once the first bytes have been checked.
+  SecretBytes unchecked_;
+  Instant last_read_;
+  bool must_mark_ = false;
+  std::size_t stale_bytes_ = 0;
+  std::size_t bytes_before_gap_ = 0;  // They are dropped.
+  bool has_gap_ = false;              // The next delivery begins a new stream.
 };
 
 }  // namespace qeep

@@ -18,6 +18,8 @@ struct SourceContext {
   SampleEncoding encoding;
   Database& database;
   std::stop_token stop;  // Ends any long wait.
+  std::string name;
+  std::string judging;  // A verdict on its samples holds for as long as this is the same.
 };
 
 // One kind's own settings, in a form that all kinds share.

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <variant>
 
+#include <vector>
 #include "base/result.h"
 #include "base/secret_bytes.h"
 #include "base/time.h"
@@ -33,6 +34,9 @@ struct Delivery {
   // A new stream begins here. This many samples are for its start-up test and nothing else.
   std::size_t start_up = 0;
   bool ends_batch = false;  // A file or a reply ends here, so nothing should be held back.
+  std::size_t stale = 0;    // This many of the samples arrived before the last mark_stale().
+  std::string file;         // Its path, if the samples are from a file.
+  std::uint64_t first = 0;  // The index of the first sample in that file.
 };
 
 struct Stall {
@@ -75,9 +79,21 @@ struct Watch {
 struct Preview {
   using Reader = std::function<Result<SecretBytes>(const std::stop_token&)>;
 
-  std::string place;  // CAPTURE@BLOCK: the same for the same samples.
+  std::string place;         // CAPTURE@BLOCK: the same for the same samples.
+  std::string former_place;  // As format 2 of the state database has it.
+  std::string file;
   std::uint64_t most_samples = 0;
   Reader read;  // For any thread.
+};
+
+enum class FileState : std::uint8_t { kFresh, kInUse, kSpent, kSetAside };
+
+struct FileReport {
+  std::string path;
+  FileState state = FileState::kFresh;
+  std::uint64_t bytes = 0;
+  std::uint64_t bytes_left = 0;
+  std::string reason;
 };
 
 class Source {
@@ -92,7 +108,7 @@ class Source {
   virtual Watch watch(Interest /*interest*/) const { return {}; }
   // Brings facts() up to date without spending anything. False if the source has gone or run out,
   // in which case a pull costs nothing and tells why.
-  virtual bool look_around() { return true; }
+  virtual bool look_around(Instant /*now*/) { return true; }
   // Nothing for a source that cannot be read twice.
   virtual std::optional<Preview> preview(std::size_t /*block_samples*/) const {
     return std::nullopt;
@@ -101,6 +117,26 @@ class Source {
   virtual bool takes_samples_back() const { return false; }
   // The newest `count` samples that were delivered have not been used and never will be.
   virtual void give_back(std::size_t /*count*/) {}
+  // Only the newest `unused` samples that were delivered can still be given back.
+  virtual void settle(std::size_t /*unused*/) {}
+
+  // A folder's files are judged one by one: a bad one is set aside, and the others go on.
+  virtual bool is_folder() const { return false; }
+  virtual void set_aside(const std::string& /*file*/, const std::string& /*reason*/) {}
+  virtual void take_up_files_set_aside() {}
+  // At most `count` files whose paths come after `after`. Nothing for a source without files.
+  virtual std::optional<std::vector<FileReport>> list_files(const std::string& /*after*/,
+                                                            std::size_t /*count*/,
+                                                            Instant /*now*/) {
+    return std::nullopt;
+  }
+
+  // A device goes on making samples, and can fail, while nobody reads it.
+  virtual bool needs_watching() const { return false; }
+  // What has been buffered until now says nothing of the source's present health.
+  virtual void mark_stale() {}
+  // After an alarm: looks again for where its words begin. False if that cannot be the fault.
+  virtual bool reframe() { return false; }
 };
 
 }  // namespace qeep

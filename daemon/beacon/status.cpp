@@ -68,8 +68,9 @@ Standing standing_in(const beacon::Ceremony& ceremony, const beacon::OpenCeremon
     return {BeaconStep::kDealings, "waiting for these members to approve and deal: " + whom,
             awaited};
   }
-  if (ceremony.step() == CeremonyStep::kCertified)
+  if (ceremony.step() == CeremonyStep::kCertified) {
     return {BeaconStep::kSignatures, "storing the share"};
+  }
   return {BeaconStep::kSignatures, "waiting for these members to approve and sign: " + whom,
           awaited};
 }
@@ -125,8 +126,9 @@ protocol::BeaconProposal describe_proposal(const beacon::Ceremony& ceremony,
                                  .members = listed(proposal.members),
                                  .period_ms = proposal.schedule.period_ms,
                                  .genesis_ms = proposal.schedule.genesis_ms};
-  if (const auto& configuration = ceremony.configuration())
+  if (const auto& configuration = ceremony.configuration()) {
     shown.id = copy_of(beacon::short_id(*configuration));
+  }
   return shown;
 }
 

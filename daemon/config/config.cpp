@@ -89,8 +89,9 @@ bool hardware_generator_works(const char* path) {
 
 void add_default_sources(Config& config) {
   constexpr const char* kDevice = "/dev/hwrng";
-  if (cpu_features().rdseed)
+  if (cpu_features().rdseed) {
     config.sources.push_back({.name = "cpu", .kind = "cpu", .settings = cpu_settings()});
+  }
   if (hardware_generator_works(kDevice)) {
     config.sources.push_back(
         {.name = "hwrng", .kind = "device", .settings = device_settings(kDevice)});

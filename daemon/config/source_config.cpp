@@ -12,7 +12,8 @@ namespace {
 using Keys = std::vector<std::string_view>;
 
 Keys keys_for(const SourceKind& kind) {
-  Keys keys{"name", "kind", "bits", "entropy", "assess_every", "credit", "required"};
+  Keys keys{"name",         "kind",          "bits",   "entropy",
+            "assess_every", "assess_within", "credit", "required"};
   keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
   if (kind.decodes) keys.insert(keys.end(), {"format", "word_bits", "byte_order", "low_bit"});
   return keys;
@@ -106,6 +107,8 @@ Result<SourceConfig> read_source_config(const TableReader& table) {
   source.claim = QEEP_TRY(read_claim(table, source.encoding.bits));
   source.assess_every =
       QEEP_TRY(table.integer("assess_every", 0, 366 * 86'400)).value_or(source.assess_every);
+  const auto within = QEEP_TRY(table.integer("assess_within", 1'000'000, 1'000'000'000'000'000));
+  if (within || source.assess_every == 0) source.assess_within = within;
   if (!kind.decodes && source.encoding.bits != 8) {
     return bad_input("{}: this kind gives bytes; remove bits", table.place("bits"));
   }

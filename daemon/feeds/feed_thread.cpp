@@ -5,17 +5,18 @@
 namespace qeep {
 namespace {
 
-// One at a time, since each takes over 100 MiB, and at the lowest priority.
+// Each takes over 100 MiB, so only two run at once: one that credit waits for, and one other at the
+// lowest priority.
 Result<BlockFigures> assess_in_turn(const AssessmentJob& job, const std::stop_token& stop) {
-  static std::mutex turn;
+  static std::array<std::mutex, 2> turns;
   pthread_setname_np(pthread_self(), "qeep-assess");
-  setpriority(PRIO_PROCESS, gettid(), 19);
-  std::unique_lock lock{turn, std::defer_lock};
+  if (!job.holds_up_credit) setpriority(PRIO_PROCESS, gettid(), 19);
+  std::unique_lock lock{turns.at(job.holds_up_credit ? 1 : 0), std::defer_lock};
   while (!lock.try_lock()) {
     if (stop.stop_requested()) return unavailable("the source was stopped");
     std::this_thread::sleep_for(std::chrono::milliseconds{50});
   }
-  return job(stop);
+  return job.run(stop);
 }
 
 }  // namespace
@@ -47,7 +48,10 @@ FeedThread::~FeedThread() {
 void FeedThread::run(const std::stop_token& stop, Database& database) {
   pthread_setname_np(pthread_self(), "qeep-source");
   const std::stop_callback wake{stop, [this] { commands_.wake(); }};
-  const Feed::Hooks hooks{[&] { return config_.settings.open({config_.encoding, database, stop}); },
+  const Feed::Hooks hooks{[&] {
+                            return config_.settings.open({config_.encoding, database, stop,
+                                                          config_.name, config_.judging()});
+                          },
                           [this](AssessmentJob job) { start_assessment(std::move(job)); },
                           [this](const FeedStatus& status) {
                             const std::scoped_lock lock{mutex_};

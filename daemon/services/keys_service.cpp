@@ -106,12 +106,13 @@ class NewKey : public std::enable_shared_from_this<NewKey> {
     tools_.randomness.full_entropy(
         {order_.record.type->seed_size, tools_.randomness.now() + patience,
          [later = later_] { return later.abandoned(); },
-         [self = shared_from_this()](Result<Draw> draw) { self->take_seed(std::move(draw)); }});
+         [self = shared_from_this()](Result<Draw> draw) { self->take_seed(std::move(draw)); },
+         user_, Purpose::kKey});
   }
 
   Result<Draw> draw_mixed() const {
     Draw draw;
-    QEEP_TRY(tools_.randomness.mixed(draw.bytes.extend(order_.record.type->seed_size)));
+    QEEP_TRY(tools_.randomness.mixed_for_key(draw.bytes.extend(order_.record.type->seed_size)));
     draw.sources = tools_.randomness.pool().seeders();
     return draw;
   }

@@ -9,6 +9,7 @@ namespace {
 
 using protocol::ErrorCode;
 using protocol::GetReport;
+using protocol::ListFiles;
 using protocol::Reload;
 using protocol::ResetSource;
 using protocol::TestResult;
@@ -36,6 +37,10 @@ protocol::SourceStatus source_status(const FeedThread& feed, const FeedStatus& s
                                .bytes_left = status.facts.bytes_left,
                                .samples_left = status.facts.samples_left,
                                .requests_left = status.facts.requests_left};
+  for (const auto& [predictor, count, time, place, entropy] : status.findings) {
+    if (!shown.monitor) shown.monitor.emplace();
+    shown.monitor->push_back({predictor, count, time, printable(place), entropy.bits()});
+  }
   if (!status.claim.is_zero()) shown.claim = status.claim.bits();
   if (!status.facts.reader.empty()) shown.reader = status.facts.reader;
   if (const auto& assessments = status.history->assessments; !assessments.empty()) {
@@ -91,16 +96,46 @@ varlink::Deferred<Reload::Reply> reload(Call& call, Configurator& configurator) 
   return later;
 }
 
+protocol::Served<FeedThread*> find_feed(const Feeds& feeds, const std::string& name) {
+  if (FeedThread* feed = feeds.find(name)) return feed;
+  return refusal(
+      ErrorCode::kNoSuchSource,
+      bad_input("there is no source '{}'; qeep status lists them", printable(name.substr(0, 64))));
+}
+
+constexpr std::size_t kFilesInAReply = 256;
+
+protocol::Served<ListFiles::Reply> page_of_files(Feed& feed, const std::string& after) {
+  constexpr std::array kStates{"fresh", "in use", "spent", "set aside"};
+  const auto files = feed.list_files(after, kFilesInAReply, Moment::now());
+  if (!files) return protocol::invalid_parameter("name", "only a source of kind file has files");
+  ListFiles::Reply reply;
+  for (const FileReport& file : *files) {
+    reply.files.push_back({printable(file.path.substr(file.path.rfind('/') + 1)),
+                           kStates.at(static_cast<std::size_t>(file.state)), file.bytes,
+                           file.bytes_left, file.reason});
+  }
+  if (files->size() == kFilesInAReply) reply.next = to_hex(bytes_of(files->back().path));
+  return reply;
+}
+
+Outcome<ListFiles::Reply> list_files(const ListFiles& asked, Call& call, EventLoop& loop,
+                                     const Feeds& feeds) {
+  FeedThread* feed = QEEP_TRY(find_feed(feeds, asked.name));
+  const Bytes path = QEEP_TRY(protocol::or_invalid("after", from_hex(asked.after.value_or(""))));
+  QEEP_TRY(call.check_room(kFilesInAReply * kKiB));
+  const auto later = call.defer<ListFiles::Reply>(Order::kBarrier, kFilesInAReply * kKiB);
+  feed->post([&loop, later, after = std::string{text_of(path)}](Feed& running) {
+    loop.post(later.task_to_give(page_of_files(running, after)));
+  });
+  return later;
+}
+
 using Operation = void (Feed::*)(OnDemandTest::Done, Moment);
 
 Outcome<TestResult> operate(const std::string& name, Operation operation, Call& call,
                             EventLoop& loop, const Feeds& feeds) {
-  FeedThread* feed = feeds.find(name);
-  if (feed == nullptr) {
-    return refusal(ErrorCode::kNoSuchSource,
-                   bad_input("there is no source '{}'; qeep status lists them",
-                             printable(name.substr(0, 64))));
-  }
+  FeedThread* feed = QEEP_TRY(find_feed(feeds, name));
   const auto later = call.defer<TestResult>(Order::kBarrier, 0);
   const auto done = [&loop, name, later](TestVerdict verdict, const FeedStatus& status) {
     loop.post(later.task_to_give(
@@ -121,6 +156,8 @@ void add_sources_service(varlink::Registry& registry, EventLoop& loop, Feeds& fe
   registry.add<ResetSource>([&](const ResetSource& asked, Call& call) {
     return operate(asked.name, &Feed::reset, call, loop, feeds);
   });
+  registry.add<ListFiles>(
+      [&](const ListFiles& asked, Call& call) { return list_files(asked, call, loop, feeds); });
   registry.add<Reload>([&](Reload /*none*/, Call& call) { return reload(call, configurator); });
   registry.add<GetReport>([&](GetReport /*none*/, Call& call) { return get_report(call, feeds); });
 }

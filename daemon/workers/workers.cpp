@@ -51,8 +51,9 @@ Workers::Batch Workers::take_batch() {
     if (next.late.abandoned()) continue;
     batch.places.push_back(std::move(next.late));
     const Job& job = batch.jobs.emplace_back(std::move(next.job));
-    if (const auto* schedule = std::get_if<ScheduleJob>(&job))
+    if (const auto* schedule = std::get_if<ScheduleJob>(&job)) {
       counts_.slots += schedule->asked.slots;
+    }
     if (runs_alone(job)) break;
     ++(std::holds_alternative<ProveJob>(job) ? counts_.proofs : counts_.verifications);
   }

@@ -20,7 +20,7 @@ QEEP_AVX2 std::uint64_t repeats_of(const std::uint8_t* samples) {
 }
 
 QEEP_AVX2 std::size_t pass_short_runs_avx2(ByteView samples, std::uint64_t cutoff,
-                                                  std::uint64_t& run) {
+                                           std::uint64_t& run) {
   // ANDing a mask with itself under these shifts leaves a bit where cutoff - 1 were set in a row.
   // A longer row than 64 can only cross masks, and `length` follows those.
   std::array<std::uint64_t, 6> shifts{};

@@ -59,7 +59,8 @@ bool FingerprintHistory::has(std::uint64_t fingerprint) const {
   return holds(newer_) || holds(older_);
 }
 
-RepeatFinder::RepeatFinder(const CpuFeatures& cpu) : kernels_{&kernels_for(cpu)}, ranker_{&rank_kernels_for(cpu)} {
+RepeatFinder::RepeatFinder(const CpuFeatures& cpu)
+    : kernels_{&kernels_for(cpu)}, ranker_{&rank_kernels_for(cpu)} {
   randombytes_buf(piece_key_.expose().data(), piece_key_.expose().size());
   randombytes_buf(fingerprint_key_.expose().data(), fingerprint_key_.expose().size());
 }
@@ -110,8 +111,7 @@ bool RepeatFinder::slide() {
     const std::size_t last = start + window() - 1;
     if (!anchor_ || ranks[last] > ranks[*anchor_]) {
       const Ranks rivals = anchor_ ? ranks.subspan(last, 1) : ranks.subspan(start, window());
-      anchor_ =
-          last + 1 - rivals.size() + ranker_->first_highest(rivals);
+      anchor_ = last + 1 - rivals.size() + ranker_->first_highest(rivals);
       fingerprint_ = fingerprint_at(*anchor_);
       history_.prefetch(fingerprint_);
       errands_.push_back({fingerprint_, false});

@@ -17,10 +17,10 @@
 
 #include "base/bytes.h"
 #include "base/entropy.h"
+#include "base/ranks.h"
 #include "base/secret.h"
 #include "base/secret_bytes.h"
 #include "health/gate/kernels.h"
-#include "base/ranks.h"
 
 namespace qeep::gate {
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <bit>
+#include <cstring>
 
 #include "base/secret.h"
 #include "health/monitor/counts.h"
@@ -198,8 +198,8 @@ class KernelsOver {
       std::memcpy(&joined[i], &bytes, sizeof bytes);
     }
     for (; i < joined.size(); ++i) {
-      joined[i] = static_cast<std::uint8_t>(symbols[2 * i] << first_shift |
-                                            symbols[2 * i + 1] << second_shift);
+      joined[i] = static_cast<std::uint8_t>(symbols[2 * i] << first_shift | symbols[2 * i + 1]
+                                                                                << second_shift);
     }
   }
 };

@@ -14,7 +14,9 @@ double weighted_log(double part, double over) {
 template <std::size_t N>
 std::uint32_t most_hits(const Tally<N>& tally) {
   std::int32_t most = 0;  // Signed, for SSE2's comparison.
-  for (const std::uint32_t hits : tally.hits) most = std::max(most, static_cast<std::int32_t>(hits));
+  for (const std::uint32_t hits : tally.hits) {
+    most = std::max(most, static_cast<std::int32_t>(hits));
+  }
   return most;
 }
 

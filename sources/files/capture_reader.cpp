@@ -3,15 +3,17 @@
 #include <sodium.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
+#include "sources/ledger/marks.h"
 
 namespace qeep {
 namespace {
 
-// In bytes, and in samples. Each read costs one write to the ledger.
-constexpr std::size_t kLargestFileRead = 8 * kMiB;
 constexpr std::size_t kLongestStart = 8 * kMiB;
+constexpr std::size_t kLargestTextRead = kMiB;
+constexpr std::uint64_t kUnitsBetweenSeekPoints = kMiB;
 
 Result<SecretBytes> read_range(OpenFile& file, std::uint64_t offset, std::size_t size) {
   SecretBytes bytes;
@@ -19,98 +21,148 @@ Result<SecretBytes> read_range(OpenFile& file, std::uint64_t offset, std::size_t
   return bytes;
 }
 
-// In constant time. sodium_memcmp alone would take longer than the read.
-bool same_bytes(ByteView a, ByteView b) {
-  if (a.size() != b.size()) return false;
-  int differs = 0;
-  std::size_t at = 0;
-  for (; at + crypto_verify_64_BYTES <= a.size(); at += crypto_verify_64_BYTES) {
-    differs |= crypto_verify_64(a.data() + at, b.data() + at);
-  }
-  return (differs | sodium_memcmp(a.data() + at, b.data() + at, a.size() - at)) == 0;
-}
-
 }  // namespace
 
-Result<std::optional<CaptureReader>> CaptureReader::identify(OpenFile& file,
-                                                             const SampleEncoding& encoding) {
-  const std::size_t needed = CaptureId::head_size(encoding.bits);
-  const std::unique_ptr<Decoder> decoder = make_decoder(encoding);
-  SecretBytes start;
-  SecretBytes head;
-  while (head.size() < needed) {
-    if (start.size() >= kLongestStart) {
-      return bad_input("its first {} hold too few samples; check the format",
-                       format_size(kLongestStart));
-    }
-    const SecretBytes bytes = QEEP_TRY(read_range(file, start.size(), kCaptureStartBytes));
-    if (start.empty()) QEEP_TRY(check_capture_start(bytes, encoding));
-    start.append(bytes);
-    const Status decoded = decoder->feed(bytes, head);
-    if (head.size() >= needed) break;
-    if (!decoded) return decoded.error();
-    if (bytes.size() == kCaptureStartBytes) continue;
-    (void)decoder->finish(head);  // A file that is still being written may end anywhere.
-    if (head.size() < needed) return std::nullopt;
+std::uint64_t Units::stride() const { return encoding_.bits / std::gcd(bits(), encoding_.bits); }
+
+std::uint64_t Units::at_most(std::uint64_t samples) const {
+  return samples * encoding_.bits / bits() / stride() * stride();
+}
+
+std::uint64_t Units::at_least(std::uint64_t samples) const {
+  return at_most(samples + samples_in(stride()) - 1);
+}
+
+SecretBytes Units::to_samples(SecretBytes units, std::uint64_t first) const {
+  if (!is_packed()) return units;
+  units.drop_front(std::min<std::uint64_t>(units.size(), (stride() - first % stride()) % stride()));
+  SecretBytes samples;
+  QEEP_CHECK(make_decoder(encoding_)->feed(units, samples).ok());
+  return samples;
+}
+
+Result<CaptureReader> CaptureReader::open(OpenFile& file, const SampleEncoding& encoding,
+                                          std::stop_token stop) {
+  CaptureReader reader{Units{encoding}.encoding(), file.stamp(), std::move(stop)};
+  reader.first_bytes_ = QEEP_TRY(read_range(file, 0, kCaptureStartBytes));
+  QEEP_TRY(check_capture_start(reader.first_bytes_, encoding));
+  reader.opening_.append(QEEP_TRY(reader.read(file, 0, ledger::kOpeningUnits)).units);
+  return reader;
+}
+
+bool CaptureReader::begins_with(ByteView bytes) const {
+  return bytes.size() <= first_bytes_.size() &&
+         sodium_memcmp(bytes.data(), first_bytes_.data(), bytes.size()) == 0;
+}
+
+void CaptureReader::go_to(const SeekPoint& point) {
+  decoder_ = make_decoder(encoding_, point);
+  byte_ = point.byte;
+  base_ = point.sample;
+  units_.clear();
+  at_end_ = false;
+  flaw_.reset();
+}
+
+void CaptureReader::seek(std::uint64_t unit) {
+  SeekPoint point = seek_point(encoding_, unit).value_or(SeekPoint{});
+  if (const auto after = points_.upper_bound(unit); after != points_.begin()) {
+    point = std::prev(after)->second;
   }
-  return CaptureReader{encoding, CaptureId::of(head, encoding.bits), std::move(start)};
+  if (unit < base_ || point.sample > decoded()) go_to(point);
 }
 
-Result<bool> CaptureReader::is_in(OpenFile& file) const {
-  const SecretBytes start = QEEP_TRY(read_range(file, 0, start_.size()));
-  return same_bytes(start, start_);
+void CaptureReader::set_seek_points(SeekPoints points) {
+  points_ = std::move(points);
+  if (base_ > 0) go_to({});
 }
 
-void CaptureReader::skip_to(std::uint64_t sample) {
-  skip_to_ = std::max(skip_to_, sample);
-  const std::optional<SeekPoint> point = seek_point(encoding_, skip_to_);
-  if (!point || point->sample <= sample_) return;
-  decoder_ = make_decoder(encoding_, *point);
-  byte_ = point->byte;
-  sample_ = point->sample;
+Result<ledger::Excerpt> CaptureReader::read(OpenFile& file, std::uint64_t first,
+                                            std::uint64_t end) {
+  const Status filled = fill(file, first, end);
+  has_failed_ = !filled;
+  QEEP_TRY(filled);
+  const std::size_t count = std::min<std::uint64_t>(units_.size(), end - std::min(end, base_));
+  return ledger::Excerpt{base_, ByteView{units_}.first(count)};
 }
 
-Result<std::optional<CaptureReader::Piece>> CaptureReader::read(OpenFile& file,
-                                                                std::size_t wanted) {
-  const std::uint64_t samples =
-      std::min<std::uint64_t>(wanted + (skip_to_ - std::min(skip_to_, sample_)), kLargestFileRead);
-  const std::size_t size = std::min<std::uint64_t>(
-      samples * 64 * kKiB / max_samples(encoding_, 64 * kKiB) + 1, kLargestFileRead);
-  // Before and after, since another capture can be copied over the file at any moment. Spending
-  // its content under this id would let it be spent again under its own.
-  if (!QEEP_TRY(is_in(file))) return std::nullopt;
+Status CaptureReader::fill(OpenFile& file, std::uint64_t first, std::uint64_t end) {
+  seek(first);
+  // Even after a stop, a short read is finished, since samples are handed back then.
+  constexpr int kReadsDespiteStop = 32;
+  for (int reads = 0;; ++reads) {
+    const std::size_t passed = std::min(first, decoded()) - base_;
+    units_.drop_front(passed);
+    base_ += passed;
+    if (at_end_ || decoded() >= end) break;
+    if (reads >= kReadsDespiteStop && stop_.stop_requested()) {
+      return unavailable("the source was stopped");
+    }
+    QEEP_TRY(decode_more(file, end - decoded()));
+  }
+  // A recorder may append at any moment, and another capture may be copied over the file.
+  if (file.stamp() == stamp_) return Ok{};
+  const SecretBytes start = QEEP_TRY(read_range(file, 0, first_bytes_.size()));
+  if (start.size() == first_bytes_.size() && begins_with(start)) return Ok{};
+  return unavailable("it was replaced while it was being read");
+}
+
+Status CaptureReader::decode_more(OpenFile& file, std::uint64_t count) {
+  std::uint64_t size = count * 64 * kKiB / max_samples(encoding_, 64 * kKiB) + 1;
+  if (!seek_point(encoding_, 0)) size = std::clamp<std::uint64_t>(size, 4 * kKiB, kLargestTextRead);
+  size = std::min({size, std::uint64_t{16 * kMiB}, size_ - std::min(size_, byte_)});
   const SecretBytes bytes = QEEP_TRY(read_range(file, byte_, size));
-  if (!QEEP_TRY(is_in(file))) return std::nullopt;
+  if (bytes.size() < size) size_ = byte_ + bytes.size();
 
-  Piece piece{.first = sample_, .at_end = bytes.size() < size};
-  if (const Status decoded = decoder_->feed(bytes, piece.samples); !decoded) {
-    piece.flaw = decoded.error();
-    piece.at_end = true;
-  } else if (const Status ended = piece.at_end ? decoder_->finish(piece.samples) : Ok{}; !ended) {
-    piece.flaw = unavailable("{}", ended.error().message);  // It may still be being written.
+  if (const Status decoded = decode(bytes); !decoded) {
+    flaw_ = decoded.error();
+  } else if (byte_ >= kLongestStart && this->decoded() < ledger::head_samples(8)) {
+    flaw_ = bad_input("its first {} hold too few samples; check the format", format_size(byte_));
+  } else if (const Status ended = byte_ >= size_ ? decoder_->finish(units_) : Ok{}; !ended) {
+    flaw_ = unavailable("{}", ended.error().message);  // It may still be being written.
+  }
+  at_end_ = flaw_ || byte_ >= size_;
+  return Ok{};
+}
+
+// When a seek point is due, text is fed a byte at a time until the decoder is at rest.
+Status CaptureReader::decode(ByteView bytes) {
+  const std::uint64_t last = points_.empty() ? 0 : points_.rbegin()->first;
+  const bool is_due = !seek_point(encoding_, 0) && decoded() >= last + kUnitsBetweenSeekPoints;
+  for (; is_due && !bytes.empty(); bytes = bytes.subspan(1), ++byte_) {
+    if (const auto state = decoder_->rest_state()) {
+      points_[decoded()] = {byte_, decoded(), state};
+      break;
+    }
+    QEEP_TRY(decoder_->feed(bytes.first(1), units_));
   }
   byte_ += bytes.size();
-  sample_ += piece.samples.size();
-
-  const std::size_t skipped = std::clamp(skip_to_, piece.first, sample_) - piece.first;
-  piece.samples.drop_front(skipped);
-  piece.first += skipped;
-  return piece;
+  return decoder_->feed(bytes, units_);
 }
 
-Result<SecretBytes> CaptureReader::read_block(OpenFile& file, std::uint64_t end, std::size_t count,
-                                              const std::stop_token& stop) {
-  skip_to(end - std::min<std::uint64_t>(end, 2 * count));
-  SecretBytes block;
-  for (bool at_end = false; !at_end && sample_ < end;) {
-    const std::optional<Piece> piece = QEEP_TRY(read(file, count / 4));
-    if (!piece || stop.stop_requested()) return unavailable("the file changed meanwhile");
-    block.append(piece->samples);
-    at_end = piece->at_end;
-  }
-  block.drop_back(std::min<std::uint64_t>(block.size(), sample_ - std::min(sample_, end)));
-  block.drop_front(block.size() - std::min(block.size(), count));
-  return block;
+SecretBytes CaptureReader::take(ledger::Run run, std::uint64_t keep_from) {
+  const ledger::Excerpt all{base_, units_};
+  if (keep_from <= run.first) return SecretBytes{all.between(run.first, run.end)};
+  // Most of the buffer is the run, so it is the rest that is copied.
+  SecretBytes taken = std::exchange(units_, SecretBytes{all.between(keep_from, all.end())});
+  taken.drop_back(all.end() - run.end);
+  taken.drop_front(run.first - all.first);
+  base_ = keep_from;
+  return taken;
+}
+
+std::uint64_t CaptureReader::bytes_after(std::uint64_t unit) const {
+  const std::uint64_t unread = size_ - std::min(size_, byte_);
+  if (unit >= decoded()) return unread;
+  const double bytes_a_unit = static_cast<double>(byte_) / static_cast<double>(decoded());
+  return unread + static_cast<std::uint64_t>(bytes_a_unit * static_cast<double>(decoded() - unit));
+}
+
+std::uint64_t CaptureReader::most_units_after(std::uint64_t unit) const {
+  const std::uint64_t all =
+      seek_point(encoding_, 0) ? max_samples(encoding_, size_)
+                               : decoded() + max_samples(encoding_, size_ - std::min(size_, byte_));
+  return all - std::min(all, unit);
 }
 
 }  // namespace qeep

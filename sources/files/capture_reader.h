@@ -1,54 +1,96 @@
+// Reads any range of a capture's units: its samples, or its bytes where samples are packed.
+//
+// A reader is for the file as it was when the reader was opened. It holds no descriptor: each read
+// is given the file afresh, and makes sure that it still begins as it did.
 #pragma once
 
+#include <map>
 #include <stop_token>
 
 #include "sources/files/file_set.h"
-#include "sources/files/ledger.h"
 #include "sources/formats/decoder.h"
+#include "sources/ledger/overlaps.h"
 
 namespace qeep {
 
-// A place in one capture's samples. It holds no descriptor: each read is given the file afresh,
-// and makes sure that it still is this capture.
-class CaptureReader {
+// How a capture's units and its samples correspond.
+class Units {
  public:
-  // Nothing if the file has too few samples to be told from others. Bad input means that its
-  // content is wrong.
-  static Result<std::optional<CaptureReader>> identify(OpenFile& file,
-                                                       const SampleEncoding& encoding);
+  explicit Units(const SampleEncoding& encoding) : encoding_{encoding} {}
 
-  struct Piece {
-    std::uint64_t first = 0;  // The index of its first sample.
-    SecretBytes samples;
-    bool at_end = false;
-    std::optional<Error> flaw;  // What is wrong with the file just after these samples.
-  };
-
-  const CaptureId& id() const { return id_; }
-  std::uint64_t byte_offset() const { return byte_; }
-  // Only ever forwards.
-  void skip_to(std::uint64_t sample);
-  // About `wanted` samples, or none while text is being skipped. Nothing if the file now holds
-  // another capture.
-  Result<std::optional<Piece>> read(OpenFile& file, std::size_t wanted);
-
-  // The last `count` samples before sample `end`, or before the file's end if that comes sooner.
-  Result<SecretBytes> read_block(OpenFile& file, std::uint64_t end, std::size_t count,
-                                 const std::stop_token& stop);
+  int bits() const { return is_packed() ? 8 : encoding_.bits; }
+  // That of a file whose samples are these units.
+  SampleEncoding encoding() const { return is_packed() ? SampleEncoding{} : encoding_; }
+  std::uint64_t samples_in(std::uint64_t units) const { return units * bits() / encoding_.bits; }
+  // Each gives a number of units that holds whole samples.
+  std::uint64_t at_most(std::uint64_t samples) const;
+  std::uint64_t at_least(std::uint64_t samples) const;
+  // The samples that lie wholly within `units`, which begin at unit `first`.
+  SecretBytes to_samples(SecretBytes units, std::uint64_t first) const;
 
  private:
-  CaptureReader(const SampleEncoding& encoding, CaptureId id, SecretBytes start)
-      : encoding_{encoding}, id_{std::move(id)}, start_{std::move(start)} {}
-
-  Result<bool> is_in(OpenFile& file) const;
+  bool is_packed() const { return encoding_.format == Format::kPacked; }
+  std::uint64_t stride() const;
 
   SampleEncoding encoding_;
-  CaptureId id_;
-  SecretBytes start_;  // The bytes that the id came from.
+};
+
+class CaptureReader {
+ public:
+  // Where decoding of text can resume, by unit.
+  using SeekPoints = std::map<std::uint64_t, SeekPoint>;
+
+  // Bad input means that the file's content is wrong.
+  static Result<CaptureReader> open(OpenFile& file, const SampleEncoding& encoding,
+                                    std::stop_token stop);
+
+  const FileStamp& stamp() const { return stamp_; }
+  ByteView first_bytes() const { return first_bytes_; }
+  bool begins_with(ByteView bytes) const;
+  ByteView opening() const { return opening_; }  // The first kOpeningUnits, or all that there are.
+
+  // Less where the capture ends. The excerpt lasts until the next call.
+  Result<ledger::Excerpt> read(OpenFile& file, std::uint64_t first, std::uint64_t end);
+  // A run of the last excerpt. Units before `keep_from` would have to be read again.
+  SecretBytes take(ledger::Run run, std::uint64_t keep_from);
+
+  // These speak of what has been read so far.
+  bool ends_by(std::uint64_t unit) const { return at_end_ && unit >= decoded(); }
+  const std::optional<Error>& flaw() const { return flaw_; }  // Of the content where it ends.
+  bool has_failed() const { return has_failed_; }             // The last error was the file's.
+  std::uint64_t bytes_after(std::uint64_t unit) const;
+  std::uint64_t most_units_after(std::uint64_t unit) const;
+
+  const SeekPoints& seek_points() const { return points_; }
+  // They are taken on trust: a wrong one gives wrong units, or a flaw.
+  void set_seek_points(SeekPoints points);
+
+ private:
+  CaptureReader(const SampleEncoding& encoding, FileStamp stamp, std::stop_token stop)
+      : encoding_{encoding}, stamp_{stamp}, size_{stamp.size}, stop_{std::move(stop)} {}
+
+  std::uint64_t decoded() const { return base_ + units_.size(); }
+  void go_to(const SeekPoint& point);
+  void seek(std::uint64_t unit);
+  Status fill(OpenFile& file, std::uint64_t first, std::uint64_t end);
+  Status decode_more(OpenFile& file, std::uint64_t count);
+  Status decode(ByteView bytes);
+
+  SampleEncoding encoding_;  // Of the units.
+  FileStamp stamp_;
+  std::uint64_t size_;
+  std::stop_token stop_;
+  SecretBytes first_bytes_;
+  SecretBytes opening_;
+  SeekPoints points_;
+
   std::unique_ptr<Decoder> decoder_ = make_decoder(encoding_);
-  std::uint64_t byte_ = 0;
-  std::uint64_t sample_ = 0;  // The index of the decoder's next sample.
-  std::uint64_t skip_to_ = 0;
+  std::uint64_t byte_ = 0;  // The decoder's next.
+  std::uint64_t base_ = 0;  // The index of the first of units_.
+  SecretBytes units_;
+  bool at_end_ = false;
+  bool has_failed_ = false;
+  std::optional<Error> flaw_;
 };
 
 }  // namespace qeep

@@ -8,11 +8,27 @@
 #include <array>
 #include <filesystem>
 
+#include <poll.h>
+#include <csignal>
 #include "base/fd.h"
+#include "base/time.h"
 #include "sources/io/ring.h"
 
 namespace qeep {
 namespace {
+
+FileStamp stamp_of(const struct stat& info) {
+  return {static_cast<std::uint64_t>(info.st_size),
+          info.st_ctim.tv_sec * 1'000'000'000 + info.st_ctim.tv_nsec};
+}
+
+// The kernel refuses a read lease while a writer has the file open. Where it gives no leases, as on
+// another user's file, a minute without a change has to do.
+bool is_finished(const Fd& file, const struct stat& info) {
+  fcntl(file.get(), F_SETSIG, SIGURG);  // A broken lease would otherwise end the process.
+  if (fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0) return true;
+  return errno != EAGAIN && std::abs(unix_time() - info.st_ctim.tv_sec) > 60;
+}
 
 class DiskFile final : public OpenFile {
  public:
@@ -33,6 +49,17 @@ class DiskFile final : public OpenFile {
       filled += count;
     }
     return filled;
+  }
+
+  FileStamp stamp() const override {
+    struct stat info{};
+    fstat(file_.get(), &info);
+    return stamp_of(info);
+  }
+
+  bool has_holes() const override {
+    const std::uint64_t size = stamp().size;
+    return static_cast<std::uint64_t>(lseek(file_.get(), 0, SEEK_HOLE)) < size;
   }
 
  private:
@@ -80,11 +107,6 @@ Result<std::unique_ptr<OpenFile>> open_on_disk(const std::string& path, Ring* ri
   return std::make_unique<DiskFile>(std::move(file), ring);
 }
 
-FileSet::Entry entry_for(std::string path, const struct stat& info) {
-  return {std::move(path), static_cast<std::uint64_t>(info.st_size),
-          info.st_ctim.tv_sec * 1'000'000'000 + info.st_ctim.tv_nsec};
-}
-
 class DiskFileSet final : public FileSet {
  public:
   explicit DiskFileSet(std::string path) : path_{std::move(path)} {}
@@ -97,7 +119,7 @@ class DiskFileSet final : public FileSet {
     if (stat(path_.c_str(), &info) != 0) {
       return unavailable("{}; check the path and its permissions", errno_text());
     }
-    if (S_ISREG(info.st_mode)) return Listing{false, {entry_for(path_, info)}};
+    if (S_ISREG(info.st_mode)) return Listing{false, {{path_, stamp_of(info)}}};
     if (S_ISDIR(info.st_mode)) return list_folder();
     return bad_input("not a file or a folder; use kind = \"device\" for a device or a FIFO");
   }
@@ -109,6 +131,22 @@ class DiskFileSet final : public FileSet {
     return [path] { return open_on_disk(path, nullptr); };
   }
 
+  Result<bool> remove(const Entry& entry) override {
+    const Fd file{::open(entry.path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+    struct stat info{};
+    if (!file || fstat(file.get(), &info) != 0 || !is_finished(file, info)) return false;
+    if (stat(entry.path.c_str(), &info) != 0 || stamp_of(info) != entry.stamp) return false;
+    if (unlink(entry.path.c_str()) == 0) return true;
+    return unavailable(
+        "cannot delete it: {}; qeepd must be able to write to its folder (under "
+        "systemd, add the folder to ReadWritePaths)",
+        errno_text());
+  }
+
+  bool may_have_changed() const override {
+    pollfd events{changes_.get(), POLLIN, 0};
+    return poll(&events, 1, 0) != 0;
+  }
   int change_fd() const override { return changes_.get(); }
   std::string_view reader_name() const override { return ring_ ? "io_uring" : "plain"; }
 
@@ -122,7 +160,7 @@ class DiskFileSet final : public FileSet {
       struct stat info{};
       if (item->path().filename().native().starts_with('.')) continue;
       if (stat(item->path().c_str(), &info) != 0 || !S_ISREG(info.st_mode)) continue;
-      listing.entries.push_back(entry_for(item->path(), info));
+      listing.entries.push_back({item->path(), stamp_of(info)});
     }
     if (problem) return unavailable("{}; qeepd's user must be able to list it", problem.message());
     std::ranges::sort(listing.entries, {}, &Entry::path);

@@ -10,6 +10,12 @@
 
 namespace qeep {
 
+struct FileStamp {
+  std::uint64_t size = 0;
+  std::int64_t changed = 0;  // Differs after any change to the file.
+  bool operator==(const FileStamp&) const = default;
+};
+
 class OpenFile {
  public:
   OpenFile() = default;
@@ -19,6 +25,9 @@ class OpenFile {
 
   // Fills `into`, or as much of it as the file has.
   virtual Result<std::size_t> read(std::uint64_t offset, MutableBytes into) = 0;
+  virtual FileStamp stamp() const = 0;
+  // Whether space was reserved in it that has not been written yet.
+  virtual bool has_holes() const { return false; }
 };
 
 // Where a file source's captures are: one file, or the files of one folder.
@@ -26,9 +35,7 @@ class FileSet {
  public:
   struct Entry {
     std::string path;
-    std::uint64_t size = 0;
-    std::int64_t changed = 0;  // Differs after any change to the file.
-    bool operator==(const Entry&) const = default;
+    FileStamp stamp;
   };
   struct Listing {
     bool is_folder = false;
@@ -51,6 +58,10 @@ class FileSet {
   virtual Result<std::unique_ptr<OpenFile>> open(const std::string& path) = 0;
   // Opens the file later, on any thread, even once this object is gone.
   virtual Opener opener(const std::string& path) const = 0;
+  // Unless the file has changed since `entry`, or may still be being written. True if it is gone.
+  virtual Result<bool> remove(const Entry& entry) = 0;
+  // False only if no change has been noticed since the last list().
+  virtual bool may_have_changed() const { return true; }
   // Readable from a change until the next list(), or -1.
   virtual int change_fd() const { return -1; }
   virtual std::string_view reader_name() const = 0;

@@ -2,204 +2,189 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-
 namespace qeep {
+namespace {
 
-bool FileSource::look_around() {
-  listing_ = files_->list().at(files_->path());
-  if (!listing_) return false;
-  std::erase_if(endings_, [this](const auto& ending) {
-    const auto& entries = listing_->entries;
-    const auto now = std::ranges::lower_bound(entries, ending.first, {}, &FileSet::Entry::path);
-    return now == entries.end() || *now != ending.second.entry;
-  });
-  return facts().bytes_left > 0;
+// So that a pull returns soon, however many files turn out to be of no use.
+constexpr int kFilesTriedAtOnce = 64;
+
+}  // namespace
+
+bool FileSource::look_around(Instant now) {
+  catalogue_.refresh(now);
+  catalogue_.do_chores();
+  return !catalogue_.list().usable().empty();
 }
 
-bool FileSource::has_ended(const FileSet::Entry& entry) const {
-  return endings_.contains(entry.path);
-}
-
-void FileSource::end(const FileSet::Entry& entry, Stall::Kind kind, std::string_view why,
-                     Notice notice) {
-  endings_.insert_or_assign(entry.path,
-                            Ending{entry, {kind, fmt::format("{}: {}", entry.path, why)}, notice});
-  current_.reset();
-}
-
-void FileSource::end_on(const FileSet::Entry& entry, const Error& error) {
-  const bool wrong_content = error.kind == ErrorKind::kBadInput;
-  end(entry, wrong_content ? Stall::Kind::kRefused : Stall::Kind::kUnreachable, error.message,
-      Notice::kInStatus);
-}
-
-Status FileSource::begin(const FileSet::Entry& entry) {
-  if (entry.size == 0) {
-    end(entry, Stall::Kind::kExhausted, "the file is empty; write a capture to it", Notice::kNone);
-    return Ok{};
-  }
-  auto file = files_->open(entry.path);
-  auto capture = file ? CaptureReader::identify(**file, encoding_) : file.error();
-  if (!capture) {
-    end_on(entry, capture.error());
-  } else if (!*capture) {
-    end(entry, Stall::Kind::kExhausted,
-        fmt::format("too short: the start-up test alone takes {} samples; record more",
-                    format_count(CaptureId::head_size(encoding_.bits))),
-        Notice::kInStatus);
-  } else {
-    (*capture)->skip_to(QEEP_TRY(ledger_.spent((*capture)->id())));
-    current_.emplace(Current{entry, **std::move(capture)});
-  }
-  return Ok{};
-}
-
-Result<Delivery> FileSource::claim(CaptureReader::Piece piece) {
-  Delivery delivery{.ends_batch = piece.at_end};
-  if (piece.samples.empty()) return delivery;
-  CaptureReader& capture = current_->capture;
-  const std::uint64_t end = piece.first + piece.samples.size();
-  const std::uint64_t spent = QEEP_TRY(ledger_.claim(capture.id(), end));
-  capture.skip_to(spent);  // Another source may be reading a copy.
-
-  const std::uint64_t first = std::clamp(spent, piece.first, end);
-  const std::uint64_t head = CaptureId::head_size(encoding_.bits);
-  piece.samples.drop_front(first - piece.first);
-  delivery.samples = std::move(piece.samples);
-  delivery.start_up = head - std::min(head, first);
-  remember(capture.id(), std::max(first, head), end);
-  newest_ = {current_->entry, capture.id(), first};
-  return delivery;
-}
-
-void FileSource::remember(const CaptureId& id, std::uint64_t first, std::uint64_t end) {
-  constexpr std::size_t kMostStretches = 4096;
-  if (first >= end) return;
-  if (!delivered_.empty() && delivered_.back().id == id && delivered_.back().end == first) {
-    delivered_.back().end = end;
-    return;
-  }
-  delivered_.push_back({id, first, end});
-  if (delivered_.size() > kMostStretches) delivered_.pop_front();
-}
-
-Result<Delivery> FileSource::deliver(std::size_t wanted) {
-  const FileSet::Entry entry = current_->entry;
-  auto file = files_->open(entry.path);
-  auto piece = file ? current_->capture.read(**file, wanted) : file.error();
-  if (!piece || !*piece) {
-    if (!piece) end_on(entry, piece.error());
-    current_.reset();
-    return Delivery{.ends_batch = true};
-  }
-  const std::optional<Error> flaw = (*piece)->flaw;
-  Delivery delivery = QEEP_TRY(claim(**std::move(piece)));
-  if (flaw && flaw->kind == ErrorKind::kBadInput) {
-    end_on(entry, *flaw);
-  } else if (delivery.ends_batch) {
-    end(entry, Stall::Kind::kExhausted, flaw ? flaw->message : "all of it is spent; add new data",
-        flaw ? Notice::kInStatus : Notice::kNone);
-  }
-  return delivery;
-}
-
-Pulled FileSource::pull(Demand demand, Moment /*now*/) {
-  const auto ledger_failed = [this](const Error& error) {
-    current_.reset();  // What was read is not claimed, so it will be read again.
-    return Stall{Stall::Kind::kUnreachable, error.message};
-  };
-  if (!current_) look_around();
-  if (!current_ && !listing_) {
-    const bool lasting = listing_.error().kind == ErrorKind::kBadInput;
-    return Stall{lasting ? Stall::Kind::kRefused : Stall::Kind::kUnreachable,
-                 listing_.error().message};
-  }
-  for (std::size_t i = 0; !current_ && i < listing_->entries.size(); ++i) {
-    if (has_ended(listing_->entries[i])) continue;
-    if (const Status begun = begin(listing_->entries[i]); !begun) {
-      return ledger_failed(begun.error());
+Pulled FileSource::pull(Demand demand, Moment now) {
+  const std::set<std::string>& usable = catalogue_.list().usable();
+  goes_on_ &= usable.contains(path_);
+  if (!goes_on_) catalogue_.refresh(now.steady);
+  for (int tried = 0; tried < kFilesTriedAtOnce; ++tried) {
+    if (usable.empty()) return nothing_left();
+    const std::string path = goes_on_ ? path_ : *usable.begin();
+    const bool was_going_on = goes_on_;
+    Result<Delivery> delivery = deliver(path, demand.samples);
+    if (!delivery) {
+      goes_on_ = false;  // What was read is not claimed, so it will be read again.
+      return Stall{Stall::Kind::kUnreachable, delivery.error().message};
     }
+    if (was_going_on || goes_on_ || !delivery->samples.empty()) return *std::move(delivery);
   }
-  if (!current_) return nothing_left();
-  Result<Delivery> delivery = deliver(demand.samples);
-  if (!delivery) return ledger_failed(delivery.error());
-  return *std::move(delivery);
+  return Delivery{};
+}
+
+Result<Delivery> FileSource::deliver(const std::string& path, std::size_t wanted) {
+  std::unique_ptr<OpenFile> file;
+  if (auto again = goes_on_ ? catalogue_.files().open(path) : nullptr; again) {
+    file = *std::move(again);
+  }
+  goes_on_ = false;
+  if (!file || file->stamp() != capture_->reader().stamp()) {
+    Catalogue::Opened opened = QEEP_TRY(catalogue_.examine(path));
+    if (!catalogue_.list().usable().contains(path)) return Delivery{.ends_batch = true};
+    file = std::move(opened.file);
+    capture_ = std::move(opened.capture);
+    path_ = path;
+    newest_.reset();
+  }
+  Result<Capture::Claim> claim = capture_->claim(*file, wanted);
+  if (claim) catalogue_.note_skipped(path, claim->skipped);
+  QEEP_TRY(catalogue_.record(path, *capture_, claim ? Status{Ok{}} : claim.error()));
+  if (!claim) return Delivery{.ends_batch = true};
+  goes_on_ = !claim->delivery.ends_batch;
+  claim->delivery.file = path;
+  if (!claim->delivery.samples.empty()) remember(path, *claim);
+  return std::move(claim->delivery);
+}
+
+void FileSource::remember(const std::string& path, Capture::Claim& claim) {
+  const Delivery& delivery = claim.delivery;
+  const std::uint64_t samples =
+      delivery.samples.size() - std::min(delivery.start_up, delivery.samples.size());
+  newest_ = delivery.first;
+  marks_[path] = capture_->mark().name;
+  delivered_samples_ += samples;
+  const bool follows = !delivered_.empty() && delivered_.back().path == path &&
+                       claim.skipped == 0 &&
+                       delivered_.back().returnable.end == claim.returnable.first &&
+                       delivered_.back().samples < kMiB;
+  if (!follows) delivered_.push_back({path, 0, claim.returnable, {}});
+  Stretch& stretch = delivered_.back();
+  stretch.samples += samples;
+  stretch.returnable.end = claim.returnable.end;
+  stretch.anchors.insert(stretch.anchors.end(), claim.anchors.begin(), claim.anchors.end());
 }
 
 Stall FileSource::nothing_left() {
+  catalogue_.do_chores();
+  if (catalogue_.trouble()) return *catalogue_.trouble();
   Stall stall{Stall::Kind::kExhausted};
-  if (!listing_->is_folder) {
-    stall = endings_.at(listing_->entries.at(0).path).stall;
+  const FileList::Files& files = catalogue_.list().all();
+  const std::string note = catalogue_.note();
+  if (catalogue_.is_folder() || files.empty()) {
+    stall.reason = fmt::format("{}: no file has unspent samples; {}", catalogue_.files().path(),
+                               note.empty() ? "add a capture" : note);
+  } else if (const auto& [path, file] = *files.begin(); file.state == FileState::kSetAside) {
+    stall = {file.stall, fmt::format("{}: {}", path, file.reason)};
   } else {
-    const std::string skipped = problems();
-    stall.reason = fmt::format("{}: no file has unspent samples; {}", files_->path(),
-                               skipped.empty() ? "add a capture" : skipped);
+    stall.reason = fmt::format("{}: all of it is spent; add new data{}{}", path,
+                               note.empty() ? "" : "; ", note);
   }
-  // A read error can pass without the file changing.
-  std::erase_if(endings_, [](const auto& ending) {
-    return ending.second.stall.kind == Stall::Kind::kUnreachable;
-  });
+  catalogue_.retry_unreadable();
   return stall;
 }
 
-std::string FileSource::problems() const {
-  const auto is_problem = [](const auto& ending) {
-    return ending.second.notice == Notice::kInStatus;
-  };
-  const auto count = std::ranges::count_if(endings_, is_problem);
-  if (count == 0) return "";
-  return fmt::format("passed over {}{}", count > 1 ? fmt::format("{} files, first ", count) : "",
-                     std::ranges::find_if(endings_, is_problem)->second.stall.reason);
-}
-
 SourceFacts FileSource::facts() const {
-  SourceFacts facts{.samples_left = 0, .bytes_left = 0, .reader = files_->reader_name()};
-  if (!listing_) return facts;
-  for (const FileSet::Entry& entry : listing_->entries) {
-    if (has_ended(entry)) continue;
-    const bool is_current = current_ && current_->entry.path == entry.path;
-    const std::uint64_t read = is_current ? current_->capture.byte_offset() : 0;
-    const std::uint64_t left = entry.size - std::min(entry.size, read);
-    *facts.bytes_left += left;
-    *facts.samples_left += max_samples(encoding_, left);
-  }
-  if (listing_->is_folder) facts.note = problems();
-  return facts;
-}
-
-// Polling sees what inotify does not: network file systems, and a file that is kept open.
-Watch FileSource::watch(Interest /*interest*/) const {
-  const std::size_t files = listing_ ? listing_->entries.size() : 0;
-  return {files_->change_fd(), std::chrono::seconds{2} + files * std::chrono::milliseconds{10}};
+  return {.samples_left = catalogue_.list().samples_left(),
+          .bytes_left = catalogue_.list().bytes_left(),
+          .reader = catalogue_.files().reader_name(),
+          .note = catalogue_.note()};
 }
 
 std::optional<Preview> FileSource::preview(std::size_t block_samples) const {
   if (!newest_) return std::nullopt;
-  const std::uint64_t block = newest_->first / block_samples;
-  const auto read = [open = files_->opener(newest_->entry.path), id = newest_->id, block,
-                     block_samples,
-                     encoding = encoding_](const std::stop_token& stop) -> Result<SecretBytes> {
-    const std::unique_ptr<OpenFile> file = QEEP_TRY(open());
-    std::optional<CaptureReader> capture = QEEP_TRY(CaptureReader::identify(*file, encoding));
-    if (!capture || capture->id() != id) return unavailable("the file changed meanwhile");
-    return capture->read_block(*file, (block + 1) * block_samples, block_samples, stop);
-  };
-  return Preview{fmt::format("{}@{}", newest_->id.of_samples, block),
-                 max_samples(encoding_, newest_->entry.size), read};
+  Preview preview = capture_->preview(catalogue_.files().opener(path_), *newest_, block_samples);
+  preview.file = path_;
+  return preview;
+}
+
+// If anything fails here the samples stay spent, which is safe.
+void FileSource::hand_back(const Stretch& stretch, std::uint64_t samples) {
+  const auto opened = catalogue_.examine(stretch.path);
+  if (!opened || !opened->capture) return;
+  Capture& capture = *opened->capture;
+  std::string& mark = marks_[stretch.path];
+  if (capture.mark().name != mark || capture.mark().position != stretch.returnable.end) return;
+  const std::uint64_t units = std::min(units_.at_most(samples), stretch.returnable.size());
+  if (!capture.hand_back(*opened->file, stretch.returnable.end - units, stretch.anchors)) return;
+  mark = capture.mark().name;
+  catalogue_.reconsider(stretch.path);
+  (void)catalogue_.examine(stretch.path);
 }
 
 void FileSource::give_back(std::size_t count) {
-  current_.reset();
-  for (; count > 0 && !delivered_.empty(); delivered_.pop_back()) {
-    const Stretch& newest = delivered_.back();
-    const std::uint64_t unused = std::min<std::uint64_t>(count, newest.end - newest.first);
-    // If this fails the samples stay spent, which is safe.
-    (void)ledger_.release(newest.id, newest.end - unused, newest.end);
-    count -= unused;
+  goes_on_ = false;
+  while (count > 0 && !delivered_.empty()) {
+    // Neighbours go back together, in one write.
+    Stretch stretch = std::move(delivered_.back());
+    for (delivered_.pop_back(); stretch.samples < count && !delivered_.empty();
+         delivered_.pop_back()) {
+      const Stretch& older = delivered_.back();
+      if (older.path != stretch.path || older.returnable.end != stretch.returnable.first) break;
+      stretch.samples += older.samples;
+      stretch.returnable.first = older.returnable.first;
+      stretch.anchors.insert(stretch.anchors.end(), older.anchors.begin(), older.anchors.end());
+    }
+    hand_back(stretch, count);
+    count -= std::min<std::uint64_t>(count, stretch.samples);
   }
+  catalogue_.save_notes();
   delivered_.clear();
-  endings_.clear();
+  delivered_samples_ = 0;
+}
+
+void FileSource::settle(std::size_t unused) {
+  while (!delivered_.empty() && delivered_samples_ - delivered_.front().samples >= unused) {
+    delivered_samples_ -= delivered_.front().samples;
+    delivered_.pop_front();
+  }
+  catalogue_.delete_spent([this](const std::string& path) {
+    return std::ranges::count(delivered_, path, &Stretch::path) > 0;
+  });
+  if (marks_.size() > 2 * catalogue_.list().all().size()) {
+    std::erase_if(marks_, [this](const auto& file) { return !catalogue_.list().find(file.first); });
+  }
+}
+
+// Nothing of such a file is handed back: that would move the mark by which it is known.
+void FileSource::set_aside(const std::string& file, const std::string& reason) {
+  const auto mark = marks_.find(file);
+  if (mark == marks_.end()) return;
+  std::erase_if(delivered_, [&](const Stretch& stretch) {
+    if (stretch.path == file) delivered_samples_ -= stretch.samples;
+    return stretch.path == file;
+  });
+  if (file == path_) {
+    goes_on_ = false;
+    newest_.reset();
+  }
+  catalogue_.set_aside(file, mark->second, reason);
+}
+
+std::optional<std::vector<FileReport>> FileSource::list_files(const std::string& after,
+                                                              std::size_t count, Instant now) {
+  if (after.empty()) catalogue_.refresh(now);
+  const FileList::Files& files = catalogue_.list().all();
+  std::vector<FileReport> reports;
+  for (std::string path = after;
+       reports.size() < count && files.upper_bound(path) != files.end();) {
+    path = files.upper_bound(path)->first;
+    if (!files.at(path).examined) (void)catalogue_.examine(path);  // Else it shows as fresh.
+    const KnownFile& file = files.at(path);
+    reports.push_back({path, file.state, file.stamp.size, file.bytes_left, file.reason});
+  }
+  return reports;
 }
 
 }  // namespace qeep

@@ -1,71 +1,59 @@
 #pragma once
 
 #include <deque>
-#include <map>
 
-#include "sources/files/capture_reader.h"
-#include "sources/source.h"
+#include "sources/files/catalogue.h"
 
 namespace qeep {
 
-// Spends a set of captures in the order of their names. Every sample is in the ledger, on
-// disk, before it is delivered. In a folder, a bad file is reported and passed over.
+// Spends a set of captures in the order of their names. Every sample is in the ledger, on disk,
+// before it is delivered. In a folder, a bad file is set aside and the others go on.
 class FileSource final : public Source {
  public:
-  FileSource(std::unique_ptr<FileSet> files, SampleEncoding encoding, Database& database)
-      : files_{std::move(files)}, encoding_{encoding}, ledger_{database} {}
+  FileSource(std::unique_ptr<FileSet> files, const SourceContext& context,
+             AfterUse after_use = AfterUse::kKeep)
+      : catalogue_{std::move(files), context, after_use}, units_{context.encoding} {}
 
   Pulled pull(Demand demand, Moment now) override;
   SourceFacts facts() const override;
-  Watch watch(Interest interest) const override;
-  bool look_around() override;
+  Watch watch(Interest /*interest*/) const override { return catalogue_.watch(); }
+  bool look_around(Instant now) override;
   std::optional<Preview> preview(std::size_t block_samples) const override;
+
   bool takes_samples_back() const override { return true; }
   void give_back(std::size_t count) override;
+  void settle(std::size_t unused) override;
+
+  bool is_folder() const override { return catalogue_.is_folder(); }
+  void set_aside(const std::string& file, const std::string& reason) override;
+  void take_up_files_set_aside() override { catalogue_.take_up_set_aside(); }
+  std::optional<std::vector<FileReport>> list_files(const std::string& after, std::size_t count,
+                                                    Instant now) override;
 
  private:
-  enum class Notice : std::uint8_t { kNone, kInStatus };
-  // Why a file has nothing more to give. It is tried again once it has changed.
-  struct Ending {
-    FileSet::Entry entry;
-    Stall stall;
-    Notice notice;
-  };
-  struct Current {
-    FileSet::Entry entry;
-    CaptureReader capture;
-  };
+  // Samples that were delivered in a row, and may come back.
   struct Stretch {
-    CaptureId id;
-    std::uint64_t first;
-    std::uint64_t end;
+    std::string path;
+    std::uint64_t samples;
+    ledger::Run returnable;
+    std::vector<ledger::Anchor> anchors;
   };
 
-  struct Newest {
-    FileSet::Entry entry;
-    CaptureId id;
-    std::uint64_t first;
-  };
-
-  bool has_ended(const FileSet::Entry& entry) const;
-  void end(const FileSet::Entry& entry, Stall::Kind kind, std::string_view why, Notice notice);
-  void end_on(const FileSet::Entry& entry, const Error& error);
-  // An error from these is the ledger's. A file's own problems become its Ending.
-  Status begin(const FileSet::Entry& entry);
-  Result<Delivery> deliver(std::size_t wanted);
-  Result<Delivery> claim(CaptureReader::Piece piece);
-  void remember(const CaptureId& id, std::uint64_t first, std::uint64_t end);
+  Result<Delivery> deliver(const std::string& path, std::size_t wanted);
+  void remember(const std::string& path, Capture::Claim& claim);
+  void hand_back(const Stretch& stretch, std::uint64_t samples);
   Stall nothing_left();
-  std::string problems() const;
 
-  std::unique_ptr<FileSet> files_;
-  SampleEncoding encoding_;
-  Ledger ledger_;
-  Result<FileSet::Listing> listing_ = FileSet::Listing{};
-  std::map<std::string, Ending> endings_;
-  std::optional<Current> current_;
-  std::optional<Newest> newest_;
-  std::deque<Stretch> delivered_;  // The newest, for give_back().
+  Catalogue catalogue_;
+  Units units_;
+  std::string path_;  // Of the file that was read last.
+  std::unique_ptr<Capture> capture_;
+  std::optional<std::uint64_t> newest_;  // The first sample of its last delivery.
+  bool goes_on_ = false;                 // Whether the next pull may use capture_.
+
+  std::deque<Stretch> delivered_;
+  std::uint64_t delivered_samples_ = 0;
+  std::map<std::string, std::string> marks_;  // Where this source left each file.
 };
 
 }  // namespace qeep

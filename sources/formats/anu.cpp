@@ -69,7 +69,13 @@ Result<SecretBytes> move_anu_items(nlohmann::json& items, std::string_view type)
 // memory.
 class AnuDecoder : public Decoder {
  public:
-  explicit AnuDecoder(const SampleEncoding& encoding) : words_{encoding} {}
+  AnuDecoder(const SampleEncoding& encoding, const std::optional<TextState>& start)
+      : words_{encoding}, position_{start.value_or(TextState{}).position} {}
+
+  std::optional<TextState> rest_state() const override {
+    if (depth_ != 0 || in_comment_ || !words_.is_whole()) return std::nullopt;
+    return TextState{position_, words_.encoding().word_bits};
+  }
 
  private:
   Status decode(ByteView input, SecretBytes& samples) override {
@@ -155,8 +161,9 @@ Result<SecretBytes> parse_anu_reply(std::string_view text, std::optional<std::si
   return move_anu_items(items, string_member(reply, "type"));
 }
 
-std::unique_ptr<Decoder> formats::make_anu_decoder(const SampleEncoding& encoding) {
-  return std::make_unique<AnuDecoder>(encoding);
+std::unique_ptr<Decoder> formats::make_anu_decoder(const SampleEncoding& encoding,
+                                                   const std::optional<TextState>& start) {
+  return std::make_unique<AnuDecoder>(encoding, start);
 }
 
 }  // namespace qeep

@@ -30,9 +30,15 @@ std::uint8_t sextet_of(char c) { return kSextets[static_cast<std::uint8_t>(c)]; 
 
 class Base64Decoder : public TextDecoder {
  public:
-  explicit Base64Decoder(const SampleEncoding& encoding) : words_{encoding} {}
+  Base64Decoder(const SampleEncoding& encoding, const std::optional<TextState>& start)
+      : TextDecoder{start}, words_{encoding} {}
 
  private:
+  std::optional<int> word_bits_at_rest() const override {
+    if (spare_bits_ != 0 || !words_.is_whole()) return std::nullopt;
+    return words_.encoding().word_bits;
+  }
+
   bool take(char c, SecretBytes& samples) override {
     const std::uint8_t sextet = sextet_of(c);
     if (sextet == kNotBase64) {
@@ -91,8 +97,9 @@ class Base64Decoder : public TextDecoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_base64_decoder(const SampleEncoding& encoding) {
-  return std::make_unique<Base64Decoder>(encoding);
+std::unique_ptr<Decoder> make_base64_decoder(const SampleEncoding& encoding,
+                                             const std::optional<TextState>& start) {
+  return std::make_unique<Base64Decoder>(encoding, start);
 }
 
 }  // namespace qeep::formats

@@ -92,6 +92,12 @@ Result<ByteOrder> parse_byte_order(std::string_view name) {
   return parse_choice<ByteOrder>(name, kByteOrderNames, "byte order");
 }
 
+std::string signature_of(const SampleEncoding& encoding) {
+  return fmt::format("{} {} {} {} {}", name_of(encoding.format), encoding.bits, encoding.word_bits,
+                     encoding.byte_order ? name_of(*encoding.byte_order) : "-",
+                     encoding.low_bit.value_or(-1));
+}
+
 Status validate(const SampleEncoding& encoding) {
   if (encoding.bits < 1 || encoding.bits > 8) {
     return bad_input("a sample has 1 to 8 bits, not {}; for wider values set {}", encoding.bits,
@@ -131,10 +137,12 @@ std::uint64_t max_samples(const SampleEncoding& encoding, std::uint64_t bytes) {
 std::unique_ptr<Decoder> make_decoder(const SampleEncoding& encoding, SeekPoint start) {
   QEEP_CHECK(validate(encoding).ok());
   if (is_binary(encoding.format)) return formats::make_binary_decoder(encoding, start.byte);
-  QEEP_CHECK(start.byte == 0);
-  if (encoding.format == Format::kAnuJson) return formats::make_anu_decoder(encoding);
-  if (encoding.format == Format::kBase64) return formats::make_base64_decoder(encoding);
-  return formats::make_number_decoder(encoding);
+  SampleEncoding stated = encoding;
+  if (start.text) stated.word_bits = start.text->word_bits;
+  QEEP_CHECK(validate(stated).ok());
+  if (stated.format == Format::kAnuJson) return formats::make_anu_decoder(stated, start.text);
+  if (stated.format == Format::kBase64) return formats::make_base64_decoder(stated, start.text);
+  return formats::make_number_decoder(stated, start.text);
 }
 
 }  // namespace qeep

@@ -16,6 +16,7 @@
 #include "base/bytes.h"
 #include "base/result.h"
 #include "base/secret_bytes.h"
+#include "sources/formats/text_position.h"
 
 namespace qeep {
 
@@ -41,8 +42,17 @@ struct SampleEncoding {
   bool operator==(const SampleEncoding&) const = default;
 };
 
+// The same for two encodings that read a file alike. The state database holds it.
+std::string signature_of(const SampleEncoding& encoding);
+
 // The functions below take only encodings that pass.
 Status validate(const SampleEncoding& encoding);
+
+// All that a decoder of text knows when it is between two values.
+struct TextState {
+  formats::TextPosition position;
+  int word_bits = 8;  // A header may have set it.
+};
 
 class Decoder {
  public:
@@ -53,6 +63,8 @@ class Decoder {
   Status feed(ByteView input, SecretBytes& samples);
   // Ends the input, and appends what only the end could complete.
   Status finish(SecretBytes& samples);
+  // Something when a new decoder could take over from here. Nothing for the binary formats.
+  virtual std::optional<TextState> rest_state() const { return std::nullopt; }
 
  private:
   virtual Status decode(ByteView input, SecretBytes& samples) = 0;
@@ -65,9 +77,10 @@ class Decoder {
 struct SeekPoint {
   std::uint64_t byte = 0;
   std::uint64_t sample = 0;
+  std::optional<TextState> text;  // For text, except at its start.
 };
 
-// The last such point at or before `sample`. Text has none: it is decoded from its start.
+// The last such point at or before `sample`. Those of text are known only once it is decoded.
 std::optional<SeekPoint> seek_point(const SampleEncoding& encoding, std::uint64_t sample);
 // An upper bound on the samples in the first `bytes` of a file; exact where there are seek points.
 std::uint64_t max_samples(const SampleEncoding& encoding, std::uint64_t bytes);

@@ -60,8 +60,8 @@ int radix_of(Format format) {
 
 class NumberDecoder : public TextDecoder {
  public:
-  explicit NumberDecoder(const SampleEncoding& encoding)
-      : words_{encoding}, radix_{radix_of(encoding.format)} {}
+  NumberDecoder(const SampleEncoding& encoding, const std::optional<TextState>& start)
+      : TextDecoder{start}, words_{encoding}, radix_{radix_of(encoding.format)} {}
 
  private:
   // What stands between two separators.
@@ -71,6 +71,13 @@ class NumberDecoder : public TextDecoder {
     bool negative = false;
     bool past_point = false;
   };
+
+  std::optional<int> word_bits_at_rest() const override {
+    const bool runs_on = radix_ != 10 && token_.digits > 64;
+    const bool between = (token_.digits == 0 || runs_on) && !token_.negative && before_ != '/';
+    if (!between || partial_bits_ != 0 || !words_.is_whole()) return std::nullopt;
+    return words_.encoding().word_bits;
+  }
 
   bool take(char c, SecretBytes& samples) override {
     const int digit = kDigitValues[static_cast<std::uint8_t>(c)];
@@ -250,8 +257,9 @@ class NumberDecoder : public TextDecoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_number_decoder(const SampleEncoding& encoding) {
-  return std::make_unique<NumberDecoder>(encoding);
+std::unique_ptr<Decoder> make_number_decoder(const SampleEncoding& encoding,
+                                             const std::optional<TextState>& start) {
+  return std::make_unique<NumberDecoder>(encoding, start);
 }
 
 }  // namespace qeep::formats

@@ -30,6 +30,17 @@ std::string describe_character(char c) {
   return fmt::format("the byte 0x{:02x}", static_cast<std::uint8_t>(c));
 }
 
+TextDecoder::TextDecoder(const std::optional<TextState>& start)
+    : at_start_{!start},
+      in_data_{start.has_value()},
+      position_{start.value_or(TextState{}).position} {}
+
+std::optional<TextState> TextDecoder::rest_state() const {
+  const std::optional<int> word_bits = word_bits_at_rest();
+  if (!in_data_ || in_comment_ || !word_bits) return std::nullopt;
+  return TextState{position_, *word_bits};
+}
+
 bool TextDecoder::fail(Error error) {
   failure_ = std::move(error);
   return false;

@@ -16,7 +16,6 @@ inline Error utf16_error() {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 constexpr bool is_letter(char c) { return is_lower(static_cast<char>(c | ' ')); }
-constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 // What stands between values in every text format: white space, and the punctuation of lists.
 inline constexpr std::string_view kSeparators = " \t\v\f,;|\"'[](){}";
@@ -24,30 +23,18 @@ inline constexpr std::string_view kSeparators = " \t\v\f,;|\"'[](){}";
 // How a message names a character.
 std::string describe_character(char c);
 
-// Counts lines, whether they end in LF, CR or both, and columns.
-class TextPosition {
- public:
-  void advance(char c) {
-    if (is_line_end(last_) && (last_ != '\r' || c != '\n')) {
-      ++line_;
-      column_ = 0;
-    }
-    ++column_;
-    last_ = c;
-  }
-  // Of the last character.
-  std::string text() const { return fmt::format("line {}, column {}", line_, column_); }
-
- private:
-  std::uint64_t line_ = 1;
-  std::uint64_t column_ = 0;
-  char last_ = 0;
-};
-
 // Passes on the characters of a text's data, and leaves out a byte order mark, the title lines
 // above the data, and comments from # to the end of a line.
 class TextDecoder : public Decoder {
+ public:
+  std::optional<TextState> rest_state() const final;
+
  protected:
+  // With `start`, the input begins within the data.
+  explicit TextDecoder(const std::optional<TextState>& start);
+
+  // The width of a word, when no value is half read.
+  virtual std::optional<int> word_bits_at_rest() const = 0;
   // Each returns false after a call of fail(). Every line ends in one '\n' or more.
   virtual bool take(char c, SecretBytes& samples) = 0;
   virtual Status take_end(SecretBytes& samples) = 0;

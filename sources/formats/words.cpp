@@ -44,7 +44,7 @@ Error Words::misfit() const {
 }
 
 Status Words::check_whole() const {
-  if (partial_bits_ == 0) return Ok{};
+  if (is_whole()) return Ok{};
   return bad_input("the data ends inside a word of {} bits; check {}, or cut off the last part",
                    encoding_.word_bits, kWordBitsOption);
 }

@@ -26,6 +26,7 @@ class Words {
   Error misfit() const;
   // Fails if the bytes ended inside a word.
   Status check_whole() const;
+  bool is_whole() const { return partial_bits_ == 0; }
 
  private:
   SampleEncoding encoding_;
@@ -34,8 +35,11 @@ class Words {
 };
 
 std::unique_ptr<Decoder> make_binary_decoder(const SampleEncoding& encoding, std::uint64_t offset);
-std::unique_ptr<Decoder> make_number_decoder(const SampleEncoding& encoding);
-std::unique_ptr<Decoder> make_base64_decoder(const SampleEncoding& encoding);
-std::unique_ptr<Decoder> make_anu_decoder(const SampleEncoding& encoding);
+std::unique_ptr<Decoder> make_number_decoder(const SampleEncoding& encoding,
+                                             const std::optional<TextState>& start);
+std::unique_ptr<Decoder> make_base64_decoder(const SampleEncoding& encoding,
+                                             const std::optional<TextState>& start);
+std::unique_ptr<Decoder> make_anu_decoder(const SampleEncoding& encoding,
+                                          const std::optional<TextState>& start);
 
 }  // namespace qeep::formats

@@ -7,13 +7,28 @@
 #include <array>
 #include <thread>
 
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <termios.h>
+#include "sources/io/read_size.h"
 #include "sources/io/ring.h"
 
 namespace qeep {
 namespace {
 
-// A slow generator such as a TPM fills a whole buffer before it returns, so reads stay modest.
-constexpr std::size_t kLargestStreamRead = 64 * kKiB;
+// Reads from a FIFO or a serial port return what there is, so they may be of any size.
+bool fills_reads(const Fd& device) {
+  struct stat info{};
+  return fstat(device.get(), &info) == 0 && S_ISCHR(info.st_mode) && isatty(device.get()) == 0;
+}
+
+StreamReader::Backlog backlog_in_kernel(const Fd& device) {
+  constexpr int kFullTerminal = 4000;  // Its buffer holds 4,095 bytes, and more wait behind that.
+  int bytes = 0;
+  if (fills_reads(device) || ioctl(device.get(), FIONREAD, &bytes) != 0) return {};
+  if (bytes >= kFullTerminal && tcflush(device.get(), TCIFLUSH) == 0) return {.is_cut = true};
+  return {.bytes = static_cast<std::size_t>(bytes)};
+}
 
 Error stream_error(int code) {
   if (code == 0) return unavailable("it reports the end of its data");
@@ -50,6 +65,7 @@ class RingStreamReader final : public StreamReader {
     if (next_ == kChain) start_chain(wanted);
     collect_results();
     for (; next_ < kChain && results_[next_]; ++next_) {
+      if (next_ + 1 == kChain) size_.learn(buffer(0).size(), Clock::now() - started_);
       const int result = *results_[next_];
       if (result == -EINTR || result == -EAGAIN) continue;
       if (result <= 0) return stream_error(-result);
@@ -60,6 +76,15 @@ class RingStreamReader final : public StreamReader {
     // The caller will wait on the ring if nothing came, so something must be in flight.
     if (next_ == kChain && into.empty()) start_chain(wanted);
     return Ok{};
+  }
+
+  Backlog backlog() override {
+    Backlog backlog = backlog_in_kernel(device_);
+    collect_results();
+    for (std::size_t i = next_; i < kChain; ++i) {
+      backlog.bytes += std::max(results_[i].value_or(0), 0);
+    }
+    return backlog;
   }
 
   int ready_fd() const override { return ring_->fd(); }
@@ -81,7 +106,9 @@ class RingStreamReader final : public StreamReader {
 
   void start_chain(std::size_t wanted) {
     buffers_.clear();
-    buffers_.extend(kChain * std::clamp(wanted / kChain, kKiB, kLargestStreamRead));
+    const std::size_t most = fills_reads_ ? size_.get() : ReadSize::kLargest;
+    buffers_.extend(kChain * std::min(std::max(wanted / kChain, kKiB), most));
+    started_ = Clock::now();
     for (std::size_t i = 0; i < kChain; ++i) {
       ring_->queue_read(i, device_.get(), buffer(i), Ring::kStreamOffset,
                         i + 1 < kChain ? Ring::Next::kFollows : Ring::Next::kOverlaps);
@@ -92,6 +119,9 @@ class RingStreamReader final : public StreamReader {
   }
 
   Fd device_;
+  bool fills_reads_ = fills_reads(device_);
+  ReadSize size_;
+  Instant started_;
   SecretBytes buffers_;
   std::unique_ptr<Ring> ring_;
   std::array<std::optional<int>, kChain> results_;
@@ -105,9 +135,11 @@ class PlainStreamReader final : public StreamReader {
   Status read(std::size_t wanted, SecretBytes& into) override {
     pollfd ready{device_.get(), POLLIN, 0};
     if (poll(&ready, 1, 0) <= 0) return Ok{};
-    const std::size_t size = std::min(wanted, kLargestStreamRead);
+    const std::size_t size = std::min(wanted, fills_reads_ ? size_.get() : ReadSize::kLargest);
+    const Instant started = Clock::now();
     const ssize_t count = ::read(device_.get(), into.extend(size).data(), size);
     const int code = count < 0 ? errno : 0;
+    if (count > 0) size_.learn(size, Clock::now() - started);
     into.drop_back(size - std::max<ssize_t>(count, 0));
     // A driver without poll, as for /dev/hwrng, always looks ready. Waiting on it would spin.
     if (code == EAGAIN) make_blocking(device_);
@@ -115,11 +147,14 @@ class PlainStreamReader final : public StreamReader {
     return stream_error(code);
   }
 
+  Backlog backlog() override { return backlog_in_kernel(device_); }
   int ready_fd() const override { return device_.get(); }
   std::string_view name() const override { return "plain"; }
 
  private:
   Fd device_;
+  bool fills_reads_ = fills_reads(device_);
+  ReadSize size_;
 };
 
 }  // namespace

@@ -22,6 +22,13 @@ class StreamReader {
   // Appends what has arrived, which may be nothing, and asks for about `wanted` bytes if nothing
   // is on its way. The end of the stream is an error.
   virtual Status read(std::size_t wanted, SecretBytes& into) = 0;
+  // What has arrived and has not been read.
+  struct Backlog {
+    std::size_t bytes = 0;
+    bool is_cut = false;  // A serial port's buffer was full. Bytes after these are lost.
+  };
+  // It empties a serial port's buffer if that is full, since its length then cannot be known.
+  virtual Backlog backlog() = 0;
   // Readable when read() has something to do.
   virtual int ready_fd() const = 0;
   virtual std::string_view name() const = 0;

@@ -78,8 +78,8 @@ TEST_P(Gate, ReleasesAllButTheStartUpInOrderHoweverTheStreamIsCut) {
     EXPECT_TRUE(gate.started());
     EXPECT_EQ(passage.released, Bytes(stream.begin() + 1024, stream.end() - 4096)) << block;
     EXPECT_EQ(gate.held(), 4096U);
-    EXPECT_TRUE(
-        std::ranges::equal(TestedBlockAccess::samples(gate.flush()), ByteView{stream}.last(4096)));
+    EXPECT_TRUE(std::ranges::equal(TestedBlockAccess::samples(std::get<TestedBlock>(gate.flush())),
+                                   ByteView{stream}.last(4096)));
     EXPECT_EQ(gate.held(), 0U);
   }
 }
@@ -139,7 +139,7 @@ TEST_P(Gate, NoPartOfAFaultLeavesAndTheCutDoesNotMoveTheAlarm) {
       EXPECT_EQ(passage.alarm->test, test);
       EXPECT_EQ((passage.fed - 1) / block, (seen_at - 1) / block);
       EXPECT_LE(1024 + passage.released.size(), kFault);
-      EXPECT_EQ(gate.flush().size(), 0U);
+      EXPECT_EQ(std::get<TestedBlock>(gate.flush()).size(), 0U);
       EXPECT_FALSE(gate.started());
     }
   }
@@ -192,7 +192,7 @@ TEST_P(Gate, TheTestsCarryOnAcrossAFlush) {
   std::fill_n(stream.rbegin(), 6, 9);
   HealthGate gate = make(8, 4000);
   EXPECT_FALSE(pass(gate, stream, 2000).alarm);
-  EXPECT_EQ(gate.flush().size(), 976U);
+  EXPECT_EQ(std::get<TestedBlock>(gate.flush()).size(), 976U);
   EXPECT_TRUE(pass(gate, Bytes(5, 9), 5).alarm);
 }
 

@@ -45,7 +45,7 @@ RC_GTEST_PROP(Whitener, HashesJustEnoughSamplesHoweverTheyAreCut, ()) {
   SecretBytes out;
   for (ByteView rest = samples; !rest.empty();) {
     const std::size_t count = std::min(rest.size(), *rc::gen::inRange<std::size_t>(1, 900));
-    whitener.condition(rest.first(count), out);
+    whitener.condition(rest.first(count), Entropy::of_millibits(millibits), out);
     rest = rest.subspan(count);
   }
   RC_ASSERT(std::ranges::equal(out, sha512_of_each(samples, group)));

@@ -212,6 +212,11 @@ class Daemon:
         """The status of that source, or of the first."""
         return next(each for each in self.status()["sources"] if name in (None, each["name"]))
 
+    def files(self, name="lab"):
+        """What `qeep source files` says of each, by name."""
+        listed = json.loads(self.qeep("source", "files", name, "--json").stdout)["files"]
+        return {file["name"]: file for file in listed}
+
     def wait_for(self, state, name=None):
         try:
             return eventually(lambda: (now := self.source(name))["state"] == state and now)

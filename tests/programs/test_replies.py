@@ -28,7 +28,7 @@ def call_service_and_sources(call, daemon):
     call(daemon, "io.qeep.Entropy.GetRandom", size=4)
     with daemon.connect().open_stream():
         call.answered.add("io.qeep.Entropy.OpenStream")
-    for method in "Test", "Reset":
+    for method in "Test", "Reset", "ListFiles":
         call(daemon, f"io.qeep.Sources.{method}", name="lab")
     for method in "Reload", "GetReport":
         call(daemon, f"io.qeep.Sources.{method}")

@@ -8,82 +8,28 @@
 #include <thread>
 
 #include "base/files.h"
-#include "tests/support/support.h"
+#include "file_rig.h"
 
 namespace qeep {
 namespace {
 
 using testing::HasSubstr;
 
-constexpr std::size_t kHead = 1024;
-
-Bytes slice(const Bytes& bytes, std::size_t first, std::size_t end) {
-  const auto part = std::span{bytes}.subspan(first, end - first);
-  return {part.begin(), part.end()};
-}
-
-// The samples of one pull that are meant for use, or nothing at a stall.
-std::optional<Bytes> usable(Source& source, std::size_t wanted, Stall* stall = nullptr) {
-  Pulled pulled = source.pull({wanted}, {});
-  auto* delivery = std::get_if<Delivery>(&pulled);
-  if (delivery == nullptr) {
-    if (stall) *stall = std::get<Stall>(pulled);
-    return std::nullopt;
-  }
-  delivery->samples.drop_front(std::min(delivery->start_up, delivery->samples.size()));
-  return Bytes(delivery->samples.begin(), delivery->samples.end());
-}
+using test::kHead;
+using test::slice;
+using test::usable;
 
 // Each test runs through io_uring and through its plain twin.
-struct FileSourceTest : testing::TestWithParam<const char*> {
+struct FileSourceTest : testing::TestWithParam<const char*>, test::FileRig {
   FileSourceTest() {
     setenv("QEEP_DISABLE", GetParam(), 1);  // NOLINT(concurrency-mt-unsafe): one thread.
-    std::filesystem::create_directory(scratch / "folder");
   }
   ~FileSourceTest() override { unsetenv("QEEP_DISABLE"); }  // NOLINT(concurrency-mt-unsafe)
 
-  void put(const std::string& name, ByteView bytes) const {
-    test::write_bytes(scratch / ("folder/" + name), bytes);
-  }
-  FileSource source(const std::string& name = "", SampleEncoding encoding = {}) {
-    return {FileSet::on_disk(scratch / ("folder/" + name)), encoding, database};
-  }
-  Bytes rest_of(Source&& from) { return rest_of(from); }  // NOLINT(*-not-moved)
-  Bytes rest_of(Source& from) {
-    Bytes all;
-    while (const auto more = usable(from, 300'000, &stall)) {
-      all.insert(all.end(), more->begin(), more->end());
-    }
-    return all;
-  }
-
-  test::Scratch scratch;
-  Database database{scratch.path(), {.upgrades = Ledger::tables()}};
   Bytes capture = test::simulated(700'001, 1);
-  Stall stall{};
 };
 
 INSTANTIATE_TEST_SUITE_P(Readers, FileSourceTest, testing::Values("nothing", "io_uring"));
-
-// Other fingerprints would make every ledger forget what is spent. The digest is from Python's
-// hashlib.
-TEST(CaptureId, IsTheStoredBlake2bFingerprint) {
-  Bytes head;
-  for (std::size_t i = 0; i < kHead; ++i) {
-    head.push_back(static_cast<std::uint8_t>(i * i + i / 256));
-  }
-  const std::string digest = "762124ea5b5e12d1318d3075728eae5da6d227573c2e4b32298c01b984b33422";
-  EXPECT_EQ(CaptureId::of(head, 8), (CaptureId{"samples:" + digest, "bits:" + digest, 8}));
-}
-
-TEST(CaptureId, TheSameBitsAtAnyWidthShareAFingerprint) {
-  const Bytes bytes = test::simulated(kHead + 1, 1);
-  for (int bits = 1; bits < 8; ++bits) {
-    SecretBytes samples;
-    test::must(make_decoder({.format = Format::kPacked, .bits = bits})->feed(bytes, samples));
-    EXPECT_EQ(CaptureId::of(samples, bits).of_bits, CaptureId::of(bytes, 8).of_bits) << bits;
-  }
-}
 
 TEST_P(FileSourceTest, DeliversAllButTheHeadOnce) {
   put("a", capture);
@@ -160,7 +106,7 @@ TEST_P(FileSourceTest, AFolderPassesOverBadFiles) {
   put(".partial", test::simulated(9000, 2));
   put("c", capture);
   EXPECT_EQ(rest_of(source()), slice(capture, kHead, capture.size()));
-  EXPECT_THAT(stall.reason, HasSubstr("passed over 2 files"));
+  EXPECT_THAT(stall.reason, HasSubstr("set aside 2 files"));
 }
 
 TEST_P(FileSourceTest, SamplesBeforeAFlawAreKept) {
@@ -174,10 +120,10 @@ TEST_P(FileSourceTest, SamplesBeforeAFlawAreKept) {
 TEST_P(FileSourceTest, NothingIsDeliveredThatTheLedgerCannotRecord) {
   put("a", capture);
   FileSource reading = source("a");
-  test::must(database.run("PRAGMA query_only = 1"));
+  test::must(database->run("PRAGMA query_only = 1"));
   EXPECT_THAT(rest_of(reading), testing::IsEmpty());
   EXPECT_THAT(stall.reason, HasSubstr("state.db"));
-  test::must(database.run("PRAGMA query_only = 0"));
+  test::must(database->run("PRAGMA query_only = 0"));
   EXPECT_EQ(rest_of(reading), slice(capture, kHead, capture.size()));
 }
 
@@ -190,9 +136,9 @@ TEST_P(FileSourceTest, KillingTheReaderNeverRepeatsASample) {
     const auto logged = std::filesystem::file_size(scratch / "log");
     const pid_t child = fork();
     if (child == 0) {
-      Database own{scratch.path(), {.upgrades = Ledger::tables()}};
-      FileSource reading{FileSet::on_disk(scratch / "folder"), {}, own};
-      while (const auto more = usable(reading, 2047)) test::must(write_all(log.get(), *more));
+      Database own{scratch.path(), {.upgrades = Catalogue::tables()}};
+      FileSource reading{FileSet::on_disk(scratch / "folder"), {{}, own}};
+      while (const auto more = usable(reading, 2048)) test::must(write_all(log.get(), *more));
       _exit(0);
     }
     while (std::filesystem::file_size(scratch / "log") == logged) {
@@ -205,7 +151,7 @@ TEST_P(FileSourceTest, KillingTheReaderNeverRepeatsASample) {
     std::filesystem::copy(scratch / "folder/0", scratch / "folder/moved");
     std::filesystem::rename(scratch / "folder/moved", scratch / "folder/0");
   }
-  // Pulls of 2,047 samples read 2,048 bytes, so the log is made of the capture's aligned words.
+  // Pulls are of 2,048 samples, so the log is made of the capture's aligned words.
   const Bytes all = test::read_bytes(scratch / "log");
   std::set<std::string_view> words;
   for (std::size_t at = 0; at < all.size(); at += 16) words.insert(text_of(all).substr(at, 16));

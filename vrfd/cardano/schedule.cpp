@@ -34,8 +34,9 @@ Result<Lottery, RuleError> Lottery::make(const LotteryRules& rules) {
   }
   const Fraction stake = QEEP_TRY(read_fraction("stake", rules.stake));
   const Fraction f = QEEP_TRY(read_fraction("f", rules.f));
-  if (f.numerator == 0)
+  if (f.numerator == 0) {
     return rule_error("f", bad_input("at 0 no slot has a leader; mainnet has 0.05"));
+  }
   lottery.d_ = QEEP_TRY(read_fraction("d", rules.d));
   if (lottery.reserves_slots() && !rules.tpraos) {
     return rule_error("d", bad_input("it applies to TPraos only; choose tpraos, or leave d out"));

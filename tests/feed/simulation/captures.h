@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pool/whitener.h"
+#include "weakness.h"
 #include "world.h"
 
 namespace qeep::simulation {
@@ -30,6 +31,10 @@ class Captures {
   }
 
   ByteView bytes(std::size_t capture) const { return bytes_.at(capture); }
+  // All of them, one after another.
+  ByteView joined() const { return joined_; }
+  // Sound at first, and then weak. find() does not know them.
+  const std::vector<Bytes>& weakening() const { return weakening_; }
   // Sound, and kept back until the faults have stopped. find() does not know it.
   ByteView spare() const { return spare_; }
 
@@ -64,6 +69,11 @@ class Captures {
       }
       // The samples of a block at a credit of 4, 3 and 2 bits.
       for (const std::uint32_t group : {144, 192, 288}) index(i, group);
+      joined_.insert(joined_.end(), samples.begin(), samples.end());
+    }
+    for (const test::Faulty& kind : Weakness::get().kinds()) {
+      weakening_.push_back(
+          test::joined({test::simulated(5000, 200 + weakening_.size()), kind.samples}));
     }
   }
   void index(std::uint32_t capture, std::uint32_t group) {
@@ -86,6 +96,8 @@ class Captures {
   }
 
   std::array<Bytes, kLengths.size()> bytes_;
+  Bytes joined_;
+  std::vector<Bytes> weakening_;
   Bytes spare_ = marked(test::simulated(kMiB, 99));
   std::vector<Slot> slots_ = std::vector<Slot>(kSlots);
 };
@@ -97,12 +109,13 @@ class Tracer {
     for (const std::size_t length : Captures::kLengths) used_.emplace_back(length);
   }
 
-  void trace(ByteView block) {
+  // Each cut through a capture makes an overlap that only the ledger's anchors can see.
+  void trace(ByteView block, std::size_t cuts) {
     const auto place = Captures::get().find(block);
     if (!place) return;
     const auto [capture, first, end] = *place;
     world_.note("checked: a block was traced to its samples");
-    world_.require(first >= Captures::kStartUp,
+    world_.require(cuts > 0 || first >= Captures::kStartUp,
                    "promise 2: a capture's start-up sample was served");
     const std::size_t run = Captures::kRuns.at(capture);
     world_.require(run == 0 || first > Captures::kRunAt || end < Captures::kRunAt + run,
@@ -113,14 +126,19 @@ class Tracer {
       return;
     }
     const MutableBytes marks = MutableBytes{used_.at(capture)}.subspan(first, end - first);
-    world_.require(text_of(marks).find('u') == std::string_view::npos,
-                   "promise 3: a sample was used twice");
+    if (text_of(marks).find('u') != std::string_view::npos) {
+      twice_ += std::ranges::count(marks, 'u');
+    }
+    world_.require(twice_ <= cuts * 16 * kKiB,
+                   cuts == 0 ? "promise 3: a sample was used twice"
+                             : "promise 3: an overlap cost more than its margin");
     std::memset(marks.data(), 'u', marks.size());
   }
 
  private:
   World& world_;
   std::vector<Bytes> used_;
+  std::size_t twice_ = 0;
 };
 
 }  // namespace qeep::simulation

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sources/device_source.h"
+#include "weakness.h"
 #include "world.h"
 
 namespace qeep::simulation {
@@ -27,8 +28,10 @@ class Device {
     plugged_in_ = true;
     paused_ = false;
     coming_.clear();
+    weak_ = {};
   }
 
+  std::size_t buffered() const { return coming_.size(); }
   bool plugged_in() const { return plugged_in_; }
   bool readable() const { return !paused_; }
   int node() const { return node_; }
@@ -37,7 +40,7 @@ class Device {
     if (world_.strikes("device: I/O error", 40)) return unavailable("a simulated I/O error");
     if (paused_) return Ok{};
     if (coming_.empty()) produce(wanted);
-    std::size_t count = std::min(wanted, coming_.size());
+    std::size_t count = std::min(weak_.empty() ? wanted : SIZE_MAX, coming_.size());
     if (world_.strikes("device: short read", 3)) {
       count = 1 + world_.below(world_.one_in(2) ? count : std::min<std::size_t>(count, 12));
     }
@@ -48,7 +51,15 @@ class Device {
 
  private:
   void produce(std::size_t wanted) {
-    if (world_.strikes("device: buffer delivered twice", 20)) {
+    if (weak_.empty() && world_.strikes("device: turns weak", 25)) {
+      const auto& kinds = Weakness::get().kinds();
+      weak_ = kinds.at(world_.below(kinds.size())).samples;
+    }
+    if (!weak_.empty()) {
+      const std::size_t count = std::min(weak_.size(), 1 + world_.below(40'000));
+      coming_.append(weak_.first(count));
+      weak_ = weak_.subspan(count);
+    } else if (world_.strikes("device: buffer delivered twice", 20)) {
       const Bytes buffer = world_.fresh_samples(4096 + world_.below(2000));
       coming_.append(buffer);
       coming_.append(buffer);
@@ -64,6 +75,7 @@ class Device {
 
   World& world_;
   SecretBytes coming_;
+  ByteView weak_;  // What is left of a spell of weakness.
   int node_ = 0;
   bool plugged_in_ = true;
   bool paused_ = false;
@@ -88,6 +100,7 @@ class SimulatedPort final : public DevicePort {
     Status read(std::size_t wanted, SecretBytes& into) override {
       return device_.read(wanted, into);
     }
+    Backlog backlog() override { return {device_.buffered()}; }
     int ready_fd() const override { return Device::kFd; }
     std::string_view name() const override { return "simulated"; }
 

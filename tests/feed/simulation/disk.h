@@ -22,8 +22,8 @@ class Store {
                             "PRAGMA locking_mode = EXCLUSIVE"}) {
       test::must(database_->run(sql));
     }
-    for (const auto& row :
-         test::must(database_->run("SELECT name FROM sqlite_schema WHERE type = 'table'"))) {
+    for (const auto& row : test::must(database_->run(
+             "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'ledger_key'"))) {
       tables_.push_back(row.get<std::string>(0));
     }
     test::write_bytes(key_file(), bytes_of("simulated-key"));
@@ -35,6 +35,9 @@ class Store {
   std::string key_file() const { return scratch_ / "key"; }
 
   void empty() {
+    for (const auto& file : std::filesystem::directory_iterator{scratch_.path()}) {
+      if (file.path().filename().native().starts_with("failed-")) std::filesystem::remove(file);
+    }
     for (const std::string& table : tables_) {
       test::must(database_->run(("DELETE FROM " + table).c_str()));
     }
@@ -58,14 +61,17 @@ class Disk {
  public:
   Disk(World& world, Store& store) : world_{world}, handle_{store.handle()} {
     store.empty();
-    sqlite3_trace_v2(handle_, SQLITE_TRACE_STMT, on_statement, this);
-    sqlite3_commit_hook(handle_, on_commit, this);
+    hook();
   }
   Disk(const Disk&) = delete;
   Disk& operator=(const Disk&) = delete;
-  ~Disk() {
-    sqlite3_trace_v2(handle_, 0, nullptr, nullptr);
-    sqlite3_commit_hook(handle_, nullptr, nullptr);
+  ~Disk() { unhook(); }
+
+  // No fault befalls it.
+  void run_aside(const char* sql) {
+    unhook();
+    EXPECT_EQ(sqlite3_exec(handle_, sql, nullptr, nullptr, nullptr), SQLITE_OK);
+    hook();
   }
 
   void disturb() {
@@ -79,12 +85,22 @@ class Disk {
   bool handing_back = false;
 
  private:
+  void hook() {
+    sqlite3_trace_v2(handle_, SQLITE_TRACE_STMT, on_statement, this);
+    sqlite3_commit_hook(handle_, on_commit, this);
+  }
+  void unhook() {
+    sqlite3_trace_v2(handle_, 0, nullptr, nullptr);
+    sqlite3_commit_hook(handle_, nullptr, nullptr);
+  }
+
   static int on_statement(unsigned /*event*/, void* disk, void* statement, void* text) {
     const std::string_view sql = static_cast<const char*>(text);
     if (sqlite3_stmt_readonly(static_cast<sqlite3_stmt*>(statement)) != 0) return 0;
     auto& self = *static_cast<Disk*>(disk);
     if (sql.starts_with("BEGIN")) return 0;
-    self.writes_.emplace_back(sql) += self.handing_back ? " -- handing back" : "";
+    const bool is_marks = sql.find(" capture ") != std::string_view::npos;
+    self.writes_.emplace_back(sql) += self.handing_back && is_marks ? " -- handing back" : "";
     return 0;
   }
   // SQLite rolls back unless this returns 0.

@@ -21,11 +21,13 @@ class Folder {
     files_ = {{"folder/spare", {Captures::get().spare(), ++changes_}}};
   }
 
+  std::size_t cuts() const { return cuts_; }
+
   Result<FileSet::Listing> list() const {
     if (unplugged_) return unavailable("simulated unplugging");
     FileSet::Listing listing{true, {}};
     for (const auto& [name, file] : files_) {
-      listing.entries.push_back({name, file.content.size(), file.changed});
+      listing.entries.push_back({name, {file.content.size(), file.changed}});
     }
     return listing;
   }
@@ -63,6 +65,7 @@ class Folder {
       std::copy_n(rest.data(), count, into.data());
       return count;
     }
+    FileStamp stamp() const override { return {file_.content.size(), file_.changed}; }
 
    private:
     Folder& folder_;
@@ -76,6 +79,14 @@ class Folder {
   void write_a_file() {
     ByteView content = Captures::get().bytes(world_.below(Captures::kLengths.size()));
     if (world_.one_in(2)) content = content.first(world_.below(content.size()));
+    if (has_cuts_ && cuts_ == 0 && world_.strikes("file: trimmed or joined", 3)) {
+      content = Captures::get().joined();
+      content = content.subspan(world_.below(world_.one_in(2) ? 3000 : content.size()));
+      ++cuts_;
+    } else if (world_.strikes("file: turns weak", 8)) {
+      const std::vector<Bytes>& weakening = Captures::get().weakening();
+      content = weakening.at(world_.below(weakening.size()));
+    }
     File& file = files_[some_name()];
     if (!file.content.empty() && file.content.data() != content.data()) {
       world_.note("file: replaced");
@@ -89,6 +100,8 @@ class Folder {
   std::map<std::string, File> files_;
   std::int64_t changes_ = 0;
   bool unplugged_ = false;
+  bool has_cuts_ = world_.one_in(2);  // Without them, no sample at all may be used twice.
+  std::size_t cuts_ = 0;
 };
 
 class SimulatedFileSet final : public FileSet {
@@ -103,6 +116,7 @@ class SimulatedFileSet final : public FileSet {
   Opener opener(const std::string& path) const override {
     return [&folder = folder_, path] { return folder.open(path); };
   }
+  Result<bool> remove(const Entry& /*entry*/) override { return unavailable("it is read-only"); }
   std::string_view reader_name() const override { return "simulated"; }
 
  private:

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "feed/feed.h"
+#include "weakness.h"
 #include "world.h"
 
 namespace qeep::simulation {
@@ -12,14 +13,14 @@ class Referee {
  public:
   static constexpr double kClaim = 4;
 
-  Referee(World& world, const HealthHistory& history)
-      : world_{world}, alarms_{history.alarms_raised} {
+  Referee(World& world, const SourceConfig& config, const HealthHistory& history)
+      : world_{world}, kind_{config.kind}, alarms_{history.alarms_raised} {
     if (!history.assessments.empty()) on_assessed(history.assessments.back().h_assessed);
   }
 
   void on_assessed(double bits) { group_ = static_cast<std::size_t>(576 / std::min(bits, kClaim)); }
   void on_test() {
-    if (start_up_ == 0) break_stream(kStartUp);
+    if (start_up_ == 0 || kind_ == "device") break_stream(std::max(start_up_, kStartUp));
   }
   void on_hand_back() {
     break_stream(std::max(start_up_, kStartUp));
@@ -35,11 +36,16 @@ class Referee {
     silent_since_.reset();
     if (only_assessing_) return;
     if (delivery.start_up > 0) break_stream(std::max(start_up_, delivery.start_up));
-    look_for_faults(delivery.samples);
-    if (!delivery.samples.empty()) unwell_ = false;
-    const std::size_t discarded = std::min(start_up_, delivery.samples.size());
+    const ByteView samples = ByteView{delivery.samples}.subspan(start_up_ > 0 ? delivery.stale : 0);
+    if (samples.size() < delivery.samples.size()) {
+      world_.note("checked: stale samples were left out of a test");
+    }
+    look_for_faults(samples);
+    if (!samples.empty()) unwell_ = false;
+    const std::size_t discarded = std::min(start_up_, samples.size());
     start_up_ -= discarded;
-    held_ += delivery.samples.size() - discarded;
+    held_ += samples.size() - discarded;
+    true_bits_ += Weakness::get().entropy_of(samples.subspan(discarded), kClaim);
     release_all_but(delivery.ends_batch ? 0 : kReach);
   }
 
@@ -49,9 +55,11 @@ class Referee {
   }
 
   void after_step(const FeedStatus& status, const InletCounts& counts) {
-    const HealthHistory& history = *status.history;
-    const bool alarm = std::exchange(alarms_, history.alarms_raised) != history.alarms_raised &&
-                       history.alarms.back().test != "assessment";
+    const bool alarm = has_new_alarm(*status.history);
+    weigh_credit(counts);
+    if (status.facts.note.find("skipped") != std::string::npos) {
+      world_.note("checked: a spent stretch was skipped");
+    }
     if (const auto fault = std::exchange(fault_, {})) {
       world_.require(alarm, "promise 2: faulty samples raised no alarm");
       world_.note(*fault);
@@ -59,10 +67,11 @@ class Referee {
     const bool shut =
         status.state == SourceState::kQuarantined || status.state == SourceState::kFailed;
     if (alarm) {
-      world_.require(shut, "promise 2: a source stayed in use after an alarm");
+      world_.require(shut || kind_ == "file", "promise 2: a source stayed in use after an alarm");
+      if (!shut) world_.note("checked: a folder went on after an alarm");
       break_stream(kRetest);
-      passed_ = 0;
-      unwell_ = true;
+      if (shut) passed_ = 0;
+      unwell_ = shut;
     }
     const std::uint64_t seeds = counts.seeds - before_.seeds;
     if (shut || only_assessing_) {
@@ -71,7 +80,7 @@ class Referee {
           "promise 2: a source in doubt has stock, or gave a seed");
       return;
     }
-    count_blocks(seeds + (counts.stock - before_.stock) / Whitener::kBlock);
+    count_blocks(seeds + (counts.stock - std::min(counts.stock, before_.stock)) / Whitener::kBlock);
   }
 
   // Its last word was an error or an alarm.
@@ -83,6 +92,24 @@ class Referee {
   static constexpr std::size_t kReach = 4096;
   static constexpr std::size_t kRunCutoff = 11;
   static constexpr std::size_t kLargestGroup = 288;
+
+  bool has_new_alarm(const HealthHistory& history) {
+    if (std::exchange(alarms_, history.alarms_raised) == history.alarms_raised) return false;
+    const AlarmEntry& entry = history.alarms.back();
+    if (entry.description.ends_with("its credit is lowered")) {
+      world_.note("checked: the monitor lowered the credit");
+      return false;
+    }
+    if (entry.test == "monitor") world_.note("checked: the monitor raised an alarm");
+    return entry.test != "assessment";
+  }
+
+  // Entropy that was never credited cannot make up for weak samples later.
+  void weigh_credit(const InletCounts& counts) {
+    true_bits_ -= static_cast<double>(counts.bits_credited - before_.bits_credited);
+    true_bits_ = std::min(true_bits_, kClaim * kReach);
+    world_.require(true_bits_ >= -kClaim * 65'536, "promise 4: credit ran past the true entropy");
+  }
 
   void on_stall(const Stall& stall) {
     unwell_ = stall.kind == Stall::Kind::kUnreachable || stall.kind == Stall::Kind::kRefused;
@@ -141,7 +168,9 @@ class Referee {
   }
 
   World& world_;
+  std::string_view kind_;
   std::int64_t alarms_;
+  double true_bits_ = 0;     // Less what has been credited.
   std::size_t group_ = 144;  // The samples that a block takes.
   InletCounts before_;
   bool only_assessing_ = false;

@@ -5,6 +5,15 @@
 #include "device.h"
 #include "referee.h"
 
+namespace qeep {
+
+struct FeedAccess {
+  static auto history(const Feed& feed) { return feed.record_.history(); }
+  static HealthGate& gate(Feed& feed) { return feed.gate_; }
+};
+
+}  // namespace qeep
+
 namespace qeep::simulation {
 
 class Runner {
@@ -18,7 +27,7 @@ class Runner {
         config_{config},
         pool_{pool},
         inlet_{pool.add_inlet(waking(std::move(settings)))},
-        referee_{world, *HealthRecord{database, config}.history()},
+        referee_{world, config, *HealthRecord{database, config}.history()},
         feed_{config,
               {[this, make_source] { return make_source(referee_); },
                [this](const AssessmentJob&) { assessing_ = true; }},
@@ -58,8 +67,10 @@ class Runner {
   void finish_assessment(double bits) {
     assessing_ = false;
     const Entropy credit = status().credit;
+    const auto history = FeedAccess::history(feed_);
     feed_.on_assessed(BlockFigures{{.samples = 100'000, .bits = 8, .h_assessed = bits}},
                       world_.now());
+    if (FeedAccess::history(feed_) == history) return;  // Its file has been set aside meanwhile.
     referee_.on_assessed(bits);
     world_.require(bits >= credit.bits() || counts().stock == 0,
                    "promise 4: stock outlived the credit that it was counted at");
@@ -67,6 +78,7 @@ class Runner {
                    "promise 4: a source that failed its assessment is still credited");
   }
 
+  void blind_the_monitor() { FeedAccess::gate(feed_).set_credit(1_millibits); }
   void stop() { feed_.stop(); }
 
  private:

@@ -59,6 +59,8 @@ class Simulation {
   void start() {
     life_.emplace();
     world_.crashed = false;
+    disk_.run_aside("DROP TABLE IF EXISTS temp.logged");
+    if (bug_ == Bug::kForgetsAnchors) disk_.run_aside("DELETE FROM anchor_log");
     if (world_.strikes("daemon: reboot", 5)) world_.reboot();
     if (bug_ == Bug::kForgetsTheBudget) (void)store_.database().run("DELETE FROM budget");
     for (const SourceConfig& config : configs_) {
@@ -76,8 +78,9 @@ class Simulation {
 
   std::unique_ptr<Source> make_source(const SourceConfig& config) {
     if (config.kind == "file") {
-      return std::make_unique<FileSource>(std::make_unique<SimulatedFileSet>(folder_),
-                                          config.encoding, store_.database());
+      return std::make_unique<FileSource>(
+          std::make_unique<SimulatedFileSet>(folder_),
+          SourceContext{config.encoding, store_.database(), {}, config.name, config.judging()});
     }
     if (config.kind == "device") {
       return std::make_unique<DeviceSource>(std::make_unique<SimulatedPort>(device_),
@@ -128,6 +131,7 @@ class Simulation {
     }
     const std::int64_t alarms = status.history->alarms_raised;
     const bool first_step = status.reads == 0 && status.state == SourceState::kStarting;
+    if (bug_ == Bug::kMonitorsTooLowAClaim) runner.blind_the_monitor();
     runner.step();
 
     const bool lost = disk_.lost_a_write();
@@ -137,9 +141,11 @@ class Simulation {
     if (failed_.contains(name)) {
       world_.require(failed, "promise 2: a failed source came back without a reset");
       if (first_step) world_.note("checked: a failure outlasted a restart");
-    } else if (failed && !lost && !stuck && !first_step && status.history->alarms_raised > alarms &&
+      if (first_step && failed_.at(name)) world_.note("checked: a failure outlasted a full disk");
+    } else if (failed && !world_.crashed && !stuck && !first_step &&
+               status.history->alarms_raised > alarms &&
                status.history->alarms.back().test != "assessment") {
-      failed_.insert(name);
+      failed_.emplace(name, lost);
     }
   }
 
@@ -173,7 +179,7 @@ class Simulation {
     }
     if (size > 0 && uncredited > 0) world_.note("checked: a draw left uncredited stock alone");
     for (std::size_t at = 0; at < size; at += Whitener::kBlock) {
-      tracer_.trace(ByteView{bytes}.subspan(at));
+      tracer_.trace(ByteView{bytes}.subspan(at), folder_.cuts());
     }
   }
 
@@ -220,7 +226,7 @@ class Simulation {
   Service service_{world_};
   Tracer tracer_{world_};
   std::vector<SourceConfig> configs_;
-  std::set<std::string> failed_;  // By an alarm, with the failure on disk.
+  std::map<std::string, bool> failed_;  // By an alarm, and whether the disk was full then.
   std::optional<Life> life_;
 };
 

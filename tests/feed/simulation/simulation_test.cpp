@@ -58,6 +58,8 @@ struct FaultSimulation : testing::Test {
       all += sql + '\n';
     }
     for (const std::string& table : store.tables()) {
+      // These take more data than a seed has, or text.
+      if (table == "anchor" || table == "seek_point") continue;
       EXPECT_THAT(all, HasSubstr("INTO " + table + " "));
     }
     for (const char* other :
@@ -97,6 +99,8 @@ TEST_F(FaultSimulation, CatchesPlantedBugs) {
            {Bug::kHoldsNothingBack, "promise 2: samples entered the pool before they had passed"},
            {Bug::kGivesBackTooMuch, "promise 3: a sample was used twice"},
            {Bug::kCountsTooHigh, "promise 4: blocks were made of too few samples"},
+           {Bug::kMonitorsTooLowAClaim, "promise 4: credit ran past the true entropy"},
+           {Bug::kForgetsAnchors, "promise 3: an overlap cost more than its margin"},
            {Bug::kCreditsEverySource, "promise 4: an uncredited source was drawn on"},
            {Bug::kRequiresNoSource, "required: service does not follow"},
            {Bug::kForgetsTheBudget, "budget: a month had too many requests"},

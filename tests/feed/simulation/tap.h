@@ -15,6 +15,8 @@ enum class Bug : std::uint8_t {
   kHoldsNothingBack,
   kGivesBackTooMuch,
   kCountsTooHigh,
+  kMonitorsTooLowAClaim,
+  kForgetsAnchors,
   kCreditsEverySource,
   kRequiresNoSource,
   kForgetsTheBudget,
@@ -47,7 +49,15 @@ class Tap final : public Source {
   bool takes_samples_back() const override { return real_->takes_samples_back(); }
   SourceFacts facts() const override { return real_->facts(); }
   Watch watch(Interest interest) const override { return real_->watch(interest); }
-  bool look_around() override { return real_->look_around(); }
+  bool look_around(Instant now) override { return real_->look_around(now); }
+  void settle(std::size_t unused) override { real_->settle(unused); }
+  bool is_folder() const override { return real_->is_folder(); }
+  void set_aside(const std::string& file, const std::string& reason) override {
+    real_->set_aside(file, reason);
+  }
+  void take_up_files_set_aside() override { real_->take_up_files_set_aside(); }
+  bool needs_watching() const override { return real_->needs_watching(); }
+  void mark_stale() override { real_->mark_stale(); }
   std::optional<Preview> preview(std::size_t block_samples) const override {
     return real_->preview(block_samples);
   }

@@ -1,0 +1,186 @@
+#include "health/monitor.h"
+
+#include <rapidcheck/gtest.h>
+#include <sodium.h>
+
+#include <nlohmann/json.hpp>
+
+#include "health/assessment.h"
+#include "health/gate.h"
+#include "tests/support/faults.h"
+
+namespace qeep {
+namespace {
+
+using monitor::Counts;
+using monitor::kContext;
+
+// Straight from the definitions in counts.h.
+Counts count_naively(ByteView all, int bits) {
+  const auto step = [&](std::size_t at, std::size_t lag) {
+    return (all[at] - all[at - lag]) & ((1 << bits) - 1);
+  };
+  Counts counts;
+  for (std::size_t i = kContext; i < all.size(); ++i) {
+    ++counts.values.hits.at(all[i]);
+    ++counts.steps.hits.at(step(i, 1));
+    for (std::size_t lag = 1; lag <= monitor::kLongestEcho; ++lag) {
+      counts.echoes.hits.at(lag - 1) += all[i] == all[i - lag] ? 1 : 0;
+    }
+    for (std::size_t k = 0; k < monitor::kCounterLags.size(); ++k) {
+      const std::size_t lag = monitor::kCounterLags.at(k);
+      counts.counters.hits.at(k) += step(i, lag) == step(i - lag, lag) ? 1 : 0;
+    }
+  }
+  return counts;
+}
+
+RC_GTEST_PROP(MonitorKernels, CountAsTheDefinitionsSay, ()) {
+  const int bits = *rc::gen::inRange(1, 9);
+  const std::size_t count =
+      *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, Monitor::kWindow + 1));
+  // Fewer bits than the width, down to none, make the counts large.
+  const Bytes all = test::simulated(kContext + count, count, *rc::gen::inRange(0, bits + 1));
+  const ByteView symbols = ByteView{all}.subspan(kContext);
+  const Counts expected = count_naively(all, bits);
+  for (const CpuFeatures& cpu : {CpuFeatures{}, cpu_features()}) {
+    const monitor::Kernels& kernels = monitor::kernels_for(cpu);
+    Counts counts;
+    kernels.count_values(symbols, bits, counts.values);
+    kernels.count_steps(symbols, bits, counts.steps);
+    kernels.count_echoes(symbols, counts.echoes);
+    kernels.count_counters(symbols, bits, counts.counters);
+    RC_ASSERT(counts.values.hits == expected.values.hits && counts.values.trials == count);
+    RC_ASSERT(counts.steps.hits == expected.steps.hits && counts.steps.trials == count);
+    RC_ASSERT(counts.echoes.hits == expected.echoes.hits && counts.echoes.trials == count);
+    RC_ASSERT(counts.counters.hits == expected.counters.hits && counts.counters.trials == count);
+  }
+}
+
+RC_GTEST_PROP(MonitorKernels, JoinPairsInEitherOrder, ()) {
+  const int bits = *rc::gen::inRange(1, 5);
+  const Bytes symbols =
+      test::simulated(2 * *rc::gen::resize(100, rc::gen::inRange(0, 300)), bits, bits);
+  for (const CpuFeatures& cpu : {CpuFeatures{}, cpu_features()}) {
+    Bytes high(symbols.size() / 2);
+    Bytes low(high.size());
+    monitor::kernels_for(cpu).join_pairs(symbols.data(), bits, monitor::Order::kHighFirst, high);
+    monitor::kernels_for(cpu).join_pairs(symbols.data(), bits, monitor::Order::kLowFirst, low);
+    for (std::size_t i = 0; i < high.size(); ++i) {
+      RC_ASSERT(high[i] == (symbols[2 * i] << bits | symbols[2 * i + 1]));
+      RC_ASSERT(low[i] == (symbols[2 * i + 1] << bits | symbols[2 * i]));
+    }
+  }
+}
+
+// The binomial tail is summed exactly, so this shares nothing with Hoeffding's bound.
+TEST(MonitorScore, NeverOverstatesASurprise) {
+  constexpr std::uint32_t kTrials = 4096;
+  for (const double entropy : {0.1, 0.9, 4.0, 7.9}) {
+    const double chance = std::exp2(-entropy);
+    long double tail = 0;
+    for (std::uint32_t hits = kTrials; hits > chance * kTrials; --hits) {
+      int sign = 0;
+      tail += std::exp(lgammal_r(kTrials + 1, &sign) - lgammal_r(hits + 1, &sign) -
+                       lgammal_r(kTrials - hits + 1, &sign) + hits * std::log(chance) +
+                       (kTrials - hits) * std::log1p(-chance));
+      const double surprise = monitor::Score{.trials = kTrials, .hits = hits}.surprise(entropy);
+      if (tail == 0) continue;
+      ASSERT_LE(surprise, -std::log2(tail) + 1e-6) << entropy << ' ' << hits;
+      ASSERT_GE(surprise, -std::log2(tail) - 8) << entropy << ' ' << hits;
+    }
+  }
+}
+
+class MonitorAtWidth : public testing::TestWithParam<int> {
+ protected:
+  static constexpr std::size_t kFaulty = 100'000;
+
+  // The bits that are credited for faulty samples, above what they hold, as a count of samples.
+  static double excess(const test::Faulty& faulty) {
+    const Entropy claim = Entropy::rounded_down(0.95 * GetParam());
+    HealthGate gate{GetParam(), claim};
+    const Bytes good = test::simulated(10'001, 1, GetParam());
+    const Bytes stream = test::joined({good, faulty.samples});
+    double over = 0;
+    std::size_t passed = HealthGate::kStartUpSamples;
+    for (std::size_t at = 0; at < stream.size(); at += 1000) {
+      const auto verdict = gate.admit(
+          SecretBytes{ByteView{stream}.subspan(at, std::min(1000UL, stream.size() - at))});
+      const auto* block = std::get_if<TestedBlock>(&verdict);
+      if (block == nullptr) break;
+      passed += block->size();
+      if (passed <= good.size()) continue;
+      over += std::max(block->worth(claim).bits() - faulty.entropy, 0.0) *
+              static_cast<double>(block->size());
+    }
+    return over / (claim.bits() - faulty.entropy);
+  }
+
+  test::Faults faults{GetParam(), kFaulty, 7};
+};
+INSTANTIATE_TEST_SUITE_P(Bits, MonitorAtWidth, testing::Values(1, 4, 8));
+
+TEST_P(MonitorAtWidth, SeesAnEchoAtEveryLag) {
+  for (std::size_t lag = 1; lag <= 64; ++lag) EXPECT_LE(excess(faults.echo(lag)), 4096) << lag;
+}
+
+TEST_P(MonitorAtWidth, SeesCountersOfEveryWidth) {
+  for (std::size_t bytes = 1; bytes <= 8; ++bytes) {
+    for (const std::uint64_t step : {1UL, 0x9e3779b9UL, 0x9e3779b97f4a7c15UL}) {
+      for (const std::endian order : {std::endian::little, std::endian::big}) {
+        const test::Faulty counter = faults.counter(bytes, step, order);
+        EXPECT_LE(excess(counter), 65'536) << counter.name;
+      }
+    }
+  }
+}
+
+TEST(Monitor, NamesThePredictorAndThePlace) {
+  Monitor monitor{8, Entropy::of_bits(7)};
+  EXPECT_FALSE(monitor.feed(test::simulated(3 * Monitor::kWindow, 1)));
+  const auto finding = monitor.feed(test::Faults{8, Monitor::kWindow, 1}.echo(23).samples);
+  ASSERT_TRUE(finding);
+  EXPECT_EQ(finding->first, 3 * Monitor::kWindow);
+  EXPECT_EQ(finding->length, Monitor::kWindow);
+  EXPECT_THAT(finding->describe(),
+              testing::HasSubstr("echo predictor found that the value from 23 before"));
+  EXPECT_NEAR(finding->shown.bits(), 0.95, 0.07);
+}
+
+TEST(Monitor, RealCapturesAtHonestClaimsLoseNothing) {
+  QEEP_NEED_DATA("nist/expected.json");
+  const auto expected =
+      nlohmann::json::parse(test::read_bytes(test::data_path("nist/expected.json")));
+  ASSERT_GE(expected["files"].size(), 8U);
+  for (const auto& [name, facts] : expected["files"].items()) {
+    const Entropy claim = Entropy::rounded_down(facts["h_assessed"].get<double>());
+    Monitor monitor{facts["bits_per_symbol"].get<int>(), claim};
+    const auto finding = monitor.feed(test::read_bytes(test::data_path("nist/" + name)));
+    EXPECT_FALSE(finding) << name << ": " << finding->describe();
+    EXPECT_FALSE(monitor.close_window()) << name;
+  }
+}
+
+// QEEP_GOOD_MIB=65536 makes it 64 GiB of each. The claim is the highest that is true.
+TEST_P(MonitorAtWidth, GoodDataLosesNothing) {
+  const char* setting = secure_getenv("QEEP_GOOD_MIB");
+  const Entropy claim = Entropy::of_bits(GetParam());
+  HealthGate gate{GetParam(), claim};
+  std::array<std::uint8_t, randombytes_SEEDBYTES> seed{};
+  for (std::uint64_t round = 0; round < (setting ? std::stoull(setting) : 32); ++round) {
+    std::memcpy(seed.data(), &round, sizeof round);
+    SecretBytes samples;
+    randombytes_buf_deterministic(samples.extend(kMiB).data(), kMiB, seed.data());
+    if (const int spare = 8 - GetParam(); spare > 0) {
+      for (std::uint8_t& sample : samples) sample >>= spare;
+    }
+    const auto verdict = gate.admit(std::move(samples));
+    ASSERT_TRUE(std::holds_alternative<TestedBlock>(verdict))
+        << std::get<Alarm>(verdict).description;
+    ASSERT_EQ(std::get<TestedBlock>(verdict).worth(claim), claim) << round;
+  }
+}
+
+}  // namespace
+}  // namespace qeep

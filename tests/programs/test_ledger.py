@@ -1,0 +1,167 @@
+"""Nothing spent twice: the real daemon on folders that people cut, join and fill."""
+
+import os
+import sqlite3
+import subprocess
+
+import pytest
+from harness import QEEPD, eventually, simulated
+
+MARGIN = 16 * 1024
+
+
+@pytest.fixture
+def captures(folder):
+    (folder / "captures").mkdir()
+    return folder / "captures"
+
+
+@pytest.fixture
+def serve(idle_daemon, captures):
+    def start(**settings):
+        source = {"name": "lab", "kind": "file", "path": captures, **settings}
+        return idle_daemon.configure([source]).start()
+    return start
+
+
+def samples_in(drawn):
+    """At the default claim of 4 bits."""
+    return len(drawn) * 9 // 4
+
+
+@pytest.mark.parametrize("again, new", [
+    (lambda old: [old[12_345:]], 0),
+    (lambda old: [old[at:at + 70_001] for at in range(0, 1_000_000, 70_001)], 0),
+    (lambda old: [simulated(300_000, 2) + old], 300_000),
+    (lambda old: [simulated(150_000, 2) + old[1:500_000] + simulated(150_000, 3)], 300_000),
+], ids=["trimmed", "split", "joined", "inside"])
+def test_only_what_is_new_is_spent(serve, captures, again, new):
+    old = simulated(1_000_000)
+    (captures / "old").write_bytes(old)
+    daemon = serve()
+    daemon.drain()
+    daemon.kill()
+    (captures / "old").unlink()
+    for number, content in enumerate(again(old)):
+        (captures / f"{number:02}").write_bytes(content)
+    assert new - 2 * MARGIN <= samples_in(serve().drain()) <= new
+    source = daemon.wait_for("exhausted")
+    assert "already spent" in source["reason"] and source["alarms"] == 0
+    assert {file["state"] for file in daemon.files().values()} == {"spent"}
+
+
+def test_captures_that_begin_alike_are_all_used(serve, captures):
+    for seed in range(5):
+        (captures / str(seed)).write_bytes(simulated(1024, 9) + simulated(200_000, seed))
+    assert samples_in(serve().drain()) >= 5 * (200_000 - MARGIN)
+
+
+def test_each_file_has_a_state_and_a_bad_one_stops_nothing(serve, captures):
+    (captures / "a").write_bytes(simulated(100_000))
+    (captures / "b <4 bits>\n").write_bytes(bytes(value % 16 for value in simulated(100_000)))
+    (captures / "c").write_bytes(simulated(5_000_000, 2))
+    (captures / os.fsdecode(b"d\xff")).write_bytes(simulated(100_000, 3))
+    daemon = serve(entropy=7)
+    daemon.qeep("random", 100_000, "--full-entropy", "--hex")
+    assert [file["state"] for file in daemon.files().values()] == [
+        "spent", "set aside", "in use", "fresh"]
+    assert "b <4 bits>" in daemon.wait_for("healthy")["reason"]
+    assert len(daemon.qeep("source", "files", "lab").stdout.splitlines()) == 5
+    daemon.qeep("source", "files", "other", expect=2)
+
+
+def test_a_long_list_comes_whole(serve, captures):
+    for number in range(600):
+        (captures / f"{number:03}").write_bytes(simulated(1100, number))
+    assert list(serve().files()) == [f"{number:03}" for number in range(600)]
+
+
+def test_a_reset_takes_up_what_was_set_aside(serve, captures):
+    (captures / "a").write_bytes(simulated(3000) + bytes(20) + simulated(100_000, 2))
+    daemon = serve()
+    assert "in a row" in daemon.wait_for("exhausted")["reason"]
+    daemon.qeep("source", "reset", "lab")
+    assert samples_in(daemon.drain()) > 80_000
+
+
+@pytest.mark.parametrize("reserve", [
+    lambda file: file.truncate(500_000),
+    lambda file: os.posix_fallocate(file.fileno(), 0, 500_000),
+    lambda file: file.write(bytes(500_000)),
+], ids=["sparse", "allocated", "zeros"])
+def test_a_preallocated_file_is_used_once_it_is_whole(serve, captures, reserve):
+    content = simulated(500_000)
+    with open(captures / "a", "wb", buffering=0) as file:
+        reserve(file)
+        os.pwrite(file.fileno(), content[:2000], 0)
+        daemon = serve()
+        assert daemon.drain() == b"" and daemon.files()["a"]["state"] == "set aside"
+        os.pwrite(file.fileno(), content, 0)
+    daemon.wait_for("healthy")
+    assert samples_in(daemon.drain()) >= 500_000 - 2 * MARGIN
+
+
+def test_a_single_sparse_file_waits_too(idle_daemon, capture):
+    with open(capture["path"], "wb") as file:
+        file.truncate(100_000)
+    daemon = idle_daemon.configure([capture]).start()
+    assert "once it is whole" in daemon.wait_for("exhausted")["reason"]
+    capture["path"].write_bytes(simulated(100_000))
+    assert daemon.wait_for("healthy")["alarms"] == 0
+
+
+def test_a_draw_that_cannot_be_filled_costs_nothing_after_a_restart(serve, captures):
+    (captures / "z-spent").write_bytes(simulated(5_000_000))
+    daemon = serve()
+    daemon.drain(1 << 20)
+    daemon.stop()
+    (captures / "z-spent").rename(captures / "z-renamed")
+    (captures / "fresh").write_bytes(simulated(1_000_000, 2))
+    serve().qeep("random", "2M", "--full-entropy", "--hex", expect=3)
+    assert 980_000 < daemon.source()["samples_left"] <= 1_000_000
+
+
+def test_only_what_is_wholly_spent_is_deleted(serve, captures):
+    (captures / "1 whole").write_bytes(simulated(100_000))
+    (captures / "2 copy").write_bytes(simulated(100_000))
+    (captures / "3 bad").write_bytes(simulated(50_000, 3) + bytes(50_000))
+    (captures / "4 short").write_bytes(simulated(100, 4))
+    (captures / "6 begun").write_bytes(simulated(9_000_000, 6))
+    with open(captures / "5 open", "wb", buffering=0) as recorder:
+        recorder.write(simulated(100_000, 5))
+        daemon = serve(after_use="delete")
+        assert len(os.listdir(captures)) >= 5
+        daemon.qeep("random", 200_000, "--full-entropy", "--hex")
+        kept = ["3 bad", "4 short", "5 open", "6 begun"]
+        eventually(lambda: sorted(os.listdir(captures)) == kept)
+    eventually(lambda: not (captures / "5 open").exists())
+    daemon.stop()
+    assert sorted(os.listdir(captures)) == ["3 bad", "4 short", "6 begun"]
+
+
+def test_files_that_were_only_assessed_are_not_deleted(serve, captures):
+    for seed in range(5):
+        (captures / str(seed)).write_bytes(simulated(20_000, seed))
+    assert serve(after_use="delete", entropy="auto").wait_for("healthy")["samples_left"] > 80_000
+    assert len(os.listdir(captures)) == 5
+
+
+def test_a_large_ledger_is_not_read_through_at_the_start(daemon):
+    daemon.stop()
+    database = sqlite3.connect(daemon.state / "state.db")
+    with database:
+        database.executemany("INSERT INTO capture VALUES (?, 1)",
+                             ((f"samples:{number:064x}",) for number in range(200_000)))
+    database.close()
+    daemon.start().wait_for("healthy")
+    with open(f"/proc/{daemon.process.pid}/io") as counts:
+        read = int(counts.readline().split()[1])
+    assert read < (daemon.state / "state.db").stat().st_size / 10
+
+
+@pytest.mark.parametrize("key, value", [("after_use", "burn"), ("assess_within", 999_999)])
+def test_a_wrong_setting_is_named(idle_daemon, capture, key, value):
+    config = idle_daemon.configure([{**capture, key: value}]).config
+    done = subprocess.run([QEEPD, "--config", config, "--check-config"], capture_output=True,
+                          text=True)
+    assert done.returncode == 2 and key in done.stderr
