@@ -8,6 +8,8 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
 #endif
 
 namespace qeep {
@@ -16,6 +18,9 @@ namespace {
 CpuFeatures detect_features() {
   CpuFeatures found;
 #if defined(__x86_64__)
+  __builtin_cpu_init();  // A library's initialiser may run before the compiler's own.
+  found.aes = __builtin_cpu_supports("aes") && __builtin_cpu_supports("ssse3") &&
+              !disabled_by_environment("aes");
   unsigned eax = 0;
   unsigned ebx = 0;
   unsigned ecx = 0;
@@ -28,6 +33,12 @@ CpuFeatures detect_features() {
   found.avx2 = usable(bit_AVX2 | bit_BMI | bit_BMI2, "avx2") && __builtin_cpu_supports("avx2");
   found.adx = usable(bit_ADX | bit_BMI2, "adx");
   found.rdseed = usable(bit_RDSEED, "rdseed");
+  found.vaes256 =
+      found.aes && found.avx2 && (ecx & bit_VAES) != 0 && !disabled_by_environment("vaes");
+  found.vaes512 = found.vaes256 && usable(bit_AVX512F | bit_AVX512BW, "avx512") &&
+                  __builtin_cpu_supports("avx512bw");
+#elif defined(__aarch64__)
+  found.aes = (getauxval(AT_HWCAP) & HWCAP_AES) != 0 && !disabled_by_environment("aes");
 #endif
   return found;
 }

@@ -8,6 +8,9 @@ struct CpuFeatures {
   bool avx2 = false;
   bool adx = false;  // With BMI2's MULX.
   bool rdseed = false;
+  bool aes = false;  // AES-NI, or Arm's AES instructions.
+  bool vaes256 = false;
+  bool vaes512 = false;
 };
 
 // What this machine has, less the names in QEEP_DISABLE (such as "avx2,adx"), which lets the

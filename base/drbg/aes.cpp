@@ -1,0 +1,34 @@
+#include "base/drbg/aes.h"
+
+#include <endian.h>
+
+#include <bit>
+#include <cstring>
+
+namespace qeep {
+
+// FIPS 197 section 5.2. A word's first byte is its lowest.
+void Aes::expand(std::span<std::uint8_t, kScheduleSize> schedule) const noexcept {
+  constexpr std::size_t kKeyWords = kKeySize / 4;
+  const auto word_at = [schedule](std::size_t i) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, &schedule[4 * i], sizeof word);
+    return le32toh(word);
+  };
+  std::uint32_t word = word_at(kKeyWords - 1);
+#pragma GCC unroll 52
+  for (std::size_t i = kKeyWords; i < kScheduleSize / 4; ++i) {
+    if (i % 4 == 0) word = substitute(word);
+    if (i % kKeyWords == 0) word = std::rotr(word, 8) ^ (1U << (i / kKeyWords - 1));
+    word ^= word_at(i - kKeyWords);
+    const std::uint32_t stored = htole32(word);
+    std::memcpy(&schedule[4 * i], &stored, sizeof stored);
+  }
+}
+
+const Aes& best_aes() {
+  static const Aes& best = hardware_aes().empty() ? plain_aes() : *hardware_aes().back();
+  return best;
+}
+
+}  // namespace qeep
