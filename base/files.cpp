@@ -8,11 +8,6 @@
 #include "base/text.h"
 
 namespace qeep {
-namespace {
-
-constexpr const char* kDraftPrefix = ".qeep-draft-";
-
-}  // namespace
 
 Result<Fd> open_input(const std::string& path) {
   Fd file{path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -73,7 +68,7 @@ Status prepare_private_folder(const std::string& path) {
   std::error_code unlisted;  // Whoever uses the folder will say so.
   for (std::filesystem::directory_iterator file{path, unlisted}; !unlisted && file != end(file);
        file.increment(unlisted)) {
-    if (file->path().filename().native().starts_with(kDraftPrefix)) unlink(file->path().c_str());
+    if (file->path().filename().native().starts_with(Draft::kPrefix)) unlink(file->path().c_str());
   }
   return Ok{};
 }
@@ -84,30 +79,20 @@ Status replace_file(const std::string& path, ByteView content, mode_t mode) {
   return file.commit();
 }
 
-PendingFile::PendingFile(std::string path, std::string draft, Fd file)
-    : path_{std::move(path)}, draft_{std::move(draft)}, file_{std::move(file)} {}
-
-PendingFile::~PendingFile() {
-  if (file_) unlink(draft_.c_str());
-}
-
 Result<PendingFile> PendingFile::create(const std::string& path, mode_t mode) {
-  std::string draft = std::filesystem::path{path}.parent_path() / kDraftPrefix;
-  draft += "XXXXXX";
-  Fd opened{mkostemp(draft.data(), O_CLOEXEC)};
-  PendingFile file{path, std::move(draft), std::move(opened)};
-  if (!file.file_ || fchmod(file.fd(), mode) != 0) {
+  PendingFile file{path};
+  if (file.fd() < 0 || fchmod(file.fd(), mode) != 0) {
     return bad_input("{}: cannot create it: {}; check that its folder exists and is writable",
                      printable(path), errno_text());
   }
   return file;
 }
 
+// The second flush is for the file's count of links.
 Status PendingFile::commit() {
-  if (fsync(fd()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0) {
+  if (fsync(fd()) != 0 || !draft_.replace(path_) || fsync(fd()) != 0) {
     return unavailable("{}: cannot save it: {}", printable(path_), errno_text());
   }
-  file_ = Fd{};
   return sync_folder_of(path_);
 }
 

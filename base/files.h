@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/bytes.h"
+#include "base/draft.h"
 #include "base/fd.h"
 #include "base/result.h"
 #include "base/secret_bytes.h"
@@ -32,19 +33,15 @@ Status prepare_private_folder(const std::string& path);
 class PendingFile {
  public:
   static Result<PendingFile> create(const std::string& path, mode_t mode);
-  PendingFile(PendingFile&&) noexcept = default;
-  PendingFile& operator=(PendingFile&&) = delete;
-  ~PendingFile();
 
-  int fd() const { return file_.get(); }
+  int fd() const { return draft_.fd(); }
   Status commit();
 
  private:
-  PendingFile(std::string path, std::string draft, Fd file);
+  explicit PendingFile(std::string path) : path_{std::move(path)}, draft_{path_} {}
 
   std::string path_;
-  std::string draft_;  // A hidden file beside path_.
-  Fd file_;
+  Draft draft_;
 };
 
 }  // namespace qeep

@@ -3,6 +3,7 @@
 
 #include <exception>
 
+#include "base/draft.h"
 #include "cli/commands.h"
 
 namespace qeep::cli {
@@ -32,6 +33,7 @@ void add_commands(Command root) {
 int main(int argc, char** argv) try {
   const rlimit no_core_dump{0, 0};
   QEEP_CHECK(setrlimit(RLIMIT_CORE, &no_core_dump) == 0 && sodium_init() >= 0);
+  qeep::Draft::remove_on_fatal_signals();
   return qeep::cli::run_program(argc, argv, qeep::cli::add_commands);
 } catch (const std::exception& error) {
   // Out of memory, or a reply that lacks a field.
