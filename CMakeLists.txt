@@ -16,6 +16,8 @@ include(cmake/Modules.cmake)
 add_subdirectory(base)
 add_subdirectory(protocol)
 add_subdirectory(sources)
+qeep_find(libssl)
+target_link_libraries(qeep_sources PRIVATE PkgConfig::libssl)  # For web/http.cpp.
 add_subdirectory(health)
 add_subdirectory(pool)
 add_subdirectory(feed)

@@ -2,12 +2,15 @@
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <malloc.h>
+#include <openssl/ssl.h>
 
 #include <array>
 #include <memory>
 
 #include "base/files.h"
 #include "base/handle.h"
+#include "base/secret.h"
 #include "base/text.h"
 #include "base/version.h"
 
@@ -18,6 +21,28 @@ constexpr std::size_t kLongestBody = 8 * kMiB;
 constexpr long kConnectSeconds = 10;
 constexpr long kSilenceSeconds = 20;
 constexpr long kRequestSeconds = 120;
+
+// libcurl copies keys and samples into blocks of its own, which the daemon's operator delete never
+// sees.
+void wipe_and_free(void* block) {
+  wipe(block, malloc_usable_size(block));
+  std::free(block);
+}
+
+// realloc would leave the old bytes behind when it moves or shortens a block.
+void* move_and_wipe(void* block, std::size_t size) {
+  void* moved = std::malloc(size);
+  if (moved == nullptr || block == nullptr) return moved;
+  std::memcpy(moved, block, std::min(size, malloc_usable_size(block)));
+  wipe_and_free(block);
+  return moved;
+}
+
+// OpenSSL decrypts each record in a buffer that it otherwise frees as it is.
+CURLcode wipe_tls_records(CURL* /*easy*/, void* context, void* /*unused*/) {
+  SSL_CTX_set_options(static_cast<SSL_CTX*>(context), SSL_OP_CLEANSE_PLAINTEXT);
+  return CURLE_OK;
+}
 
 std::string url_part(CURLU* url, CURLUPart part) {
   char* text = nullptr;
@@ -57,6 +82,7 @@ void configure_tls(CURL* easy, const TlsFiles& tls) {
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 1L);
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 2L);
   curl_easy_setopt(easy, CURLOPT_SSLVERSION, CURL_SSLVERSION_TLSv1_2);
+  curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, wipe_tls_records);
   if (!tls.ca.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, tls.ca.c_str());
   if (!tls.client_certificate.empty()) {
     curl_easy_setopt(easy, CURLOPT_SSLCERT, tls.client_certificate.c_str());
@@ -67,6 +93,8 @@ void configure_tls(CURL* easy, const TlsFiles& tls) {
 void configure_request(CURL* easy, const HttpRequest& request) {
   curl_easy_setopt(easy, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "https,http");
+  // HTTP/2 would pass the key through nghttp2, which wipes nothing.
+  curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
   curl_easy_setopt(easy, CURLOPT_USERAGENT, fmt::format("qeep/{}", version()).c_str());
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
@@ -145,7 +173,8 @@ std::string with_query(const std::string& url, std::string_view query) {
 }
 
 HttpSend make_http_client(TlsFiles tls, std::stop_token stop) {
-  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  static const CURLcode started = curl_global_init_mem(
+      CURL_GLOBAL_DEFAULT, std::malloc, wipe_and_free, move_and_wipe, strdup, std::calloc);
   QEEP_CHECK(started == CURLE_OK);
   return [tls = std::move(tls), stop = std::move(stop)](const HttpRequest& request) {
     return send_request(request, tls, stop);
