@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
-#include "client/byte_stream.h"
+#include "client/mixer.h"
 #include "protocol/entropy.h"
 
 namespace qeep::cli {
@@ -113,18 +113,14 @@ Result<Verdict> run_random(const RandomOptions& options, const Globals& globals)
   auto stream = QEEP_TRY(client::ByteStream::open(client::find_socket(globals.socket), wait));
   if (options.full_entropy && size > kMaxStreamRequest) QEEP_TRY(check_supply(globals, size));
 
-  // Mixed requests go ahead of their replies, to keep the daemon busy. Full-entropy ones do not,
-  // since they would spend credit after a failure.
   const std::uint64_t step = options.full_entropy ? kMaxStreamRequest : 128 * kKiB;
-  const std::uint64_t window = options.full_entropy ? step : 4 * step;
-  const Grade grade = options.full_entropy ? Grade::kFullEntropy : Grade::kMixed;
+  client::Mixer mixer;
   SecretBytes buffer{std::min(size, step)};
-  for (std::uint64_t asked = 0, received = 0; received < size;) {
-    for (; asked < size && asked - received < window; asked += std::min(step, size - asked)) {
-      QEEP_TRY(stream.request(std::min(step, size - asked), grade));
-    }
+  for (std::uint64_t received = 0; received < size;) {
     const MutableBytes piece = MutableBytes{buffer}.first(std::min(step, size - received));
-    const StreamStatus status = QEEP_TRY(stream.receive(piece));
+    const StreamStatus status =
+        QEEP_TRY(options.full_entropy ? client::fill_with_full_entropy(piece, stream)
+                                      : mixer.fill(piece, stream));
     if (status != StreamStatus::kOk) return explain_refusal(globals, status, size - received);
     QEEP_TRY(writer.write(piece));
     received += piece.size();

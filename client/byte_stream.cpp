@@ -5,7 +5,7 @@
 
 namespace qeep::client {
 
-Result<ByteStream> ByteStream::open(const std::string& path, std::chrono::milliseconds wait) {
+Result<ByteStream> ByteStream::open(const SocketPath& path, std::chrono::milliseconds wait) {
   Socket socket = QEEP_TRY(Socket::connect(path, Socket::kPatience + wait));
   QEEP_TRY(call(socket, protocol::OpenStream{wait.count()}));
   return ByteStream{std::move(socket)};
@@ -26,6 +26,23 @@ Result<StreamStatus> ByteStream::receive(MutableBytes into) {
   }
   QEEP_TRY(socket_.receive(into.first(reply.size)));
   return static_cast<StreamStatus>(reply.code);
+}
+
+Result<StreamStatus> ByteStream::fetch(MutableBytes into, Grade grade) {
+  QEEP_TRY(request(into.size(), grade));
+  return receive(into);
+}
+
+Result<StreamStatus> ByteStream::fetch_mixed(MutableBytes into) {
+  constexpr std::size_t kAlwaysServed = 4 * kKiB;
+  StreamStatus status = QEEP_TRY(fetch(into, Grade::kMixed));
+  if (status != StreamStatus::kOverAllowance || into.size() <= kAlwaysServed) return status;
+  for (status = StreamStatus::kOk; !into.empty() && status == StreamStatus::kOk;) {
+    const MutableBytes piece = into.first(std::min(into.size(), kAlwaysServed));
+    status = QEEP_TRY(fetch(piece, Grade::kMixed));
+    into = into.subspan(piece.size());
+  }
+  return status;
 }
 
 }  // namespace qeep::client

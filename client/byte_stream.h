@@ -9,12 +9,16 @@ namespace qeep::client {
 class ByteStream {
  public:
   // Full-entropy requests wait in the daemon for up to `wait`.
-  static Result<ByteStream> open(const std::string& path, std::chrono::milliseconds wait);
+  static Result<ByteStream> open(const SocketPath& path, std::chrono::milliseconds wait);
 
   // Requests may be sent ahead of their replies. Each is for at most kMaxStreamRequest bytes.
   Status request(std::size_t size, Grade grade) const;
   // `into` has the size of the oldest unanswered request.
   Result<StreamStatus> receive(MutableBytes into);
+  // A request and its reply.
+  Result<StreamStatus> fetch(MutableBytes into, Grade grade);
+  // The same, in small pieces if this user's allowance of the daemon's buffers is in use.
+  Result<StreamStatus> fetch_mixed(MutableBytes into);
 
   Socket& socket() { return socket_; }
 

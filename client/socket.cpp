@@ -1,6 +1,6 @@
 #include "client/socket.h"
 
-#include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -8,23 +8,51 @@
 #include "protocol/socket_paths.h"
 
 namespace qeep::client {
+namespace {
 
-std::string find_socket(const std::optional<std::string>& given) {
-  if (given) return *given;
-  if (const char* named = secure_getenv("QEEP_SOCKET"); named != nullptr && *named != '\0') {
-    return named;
-  }
-  if (auto own = user_socket(); own && access(own->c_str(), F_OK) == 0) return *own;
-  return kSystemSocket;
+bool is_root_or_caller(uid_t user) { return user == 0 || user == geteuid(); }
+
+bool exists_and_is_ours(const std::string& path) {
+  struct stat facts{};
+  return stat(path.c_str(), &facts) == 0 && is_root_or_caller(facts.st_uid);
 }
 
-Result<Socket> Socket::connect(const std::string& path, Duration patience) {
+// The kernel names whoever called listen(). Behind systemd's socket that is root, whichever user
+// the daemon runs as. Unlike a path's owner, it cannot change between the check and the use.
+Status check_listener(int fd) {
+  ucred listener{};
+  socklen_t size = sizeof listener;
+  if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &listener, &size) != 0) {
+    return unavailable("cannot tell who listens here: {}; allow getsockopt", errno_text());
+  }
+  if (is_root_or_caller(listener.uid)) return Ok{};
+  return unavailable(
+      "user {} listens here, who is neither root nor you; to trust that user, name the socket "
+      "with --socket or QEEP_SOCKET",
+      listener.uid);
+}
+
+}  // namespace
+
+SocketPath find_socket(const std::optional<std::string>& given) {
+  if (given) return *given;
+  if (const char* named = secure_getenv("QEEP_SOCKET"); named != nullptr && *named != '\0') {
+    return {named};
+  }
+  // After su or sudo -E, the folder is still the first user's, who can put any link in it.
+  const std::optional<std::string> own = user_socket();
+  const bool usable = own && exists_and_is_ours(*runtime_folder()) && exists_and_is_ours(*own);
+  SocketPath found{usable ? *own : kSystemSocket};
+  found.was_named = false;
+  return found;
+}
+
+Result<Socket> Socket::connect(const SocketPath& place, Duration patience) {
+  const std::string& path = place.path;
   const UnixAddress address = QEEP_TRY(UnixAddress::of(path).at(path));
-  Fd fd{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  // In a program that has closed a standard stream, its printing would go to the daemon.
-  if (fd && fd.get() <= STDERR_FILENO) fd = Fd{fcntl(fd.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+  PrivateSocket fd;
   const timeval limit{std::chrono::ceil<std::chrono::seconds>(patience).count(), 0};
-  if (!fd || setsockopt(fd.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) != 0 ||
+  if (fd.get() < 0 || setsockopt(fd.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) != 0 ||
       setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) != 0 ||
       TEMP_FAILURE_RETRY(address.connect(fd.get())) != 0) {
     return unavailable(
@@ -32,6 +60,7 @@ Result<Socket> Socket::connect(const std::string& path, Duration patience) {
         "--socket or QEEP_SOCKET",
         path, errno_text());
   }
+  if (!place.was_named) QEEP_TRY(check_listener(fd.get()).at(path));
   return Socket{std::move(fd), path};
 }
 

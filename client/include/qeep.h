@@ -2,8 +2,11 @@
  *
  * There is nothing to set up or to free. Any thread may call any function, also after fork(), but
  * not from a signal handler. A call that fails zeroes its output and never falls back on another
- * generator. The socket is QEEP_SOCKET, else $XDG_RUNTIME_DIR/qeep/qeep.sock where that exists,
- * else /run/qeep/qeep.sock.
+ * generator. Bytes are made in the process from the daemon's and the kernel's, so they are
+ * unpredictable if either is. Calls fail within 100 ms once the daemon stops or refuses.
+ *
+ * The socket is QEEP_SOCKET, else $XDG_RUNTIME_DIR/qeep/qeep.sock, else /run/qeep/qeep.sock. The
+ * last two must be root's or the caller's.
  */
 #ifndef QEEP_H
 #define QEEP_H

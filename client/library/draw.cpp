@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <ctime>
-
 #include "client/library/failure.h"
 #include "client/library/link.h"
 #include "client/library/read_ahead.h"
@@ -13,7 +11,8 @@ namespace {
 
 // All zeros in a new mapping, and again in a child.
 struct Uninherited {
-  bool link_is_ours;
+  bool link_is_ours = false;
+  Mixer mixer;
   ReadAhead buffer;
 };
 
@@ -25,17 +24,38 @@ Uninherited* map_uninherited() noexcept {
   constexpr int kNonsense = -1;
   if (madvise(memory, kSize, kNonsense) != 0 && madvise(memory, kSize, MADV_WIPEONFORK) == 0 &&
       madvise(memory, kSize, MADV_DONTDUMP) == 0) {
-    return static_cast<Uninherited*>(memory);
+    return new (memory) Uninherited;
   }
   munmap(memory, kSize);
   return nullptr;
 }
 
-// The coarse clocks cost a few nanoseconds, and of the two only this one counts a suspend.
-ReadAhead::Time coarse_now() noexcept {
-  timespec now{};
-  QEEP_CHECK(clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0);
-  return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
+int code_of(const Result<StreamStatus>& status) {
+  if (!status) return fail(status.error());
+  switch (*status) {
+    case StreamStatus::kOk:
+      return QEEP_OK;
+    case StreamStatus::kNotEnoughEntropy:
+      return fail(QEEP_ERROR_ENTROPY,
+                  "qeepd's sources cannot back this request now; `qeep status` says why");
+    case StreamStatus::kNotPermitted:
+      return fail(QEEP_ERROR_PERMISSION,
+                  "full-entropy bytes are for qeepd's full_entropy_group; join it, or ask for "
+                  "mixed bytes");
+    case StreamStatus::kOverAllowance:
+      return fail(QEEP_ERROR_DAEMON,
+                  "this user's connections to qeepd hold too many unread replies; try again");
+    default:
+      return fail(QEEP_ERROR_DAEMON, "qeepd refused the request; is it of another release?");
+  }
+}
+
+// Runs a draw into `out` for a C caller.
+template <typename Draw>
+int wiped_on_failure(MutableBytes out, const Draw& draw) noexcept {
+  const int code = guarded([&] { return code_of(draw()); });
+  if (code != QEEP_OK) wipe(out);
+  return code;
 }
 
 class ThreadState {
@@ -45,24 +65,25 @@ class ThreadState {
   ThreadState& operator=(const ThreadState&) = delete;
   ~ThreadState() {
     if (!memory_) return;
-    memory_->buffer.discard();
+    std::destroy_at(memory_);
     munmap(memory_, sizeof *memory_);
   }
 
   int draw(MutableBytes out) noexcept {
-    if (!memory_) return Link{}.fetch_mixed(out);
-    if (!memory_->link_is_ours) {
-      link_.close();
-      memory_->link_is_ours = true;
+    if (!memory_) return draw_mixed_keeping_nothing(out);
+    if (out.size() <= ReadAhead::kLargestRead && memory_->buffer.take(out, Lease::now())) {
+      return QEEP_OK;
     }
-    if (out.size() > ReadAhead::kLargestRead) return link_.fetch_mixed(out);
-    const ReadAhead::Time now = coarse_now();
-    if (memory_->buffer.take(out, now)) return QEEP_OK;
-    return memory_->buffer.refill_and_take(
-        out, now, [this](MutableBytes room) { return link_.fetch_mixed(room); });
+    return wiped_on_failure(out, [&] { return generate(out); });
   }
 
  private:
+  Result<StreamStatus> generate(MutableBytes out) {
+    if (!std::exchange(memory_->link_is_ours, true)) link_.close();
+    if (out.size() > ReadAhead::kLargestRead) return memory_->mixer.fill(out, link_);
+    return memory_->buffer.refill_and_take(out, memory_->mixer, link_);
+  }
+
   Uninherited* memory_ = map_uninherited();
   Link link_;
 };
@@ -87,17 +108,19 @@ ThreadState* this_threads_state() noexcept {
   return nullptr;
 }
 
-int wiped_on_failure(MutableBytes out, int code) noexcept {
-  if (code != QEEP_OK) wipe(out);
-  return code;
-}
-
 }  // namespace
 
 int draw_mixed(MutableBytes out) noexcept {
   if (out.empty()) return QEEP_OK;
   ThreadState* state = this_threads_state();
-  return wiped_on_failure(out, state ? state->draw(out) : Link{}.fetch_mixed(out));
+  return state ? state->draw(out) : draw_mixed_keeping_nothing(out);
+}
+
+int draw_mixed_keeping_nothing(MutableBytes out) noexcept {
+  return wiped_on_failure(out, [out] {
+    Link link;
+    return Mixer{}.fill(out, link);
+  });
 }
 
 int draw_full_entropy(MutableBytes out, std::chrono::milliseconds wait) noexcept {
@@ -106,7 +129,12 @@ int draw_full_entropy(MutableBytes out, std::chrono::milliseconds wait) noexcept
     return fail(QEEP_ERROR_ARGUMENT,
                 "a full-entropy request is for 1 MiB and waits for a day at most; ask for less");
   }
-  return out.empty() ? QEEP_OK : wiped_on_failure(out, fetch_full_entropy(out, wait));
+  if (out.empty()) return QEEP_OK;
+  // On a connection of its own, so the daemon judges the caller's present identity.
+  return wiped_on_failure(out, [&]() -> Result<StreamStatus> {
+    ByteStream stream = QEEP_TRY(ByteStream::open(find_socket(std::nullopt), wait));
+    return fill_with_full_entropy(out, stream);
+  });
 }
 
 }  // namespace qeep::client

@@ -1,11 +1,12 @@
 // Random bytes for libqeep and the OpenSSL provider.
 //
-// Each thread owns a connection and a read-ahead buffer, so there are no locks. The buffer lives
-// in memory that the kernel zeroes in a child, however the child was made, and leaves out of core
-// dumps. The zeroing also tells a child that the connection is its parent's. Where such memory
-// cannot be had, nothing is kept between calls: each one connects and asks for just its bytes.
+// Each thread owns a generator (client/mixer.h), a read-ahead buffer and a connection for seeds.
+// The first two live in memory that the kernel zeroes in a child, however the child was made, and
+// leaves out of core dumps. fork() closes the connection in the child; after _Fork() or a raw
+// clone, the zeroing tells the child's first draw to close it. Where such memory cannot be had,
+// nothing is kept between calls.
 //
-// Not promised: calls from signal handlers, or that a cloned virtual machine discards its buffers.
+// Not promised: calls from signal handlers, or that a cloned virtual machine ends its leases early.
 #pragma once
 
 #include <chrono>
@@ -16,6 +17,8 @@ namespace qeep::client {
 
 // These return a code of <qeep.h>, and wipe `out` when they fail.
 int draw_mixed(MutableBytes out) noexcept;
+// With a connection and a generator that end with the call.
+int draw_mixed_keeping_nothing(MutableBytes out) noexcept;
 int draw_full_entropy(MutableBytes out, std::chrono::milliseconds wait) noexcept;
 
 }  // namespace qeep::client

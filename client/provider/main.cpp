@@ -1,8 +1,9 @@
 // The OpenSSL 3 provider, whose one algorithm is the generator QEEP (provider-rand(7)).
 //
-// All state is the calling thread's (library/draw.h), so a context needs no lock and ignores its
-// parent. Instantiating never contacts the daemon: OpenSSL would replace a seed source that failed
-// there with the kernel, and a program may start before qeepd does. It is drawing that fails.
+// All state is the calling thread's (library/draw.h) or, with sandbox = yes, the provider's
+// (kept_seed.h). So a context needs no lock and ignores its parent. Neither loading nor
+// instantiating fails for want of the daemon: OpenSSL would replace a seed source that failed there
+// with the kernel, and a program may start before qeepd does. It is drawing that fails.
 #include <openssl/core_dispatch.h>
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
@@ -10,10 +11,13 @@
 
 #include <algorithm>
 #include <cstdarg>
+#include <memory>
+#include <optional>
 
 #include "base/secret.h"
 #include "client/library/draw.h"
 #include "client/library/failure.h"
+#include "client/provider/kept_seed.h"
 #include "protocol/limits.h"
 
 namespace qeep::client {
@@ -26,6 +30,8 @@ struct Provider {
   const OSSL_CORE_HANDLE* core = nullptr;
   OSSL_FUNC_core_new_error_fn* new_error = nullptr;
   OSSL_FUNC_core_vset_error_fn* set_error = nullptr;
+  std::optional<KeptSeed> kept_seed;
+  std::string bad_setting;  // If there is one, every draw fails with this message.
 
   // NOLINTNEXTLINE(cert-dcl50-cpp): OpenSSL takes the message only as a va_list.
   void report(const char* format, ...) const {
@@ -36,17 +42,36 @@ struct Provider {
     set_error(core, kNoBytes, format, arguments);
     va_end(arguments);
   }
+
+  // Reads the provider's section of OpenSSL's configuration.
+  void configure(OSSL_FUNC_core_get_params_fn* get_settings) {
+    const char* sandbox = nullptr;
+    std::array<OSSL_PARAM, 2> asked{{OSSL_PARAM_utf8_ptr("sandbox", &sandbox, 0), OSSL_PARAM_END}};
+    if (!get_settings || get_settings(core, asked.data()) != 1 || !sandbox) return;
+    const std::string_view value = sandbox;
+    if (value == "yes" || value == "1") {
+      kept_seed.emplace();
+    } else if (value != "no" && value != "0") {
+      bad_setting = fmt::format("OpenSSL's configuration has sandbox = {}; write yes or no", value);
+    }
+  }
+
+  int draw(MutableBytes out, bool full_entropy) noexcept {
+    if (!bad_setting.empty()) return fail(QEEP_ERROR_ARGUMENT, bad_setting);
+    if (kept_seed) return kept_seed->draw(out, full_entropy);
+    return full_entropy ? draw_full_entropy(out, kDefaultWait) : draw_mixed(out);
+  }
 };
 
 struct Context {
-  const Provider* provider;
+  Provider* provider;
   int state = EVP_RAND_STATE_UNINITIALISED;
 };
 
 Context& context_of(void* context) { return *static_cast<Context*>(context); }
 
 void* new_context(void* provider, void* /*parent*/, const OSSL_DISPATCH* /*parent_calls*/) {
-  return new (std::nothrow) Context{static_cast<const Provider*>(provider)};
+  return new (std::nothrow) Context{static_cast<Provider*>(provider)};
 }
 
 void free_context(void* context) { delete static_cast<Context*>(context); }
@@ -74,10 +99,9 @@ int uninstantiate(void* context) {
 int generate(void* context, unsigned char* out, size_t size, unsigned strength,
              int prediction_resistance, const unsigned char* /*extra*/, size_t /*extra_size*/) {
   if (!offers(context, strength)) return 0;
-  const int code = prediction_resistance != 0 ? draw_full_entropy({out, size}, kDefaultWait)
-                                              : draw_mixed({out, size});
-  if (code == QEEP_OK) return 1;
-  context_of(context).provider->report("%s", last_failure());
+  Provider& provider = *context_of(context).provider;
+  if (provider.draw({out, size}, prediction_resistance != 0) == QEEP_OK) return 1;
+  provider.report("%s", last_failure());
   return 0;
 }
 
@@ -178,16 +202,25 @@ const std::array provider_calls{
 
 int OSSL_provider_init(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* in,
                        const OSSL_DISPATCH** out, void** provctx) {
-  auto* provider = new (std::nothrow) qeep::client::Provider{handle};
+  std::unique_ptr<qeep::client::Provider> provider{new (std::nothrow)
+                                                       qeep::client::Provider{handle}};
   if (!provider) return 0;
+  OSSL_FUNC_core_get_params_fn* get_settings = nullptr;
   for (; in->function_id != 0; ++in) {
     if (in->function_id == OSSL_FUNC_CORE_NEW_ERROR) {
       provider->new_error = OSSL_FUNC_core_new_error(in);
     } else if (in->function_id == OSSL_FUNC_CORE_VSET_ERROR) {
       provider->set_error = OSSL_FUNC_core_vset_error(in);
+    } else if (in->function_id == OSSL_FUNC_CORE_GET_PARAMS) {
+      get_settings = OSSL_FUNC_core_get_params(in);
     }
   }
+  const auto configure = [&] {
+    provider->configure(get_settings);
+    return QEEP_OK;
+  };
+  if (qeep::client::guarded(configure) != QEEP_OK) return 0;
   *out = qeep::client::provider_calls.data();
-  *provctx = provider;
+  *provctx = provider.release();
   return 1;
 }

@@ -2,6 +2,8 @@
 // line and answers each with a line.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <openssl/rand.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -9,7 +11,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <barrier>
 #include <csignal>
+#include <cstring>
 #include <iostream>
 #include <map>
 #include <qeep.hpp>
@@ -26,6 +30,7 @@ namespace {
 
 // What madvise does: "works", "refuses" as an old kernel does, or "ignores" as some emulators do.
 std::string advice_mode = "works";  // NOLINT(cert-err58-cpp): it is too short to allocate.
+std::string kernel_mode = "works";  // NOLINT(cert-err58-cpp): see restrict_kernel.
 bool through_openssl = false;
 
 template <typename Value = std::string>
@@ -154,6 +159,7 @@ std::string reuse_descriptor(std::istream& words) {
   std::jthread{[&] {
     random(out);
     QEEP_CHECK(fcntl(number, F_GETFD) == FD_CLOEXEC && dup2(pair[0], number) == number);
+    std::this_thread::sleep_for(std::chrono::milliseconds{150});  // The seed expires.
     if (draws_again) random(out);
   }}.join();
   QEEP_CHECK(read(pair[1], forged.data(), 1) < 0 && errno == EAGAIN);
@@ -173,6 +179,100 @@ std::string connection_of_a_child(std::istream& /*words*/) {
   const pid_t child = fork();
   if (child == 0) _exit(draw_and_identify() == parents ? 1 : 0);
   return succeeds(child) ? "replaced" : "shared";
+}
+
+// What a connection gives to whoever holds it: the size of a reply to a full-entropy request.
+std::size_t full_entropy_through(int socket) {
+  const std::array<std::uint8_t, 8> request{32, 0, 0, 0, 1, 0, 0, 0};
+  std::array<std::uint8_t, 8 + 32> reply{};
+  if (send(socket, request.data(), request.size(), MSG_NOSIGNAL) < 0) return 0;
+  return recv(socket, reply.data(), reply.size(), 0) > 0 ? reply[0] : 0;
+}
+
+std::vector<int> open_sockets() {
+  std::vector<int> found;
+  for (int number = STDERR_FILENO + 1; number < 100; ++number) {
+    struct stat facts{};
+    if (fstat(number, &facts) == 0 && S_ISSOCK(facts.st_mode)) found.push_back(number);
+  }
+  return found;
+}
+
+// Two threads draw. A child then becomes nobody, and tries every socket that it has. A child that
+// was not made by fork() is given one draw first, and has only one thread's to lose.
+std::string inherited_connections(std::istream& words) {
+  const std::string way = next(words);
+  const int discard = open("/dev/null", O_WRONLY);
+  std::barrier meeting{2};
+  std::jthread other;
+  if (way == "fork") {
+    other = std::jthread{[&] {
+      record_draws(discard, 1);
+      meeting.arrive_and_wait();
+      meeting.arrive_and_wait();
+    }};
+    meeting.arrive_and_wait();
+  }
+  record_draws(discard, 1);
+  const std::size_t parents = open_sockets().size();
+  const pid_t child = make_child(way);
+  if (child == 0) {
+    QEEP_CHECK(setgid(65534) == 0 && setuid(65534) == 0);
+    if (way != "fork") record_draws(discard, 1);
+    const std::vector<int> held = open_sockets();
+    _exit(static_cast<int>(held.size() + 10 * std::ranges::count_if(held, full_entropy_through)));
+  }
+  int status = 0;
+  QEEP_CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
+  if (way == "fork") meeting.arrive_and_wait();
+  return fmt::format("parent {}, child {}, privileged {}", parents, WEXITSTATUS(status) % 10,
+                     WEXITSTATUS(status) / 10);
+}
+
+// Forks while another thread is inside a call, and says what the child holds before that ends.
+std::string fork_during_a_call(std::istream& /*words*/) {
+  const std::jthread waiting{[] {
+    std::uint64_t drawn = 0;
+    QEEP_CHECK(qeep_random_full_entropy(&drawn, sizeof drawn, 60'000) == QEEP_OK);
+  }};
+  while (open_sockets().empty()) std::this_thread::yield();
+  const pid_t child = fork();
+  if (child == 0) _exit(static_cast<int>(open_sockets().size()));
+  std::cout << (succeeds(child) ? "closed" : "inherited") << '\n' << std::flush;
+  return "served";
+}
+
+// The handlers are older than the provider's, so they run while it is ready for the fork.
+std::string draw_in_fork_handlers(std::istream& /*words*/) {
+  static const int discard = open("/dev/null", O_WRONLY);
+  const auto draw = [] { record_draws(discard, 1); };
+  QEEP_CHECK(pthread_atfork(draw, draw, draw) == 0);
+  draw();
+  const pid_t child = fork();
+  if (child == 0) _exit(0);
+  return succeeds(child) ? "done" : "failed";
+}
+
+// From here on getrandom "repeats" or is "denied", or the program is "confined" as sshd's is.
+std::string restrict_kernel(std::istream& words) {
+  kernel_mode = next(words);
+  if (kernel_mode != "confined") return kernel_mode;
+  std::vector<sock_filter> filter{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  for (const unsigned call :
+       {SYS_read, SYS_write, SYS_brk, SYS_futex, SYS_exit_group, SYS_getpid, SYS_getrandom}) {
+    filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
+    filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+  }
+  filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS));
+  const sock_fprog program{static_cast<std::uint16_t>(filter.size()), filter.data()};
+  QEEP_CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+             prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+  return kernel_mode;
+}
+
+std::string from_openssl(std::istream& words) {
+  Bytes out(next<std::size_t>(words));
+  return RAND_bytes(out.data(), static_cast<int>(out.size())) == 1 ? to_hex(out) : "failed";
 }
 
 std::string cancel(std::istream& /*words*/) {
@@ -261,6 +361,11 @@ std::string obey(const std::string& line) {
       {"version", [](std::istream&) { return std::string{qeep_version()}; }},
       {"become", become},
       {"child-connection", connection_of_a_child},
+      {"inherit", inherited_connections},
+      {"fork-during-call", fork_during_a_call},
+      {"fork-handlers", draw_in_fork_handlers},
+      {"kernel", restrict_kernel},
+      {"rand", from_openssl},
       {"cancel", cancel},
       {"madvise", [](std::istream& in) { return advice_mode = next(in); }},
       {"openssl", [](std::istream&) { return fmt::format("{}", through_openssl = true); }}};
@@ -277,6 +382,17 @@ extern "C" [[gnu::visibility("default")]] int madvise(void* at, size_t size, int
   if (qeep::advice_mode == "works") return static_cast<int>(syscall(SYS_madvise, at, size, advice));
   errno = EINVAL;
   return qeep::advice_mode == "refuses" ? -1 : 0;
+}
+
+extern "C" [[gnu::visibility("default")]] ssize_t getrandom(void* out, size_t size,
+                                                            unsigned flags) {
+  if (qeep::kernel_mode == "denied") {
+    errno = EPERM;
+    return -1;
+  }
+  if (qeep::kernel_mode != "repeats") return syscall(SYS_getrandom, out, size, flags);
+  std::memset(out, 0, size);
+  return static_cast<ssize_t>(size);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): an exception fails the test, as it should.

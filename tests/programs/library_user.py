@@ -6,15 +6,16 @@ from collections import namedtuple
 
 from harness import BUILD
 
-LIFETIME = 0.15  # Longer than buffered bytes last.
+LIBRARY_USER = BUILD / "tests/bin/library_user"
+LIFETIME = 0.1  # Longer than a seed from the daemon lasts.
 Outcome = namedtuple("Outcome", "code value message")
 
 
 class LibraryUser:
     def __init__(self, **env):
         self.process = subprocess.Popen(
-            [BUILD / "tests/bin/library_user"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-            text=True, env={**os.environ, **{name: str(value) for name, value in env.items()}})
+            [LIBRARY_USER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+            env={**os.environ, **{name: str(value) for name, value in env.items()}})
 
     def __enter__(self):
         return self

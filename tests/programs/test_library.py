@@ -110,14 +110,14 @@ def test_the_users_socket_is_found(daemon, folder):
     assert served(daemon) == 5000
 
 
-@pytest.mark.parametrize("replies, code, byte", [
-    ([(5000, 0, 2500)], DAEMON, "00"),
-    ([(4999, 0, 4999)], DAEMON, "00"),
-    ([(0, 99, 0)], DAEMON, "00"),
-    ([(0, 4, 0), (4096, 0, 4096), (904, 0, 904)], OK, "ab"),
-    ([(0, 4, 0), (4096, 0, 4096), (0, 1, 0)], ENTROPY, "00"),
+@pytest.mark.parametrize("replies, code", [
+    ([(5000, 0, 2500)], DAEMON),
+    ([(4999, 0, 4999)], DAEMON),
+    ([(0, 99, 0)], DAEMON),
+    ([(0, 4, 0), (4096, 0, 4096), (904, 0, 904)], OK),
+    ([(0, 4, 0), (4096, 0, 4096), (0, 1, 0)], ENTROPY),
 ], ids=["cut short", "wrong size", "unknown status", "over the share", "refused halfway"])
-def test_replies_of_a_mock_daemon(idle_daemon, user, replies, code, byte):
+def test_replies_of_a_mock_daemon(idle_daemon, user, replies, code):
     def serve():
         with listener.accept()[0] as connection:
             connection.recv(4096)
@@ -128,7 +128,9 @@ def test_replies_of_a_mock_daemon(idle_daemon, user, replies, code, byte):
 
     with socket.create_server(str(idle_daemon.socket), family=socket.AF_UNIX) as listener:
         threading.Thread(target=serve, daemon=True).start()
-        assert user.call("mixed", 5000)[:2] == (code, byte * 5000)
+        outcome = user.call("mixed", 5000)
+    assert outcome.code == code
+    assert (outcome.value == "00" * 5000) == (code != OK) and "ab" * 8 not in outcome.value
 
 
 @pytest.mark.parametrize("way, advice", [

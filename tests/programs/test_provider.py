@@ -1,36 +1,21 @@
 """The stock openssl program, with the configuration that docs/openssl.md gives."""
 
 import os
-import re
-import shutil
 import subprocess
 import time
 from contextlib import contextmanager
 
 import pytest
-from harness import BUILD, ROOT, SANITIZED, Daemon
+from harness import Daemon
 from library_user import LIFETIME, LibraryUser, served
+from provider import SAMPLE, openssl, provider_settings
 
-SAMPLE = re.search(r"```ini\n(.*?)```", (ROOT / "docs/openssl.md").read_text(), re.DOTALL)[1]
 CURVE = ["-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256"]
 
 
 @pytest.fixture
 def settings(idle_daemon, folder):
-    """The environment that selects a lone copy of the provider."""
-    (folder / "openssl.cnf").write_text(SAMPLE)
-    module = shutil.copy(BUILD / "lib/ossl-modules/qeep.so", folder)
-    env = {"OPENSSL_CONF": str(folder / "openssl.cnf"), "OPENSSL_MODULES": str(folder),
-           "QEEP_SOCKET": str(idle_daemon.socket)}
-    if SANITIZED:  # A sanitizer's runtime must be loaded first, and openssl does not link it.
-        linked = subprocess.check_output(["ldd", module], text=True)
-        env["LD_PRELOAD"] = re.search(r"/\S*lib[at]san\S*", linked)[0]
-    return env
-
-
-def openssl(env, *words):
-    return subprocess.run(["openssl", *words], env={**os.environ, **env}, input="", text=True,
-                          capture_output=True, timeout=60)
+    return provider_settings(folder, idle_daemon.socket)
 
 
 @contextmanager
@@ -57,7 +42,7 @@ def test_openssl_lists_the_generator(daemon, settings):
 
 @pytest.mark.parametrize("words, least", [
     (["rand", "-hex", "32"], 32),
-    (["rand", "-hex", "3000000"], 3_000_000),
+    (["rand", "-hex", "3000000"], 4096),
     (["genpkey", "-algorithm", "ed25519"], 32),
     (["genpkey", *CURVE], 32),
     (["genpkey", "-algorithm", "RSA"], 256),
@@ -107,6 +92,12 @@ def test_forked_children_and_threads_never_share_bytes(daemon, settings, folder)
         user.do("openssl")
         user.check_family(folder, "fork")
     assert served(daemon) >= 7 * 301 * 16
+
+
+def test_the_programs_own_fork_handlers_may_draw(daemon, settings):
+    with LibraryUser(**settings) as user:
+        user.do("openssl")
+        assert user.do("fork-handlers") == "done"
 
 
 def test_prediction_resistance_takes_full_entropy(daemon, settings):
