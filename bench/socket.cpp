@@ -39,7 +39,7 @@ void report_speed_up(benchmark::State& state, const Times& times) {
   state.counters["ratio"] = times.yardstick.seconds / times.ours.seconds;
 }
 
-// Seconds a byte, with a few requests always under way, as `qeep random` has.
+// Seconds a byte, with a few requests always under way.
 double draw_in_bulk(ByteStream& stream, std::size_t size, Grade grade) {
   constexpr std::size_t kAhead = 4;
   Bytes piece(128 * kKiB);

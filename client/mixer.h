@@ -48,7 +48,7 @@ class Mixer {
   // Calls daemon.fetch_mixed(room), as ByteStream has it, whenever the lease has ended. After a
   // failure `out` may hold some bytes.
   template <typename Daemon, typename Now = decltype(&Lease::now)>
-  Result<StreamStatus> fill(MutableBytes out, Daemon& daemon, Now now = Lease::now) {
+  Result<StreamStatus> fill(MutableBytes out, Daemon& daemon, const Now& now = &Lease::now) {
     while (!out.empty()) {
       if (const Lease::Time time = now(); !lease_.covers(time)) {
         SecretBytes seed{std::clamp(out.size(), kShortestSeed, kLongestSeed)};
