@@ -5,4 +5,4 @@ qeep_compile_in_batches(qeep_cli)
 qeep_optimise_lightly(qeep_cli)
 
 add_executable(qeep main.cpp)
-target_link_libraries(qeep PRIVATE qeep_cli)
+target_link_libraries(qeep PRIVATE qeep_cli qeep_wiping_heap)

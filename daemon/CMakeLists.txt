@@ -9,5 +9,5 @@ qeep_use_beacon(daemon PkgConfig::libnats)
 qeep_compile_in_batches(qeep_daemon)
 
 add_executable(qeepd main.cpp)
-target_link_libraries(qeepd PRIVATE qeep_daemon CLI11::CLI11)
+target_link_libraries(qeepd PRIVATE qeep_daemon qeep_wiping_heap CLI11::CLI11)
 qeep_optimise_lightly(qeepd)  # Only main.cpp.

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 
@@ -7,21 +6,6 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "daemon/daemon.h"
-
-// Libraries copy secrets into strings and vectors of their own, as the JSON parser does with an
-// imported key. So in the daemon every C++ allocation is wiped when it is freed. The sanitizers
-// need their own operators.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-void* operator new(std::size_t size) {
-  if (void* block = std::malloc(size)) return block;
-  throw std::bad_alloc{};
-}
-[[gnu::noinline]] void operator delete(void* block, std::size_t size) noexcept {
-  if (block) qeep::wipe(block, size);
-  std::free(block);
-}
-void operator delete(void* block) noexcept { operator delete(block, malloc_usable_size(block)); }
-#endif
 
 namespace qeep {
 namespace {
