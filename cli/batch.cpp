@@ -99,6 +99,19 @@ Result<Bytes> hex_field(const json::Value& object, const char* name) {
   return bad_input("there is no string \"{}\"; give it as hex in quotes", name);
 }
 
+Result<Claims> claims_in(const json::Value& object) {
+  Claims claims;
+  for (const std::string& name : object.member_names()) {
+    const std::string field = lower_case(name);
+    std::string text;
+    if (field == "type" && object.member(name).get(text)) claims.types.push_back(text);
+    if ((field != "public_key" && field != "output") || object.member(name).is_null()) continue;
+    Bytes value = QEEP_TRY(hex_field(object, name.c_str()));
+    (field == "output" ? claims.outputs : claims.public_keys).push_back(std::move(value));
+  }
+  return claims;
+}
+
 Result<BatchLine> parse_line(const std::string& text, const BatchTask& task) {
   if (text.find('\0') != std::string::npos) {
     return bad_input("this is binary or UTF-16; save the file as UTF-8");
@@ -109,9 +122,11 @@ Result<BatchLine> parse_line(const std::string& text, const BatchTask& task) {
   }
   BatchLine line;
   line.input = QEEP_TRY(hex_field(*object, "input"));
-  if (line.input.size() > kMaxVrfInput) return input_too_large();
+  if (line.input.size() > kMaxVrfInput) return task.too_large.value_or(input_too_large());
   if (task.needs_public_key) line.public_key = QEEP_TRY(hex_field(*object, "public_key"));
-  if (task.needs_proof) line.proof = QEEP_TRY(hex_field(*object, "proof"));
+  if (!task.needs_proof) return line;
+  line.proof = QEEP_TRY(hex_field(*object, "proof"));
+  line.claims = QEEP_TRY(claims_in(*object));
   return line;
 }
 

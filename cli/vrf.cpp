@@ -29,7 +29,7 @@ struct VerifyOptions {
   PublicKeyOptions key;
   InputOptions input;
   std::string type{key_types()[0].name};
-  std::optional<std::string> proof;
+  std::optional<std::string> proof, output;
 };
 
 // With no daemon, the fresh bytes of a pool nonce come from the kernel.
@@ -106,9 +106,24 @@ Result<Verdict> run_prove(const Globals& globals, const ProveOptions& options) {
   return run_proofs(globals, options.input, task);
 }
 
-// A key on the command line holds for every line, whatever key the line names.
+// A `type` that names no type of ours is the user's own field.
+bool claims_hold(const Claims& claims, const VerifyRequest& request, ByteView output) {
+  const auto all_are = [](const std::vector<Bytes>& stated, ByteView truth) {
+    return std::ranges::all_of(stated,
+                               [&](ByteView one) { return std::ranges::equal(one, truth); });
+  };
+  const auto is_other_type = [&](const std::string& name) {
+    const Result<const KeyType*> type = find_key_type(name);
+    return type && (*type)->suite != request.suite;
+  };
+  return all_are(claims.outputs, output) && all_are(claims.public_keys, request.public_key) &&
+         std::ranges::none_of(claims.types, is_other_type);
+}
+
+// A key on the command line holds for every line.
 Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
   if (options.proof) return bad_input("each line of a batch has its proof; leave out --proof");
+  if (options.output) return bad_input("each line of a batch has its output; leave out --output");
   const Bytes fixed_key = options.key.given() ? QEEP_TRY(options.key.load()) : Bytes{};
   std::atomic<bool> all_valid = true;
   std::atomic<bool> any = false;
@@ -122,7 +137,10 @@ Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
           {suite, options.key.given() ? fixed_key : line.public_key, line.input, line.proof});
     }
     Answers answers;
-    for (const std::optional<VrfOutput>& output : Vrf::best().verify_all(requests)) {
+    std::vector<std::optional<VrfOutput>> outputs = Vrf::best().verify_all(requests);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      std::optional<VrfOutput>& output = outputs[i];
+      if (output && !claims_hold(lines[i].claims, requests[i], *output)) output.reset();
       if (!output) all_valid = false;
       answers.push_back(json::encode(protocol::ProofVerdict::of(output)));
     }
@@ -143,9 +161,15 @@ Result<Verdict> run_verify(const Globals& globals, const VerifyOptions& options)
   const Bytes proof = QEEP_TRY(hex_value(*options.proof).at("--proof"));
   const Bytes input = QEEP_TRY(options.input.load(kMaxVrfInput));
   const VerifyRequest request{suite, key, input, proof};
-  const std::optional<VrfOutput> output = Vrf::best().verify(request);
-  const std::string text =
+  Claims claims;
+  if (options.output) claims.outputs.push_back(QEEP_TRY(hex_value(*options.output).at("--output")));
+  std::optional<VrfOutput> output = Vrf::best().verify(request);
+  std::string text =
       output ? "valid\nOutput      " + to_hex(*output) : "invalid: " + why_invalid(request);
+  if (output && !claims_hold(claims, request, *output)) {
+    output.reset();
+    text = "invalid: the proof is sound, but --output is not its output";
+  }
   QEEP_TRY(print_either(globals, protocol::ProofVerdict::of(output), text + '\n'));
   return output ? Verdict::kDone : Verdict::kNegative;
 }
@@ -170,6 +194,7 @@ void add_vrf(Command root) {
   verify.add("--type", "TYPE", verifying->type, key_type_names() + " (the first by default)");
   verifying->key.declare(verify);
   verify.add("--proof", "HEX", verifying->proof, "The proof");
+  verify.add("--output", "HEX", verifying->output, "The output that the prover claims");
   verifying->input.declare_with_batch(verify, "public_key, input and proof");
   verify.run([verifying](const Globals& globals) { return run_verify(globals, *verifying); });
 }

@@ -81,6 +81,28 @@ def test_a_key_on_the_command_line_overrides_the_lines():
              stdin=json_lines([{"input": INPUT, "proof": PROOF}]))
 
 
+@pytest.mark.parametrize("key", [[], ["--public-key", PUBLIC_KEY]], ids=["own", "fixed"])
+def test_a_true_proof_beside_a_false_statement_is_invalid(key):
+    def verdicts(changes, expect):
+        lines = json_lines({**EXAMPLE, **change} for change in changes)
+        return printed_lines(run_qeep("vrf", "verify", "--batch", "-", *key, stdin=lines,
+                                      expect=expect))
+
+    true = [{"output": "0x" + OUTPUT.upper()}, {"output": None}, {"type": "ELL2"}, {"type": "bet"}]
+    assert verdicts(true, 0) == [{"valid": True, "output": OUTPUT}] * len(true)
+    false = [{"output": OUTPUT[::-1]}, {"output": OUTPUT[:64]}, {"output": ""}, {"Output": "00"},
+             {"public_key": "58" + "66" * 31}, {"type": "tai"}]
+    assert verdicts(false, 1) == [{"valid": False}] * len(false)
+    assert [each["valid"] for each in verdicts([{"output": 7}, {"output": "x"}], 2)] == [False] * 2
+
+
+def test_one_proof_is_held_to_its_stated_output():
+    verify("--input", "r", "--output", OUTPUT)
+    false = ["--input", "r", "--output", OUTPUT[::-1]]
+    assert "--output is not its output" in verify(*false, expect=1).stdout
+    assert printed(verify(*false, "--json", expect=1)) == {"valid": False}
+
+
 def test_a_batch_is_read_as_people_save_it(folder):
     text = '\ufeff{"input":"72"}\r\n\r\n {"Input": "0x72", "n": 1}\rtitle\r\n{"input":72}\n' \
            '{"input":"7"}\n{"input":"72"}'
