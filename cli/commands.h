@@ -9,6 +9,7 @@ void add_random(Command root);
 void add_status(Command root);
 void add_assess(Command root);
 void add_key(Command root);
+void add_key_backup(Command key);
 void add_vrf(Command root);
 void add_sign(Command root);
 void add_encapsulate(Command root);

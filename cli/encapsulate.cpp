@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/key_options.h"
 #include "cli/output.h"
+#include "keys/key_record.h"
 #include "keys/key_use.h"
 #include "protocol/keys.h"
 
@@ -13,12 +14,14 @@ namespace {
 struct EncapsulateOptions {
   PeerKeyOptions key{KeyUse::kEncapsulate};
   std::optional<std::string> output, secret_file;
+  OverwriteOption overwrite;
 };
 
 struct DecapsulateOptions {
   HeldKeyOptions key{KeyUse::kEncapsulate};
   ValueOptions ciphertext{"ciphertext"};
   std::optional<std::string> secret_file;
+  OverwriteOption overwrite;
 };
 
 // What has not gone to a file.
@@ -49,6 +52,8 @@ Status check_apart(const EncapsulateOptions& options) {
 Result<Verdict> run_encapsulate(const Globals& globals, const EncapsulateOptions& options) {
   QEEP_TRY(check_apart(options));
   const TypedPublicKey key = QEEP_TRY(options.key.read());
+  QEEP_TRY(options.overwrite.check_for_secret(options.secret_file));
+  QEEP_TRY(options.overwrite.check_for_public(options.output));
   Encapsulation made = QEEP_TRY(encapsulate_secret(*key.type, key.bytes));
   SharedSecret reply{SecretBytes{made.ciphertext}, std::move(made.shared_secret)};
   QEEP_TRY(move_to_file(reply.shared_secret, options.secret_file, 0600));
@@ -83,6 +88,8 @@ Result<Verdict> run_decapsulate(const Globals& globals, const DecapsulateOptions
   reply.shared_secret =
       QEEP_TRY(options.key.file ? decapsulate_here(options, ciphertext)
                                 : decapsulate_in_daemon(globals, options, ciphertext));
+  const auto is_same = [&](ByteView content) { return same_secret(content, *reply.shared_secret); };
+  QEEP_TRY(options.overwrite.check_for_secret(options.secret_file, is_same));
   QEEP_TRY(put_out(globals, reply, reply.shared_secret, options.secret_file, 0600));
   return Verdict::kDone;
 }
@@ -99,6 +106,7 @@ void add_encapsulate(Command root) {
   send.add("-o,--output", "FILE", sending->output,
            "Write the ciphertext to this file, as raw bytes");
   send.add("--secret-file", "FILE", sending->secret_file, secret_help);
+  sending->overwrite.declare(send);
   send.run([sending](const Globals& globals) { return run_encapsulate(globals, *sending); });
 
   const auto taking = std::make_shared<DecapsulateOptions>();
@@ -107,6 +115,7 @@ void add_encapsulate(Command root) {
   taking->key.declare_with_type(take);
   taking->ciphertext.declare(take);
   take.add("-o,--secret-file", "FILE", taking->secret_file, secret_help);
+  taking->overwrite.declare(take);
   take.run([taking](const Globals& globals) { return run_decapsulate(globals, *taking); });
 }
 

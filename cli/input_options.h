@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/files.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/vrf_options.h"
 
@@ -35,11 +36,22 @@ struct InputOptions {
     return Ok{};
   }
 
-  Result<Bytes> load(std::size_t file_limit) const {
+  // `remedy` is for a file that is over the limit.
+  Result<Bytes> load(std::size_t file_limit,
+                     std::string_view remedy = "give a hash of the file as the input") const {
     if (hex) return hex_value(*hex).at("--input-hex");
     if (text) return Bytes{text->begin(), text->end()};
-    const SecretBytes content = QEEP_TRY(read_file(*file, file_limit));
-    return Bytes{content.begin(), content.end()};
+    constexpr std::size_t kStep = 64 * kKiB;
+    const Fd opened = QEEP_TRY(open_input(*file));
+    SecretBytes content;
+    while (content.size() <= file_limit) {
+      const auto count =
+          QEEP_TRY(read_some(opened.get(), content.extend(kStep)).at(printable(*file)));
+      content.drop_back(kStep - count);
+      if (count == 0) return copy_of(content);
+    }
+    return bad_input("{}: larger than the limit of {} for an input; {}", printable(*file),
+                     format_size(file_limit), remedy);
   }
 };
 

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
+#include "cli/overwrite.h"
 #include "keys/key_file.h"
 #include "keys/key_record.h"
 #include "protocol/keys.h"
@@ -17,6 +18,7 @@ struct KeyOptions {
   std::optional<std::string> type, group, format, output;
   bool full_entropy = false;
   bool secret = false;
+  OverwriteOption overwrite;
 };
 
 // A lattice key would fill the screen.
@@ -35,8 +37,7 @@ std::string origin_of(const protocol::Key& key) {
                                fmt::join(key.sources, ", "), key.sources.empty() ? "" : " and "));
 }
 
-Result<Verdict> call_and_show(const Globals& globals, const protocol::Method auto& parameters) {
-  const protocol::Key key = QEEP_TRY(call_daemon(globals, parameters));
+Result<Verdict> print_key(const Globals& globals, const protocol::Key& key) {
   const std::string text = fmt::format(
       "Name        {}\nType        {}\nPublic key  {}\nGroup       {}\nOrigin      {}\nCreated     "
       "{}\n",
@@ -44,6 +45,10 @@ Result<Verdict> call_and_show(const Globals& globals, const protocol::Method aut
       printable(key.group.value_or("-")), origin_of(key), printable(key.created));
   QEEP_TRY(print_either(globals, key, text));
   return Verdict::kDone;
+}
+
+Result<Verdict> call_and_show(const Globals& globals, const protocol::Method auto& parameters) {
+  return print_key(globals, QEEP_TRY(call_daemon(globals, parameters)));
 }
 
 Result<Verdict> run_create(const Globals& globals, const KeyOptions& options) {
@@ -55,8 +60,25 @@ Result<Verdict> run_create(const Globals& globals, const KeyOptions& options) {
 Result<Verdict> run_import(const Globals& globals, const KeyOptions& options) {
   const KeyType* type = options.type ? QEEP_TRY(find_key_type(*options.type)) : nullptr;
   const SeedOfType key = QEEP_TRY(read_secret_key(options.file, type));
-  return call_and_show(globals, protocol::ImportKey{options.name, std::string{key.type->name},
-                                                    to_hex(key.seed), options.group});
+  protocol::ImportKey asked{options.name, std::string{key.type->name}, to_hex(key.seed),
+                            options.group};
+  if (!key.guessed) return call_and_show(globals, asked);
+
+  asked.guessed = true;
+  client::Socket socket = QEEP_TRY(connect_to_daemon(globals));
+  auto made = client::call(socket, asked);
+  std::string remedy = fmt::format(
+      "if that is wrong, run qeep key delete {} before the key is used, and import it with --type",
+      options.name);
+  if (!made && made.error().code == protocol::ErrorCode::kInvalidParameter) {
+    asked.guessed.reset();  // A daemon that has not been restarted does not know this parameter.
+    made = client::call(socket, asked);
+    remedy = "give --type to choose one";
+  }
+  if (!made && made.error().kind != ErrorKind::kBadInput) return made.error();
+  warn(fmt::format("{} does not tell its key's type, so {} is a guess; {}", options.file,
+                   key.type->name, made ? remedy : "give --type to choose one"));
+  return print_key(globals, QEEP_TRY(std::move(made)));
 }
 
 Result<Verdict> run_show(const Globals& globals, const KeyOptions& options) {
@@ -101,15 +123,35 @@ Result<SecretBytes> exported_text(const protocol::ExportKey::Reply& key,
   return client::unreadable_reply(unavailable("it holds no key"));
 }
 
+// Whether a file holds this key's secret in any format, or only its public half.
+bool holds_own_key(ByteView content, const protocol::ExportKey::Reply& key) {
+  const Result<const KeyType*> type = find_key_type(key.type);
+  if (!type) return false;
+  const Result<SeedOfType> secret = parse_secret_key(content, *type);
+  if (secret && same_secret(secret->seed, *key.seed)) return true;
+  const Result<Bytes> public_key = parse_public_key(content);
+  return public_key && key.public_key && same_secret(*public_key, *key.public_key);
+}
+
+Status check_export_file(const KeyOptions& options, const protocol::ExportKey::Reply& key,
+                         ByteView text) {
+  if (!options.secret) return options.overwrite.check_for_public(options.output);
+  return options.overwrite.check_for_secret(options.output, [&](ByteView content) {
+    return same_secret(content, text) || holds_own_key(content, key);
+  });
+}
+
 Result<Verdict> run_export(const Globals& globals, const KeyOptions& options) {
   std::optional<KeyFormat> format;
   if (options.format) format = QEEP_TRY(format_named(*options.format));
   const auto key =
       QEEP_TRY(call_daemon(globals, protocol::ExportKey{options.name, options.secret}));
-  if (key.seed.has_value() != options.secret)
+  if (key.seed.has_value() != options.secret) {
     return client::unreadable_reply(unavailable("it holds the wrong half of the key"));
+  }
   const SecretBytes text = globals.json ? SecretBytes{bytes_of(json::encode(key) + '\n')}
                                         : QEEP_TRY(exported_text(key, format));
+  QEEP_TRY(check_export_file(options, key, text));
   QEEP_TRY(write_whole(options.output, text, options.secret ? 0600 : 0644));
   return Verdict::kDone;
 }
@@ -137,7 +179,7 @@ void add_key(Command root) {
       .required();
   create.add("--type", "TYPE", options->type, all_key_type_names() + " (the first by default)");
   take.add("--type", "TYPE", options->type,
-           all_key_type_names() + " (by default, as the file suggests)");
+           all_key_type_names() + " (by default the file's, or else a guess)");
   for (const Command& command : {create, take}) {
     command.add("--group", "GROUP", options->group, "The group whose members may use the key");
   }
@@ -149,7 +191,9 @@ void add_key(Command root) {
   give.add("--format", "FORMAT", options->format,
            "hex, pem or cardano; by default hex for a VRF key, else pem");
   give.add("-o,--output", "FILE", options->output, "Write to this file; mode 0600 for a secret");
+  options->overwrite.declare(give);
   verb("delete", "Delete a key for good", run_delete);
+  add_key_backup(key);
 }
 
 }  // namespace qeep::cli

@@ -3,6 +3,7 @@
 
 #include "cli/daemon_call.h"
 #include "cli/output.h"
+#include "cli/overwrite.h"
 #include "cli/vrf_options.h"
 #include "keys/key_file.h"
 

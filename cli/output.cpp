@@ -13,6 +13,10 @@ Status print(std::string_view text) {
   return write_all(STDOUT_FILENO, bytes_of(text)).at("standard output");
 }
 
+void warn(std::string_view message) {
+  (void)write_all(STDERR_FILENO, bytes_of(fmt::format("qeep: {}\n", printable(message))));
+}
+
 Result<Output> Output::open(const std::optional<std::string>& path, mode_t mode) {
   namespace fs = std::filesystem;
   Output output;

@@ -12,6 +12,8 @@
 namespace qeep::cli {
 
 Status print(std::string_view text);
+// On standard error, for what does not end the command.
+void warn(std::string_view message);
 // On one line.
 Status print_json(const json::Record auto& value) { return print(json::encode(value) + '\n'); }
 // `value` with --json, and else `text`.

@@ -1,6 +1,7 @@
 // qeep sign and qeep verify.
 
 #include "base/cpu.h"
+#include "base/text.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/input_options.h"
@@ -19,6 +20,7 @@ struct SignOptions {
   HeldKeyOptions key{KeyUse::kSign};
   InputOptions input;
   std::optional<std::string> output;
+  OverwriteOption overwrite;
 };
 
 struct SignatureCheckOptions {
@@ -37,14 +39,25 @@ struct SignatureShown {
   QEEP_FIELDS(type, public_key, signature)
 };
 
+constexpr std::string_view kSignAHash = "sign a hash of it, such as the line that sha256sum prints";
+
+Result<Bytes> load_input_to_sign(const SignOptions& options) {
+  if (options.key.file) return options.input.load(kLargestLocalInput, kSignAHash);
+  return options.input.load(kMaxSignedInput,
+                            fmt::format("{}, or sign up to {} with --key-file in place of --key",
+                                        kSignAHash, format_size(kLargestLocalInput)));
+}
+
 Result<Verdict> sign_batch(const SignOptions& options, const Signer& signer) {
   BatchTask task;
+  task.too_large = bad_input("an input in a batch holds at most 1 MiB; {}", kSignAHash);
   task.threads = options.key.file ? usable_cores() : 1;
   task.answer = [&](std::size_t,
                     std::span<const BatchLine> lines) -> Result<std::vector<std::string>> {
     std::vector<std::string> answers;
-    for (const BatchLine& line : lines)
+    for (const BatchLine& line : lines) {
       answers.push_back(json::encode(QEEP_TRY(signer(line.input))));
+    }
     return answers;
   };
   QEEP_TRY(run_batch(*options.input.batch, task));
@@ -54,8 +67,8 @@ Result<Verdict> sign_batch(const SignOptions& options, const Signer& signer) {
 Result<Verdict> sign_with(const Globals& globals, const SignOptions& options,
                           const Signer& signer) {
   if (options.input.batch) return sign_batch(options, signer);
-  const std::size_t limit = options.key.file ? kLargestLocalInput : kMaxSignedInput;
-  const Bytes input = QEEP_TRY(options.input.load(limit));
+  QEEP_TRY(options.overwrite.check_for_public(options.output));
+  const Bytes input = QEEP_TRY(load_input_to_sign(options));
   const protocol::Sign::Reply made = QEEP_TRY(signer(input));
   SignatureShown shown{made.type, made.public_key, SecretBytes{made.signature}};
   QEEP_TRY(put_out(globals, shown, shown.signature, options.output, 0644));
@@ -92,7 +105,8 @@ Result<Verdict> run_signature_check(const Globals& globals, const SignatureCheck
   QEEP_TRY(options.input.check(options.key.file));
   const TypedPublicKey key = QEEP_TRY(options.key.read());
   const Bytes signature = QEEP_TRY(options.signature.load());
-  const Bytes input = QEEP_TRY(options.input.load(kLargestLocalInput));
+  const Bytes input = QEEP_TRY(
+      options.input.load(kLargestLocalInput, "check it with openssl pkeyutl -verify -rawin"));
   const bool valid = QEEP_TRY(verify_signature(*key.type, key.bytes, input, signature));
   if (globals.json) {
     QEEP_TRY(print_json(protocol::VerifySignature::Reply{valid}));
@@ -116,6 +130,7 @@ void add_sign(Command root) {
   signing->input.declare_with_batch(sign, "input")
       .excludes(sign.add("-o,--output", "FILE", signing->output,
                          "Write the signature to this file, as raw bytes"));
+  signing->overwrite.declare(sign);
   sign.run([signing](const Globals& globals) { return run_sign(globals, *signing); });
 
   const auto checking = std::make_shared<SignatureCheckOptions>();

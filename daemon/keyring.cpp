@@ -10,6 +10,26 @@ protocol::Refusal key_refusal(const Error& error) {
   return refusal(error.kind == ErrorKind::kBadInput ? kNoSuchKey : kKeyUnavailable, error);
 }
 
+protocol::Refusal seed_refusal(const Error& error, std::string_view parameter) {
+  if (error.kind == ErrorKind::kUnavailable) return key_refusal(error);
+  return protocol::invalid_parameter(parameter, error.message);
+}
+
+protocol::Served<Ok> check_new_name(const KeyStore& store, const std::string& name) {
+  const Status room = store.check_room_for(name);
+  if (room) return Ok{};
+  if (!check_key_name(name)) return protocol::invalid_parameter("name", room.error().message);
+  if (store.contains(name)) return refusal(protocol::ErrorCode::kKeyExists, room.error());
+  return protocol::limit_exceeded("keys", kMaxKeys, room.error().message);
+}
+
+protocol::Served<SecretBytes> seed_parameter(const KeyType& type, std::string_view hex) {
+  SecretBytes seed{type.seed_size};
+  if (from_hex(hex, seed)) return seed;
+  return protocol::invalid_parameter(
+      "seed", fmt::format("a seed of this type is {} hex digits", 2 * type.seed_size));
+}
+
 Keyring::Keyring(const std::string& folder, StatusBoard& board) : store_{KeyStore::open(folder)} {
   board.add([this](protocol::DaemonStatus& status) { report(status); });
   if (!store_) {

@@ -33,5 +33,10 @@ class Keyring {
 
 // For the store's error about a key of a given name.
 protocol::Refusal key_refusal(const Error& error);
+// For its error about a seed that was to be added.
+protocol::Refusal seed_refusal(const Error& error, std::string_view parameter = "seed");
+
+protocol::Served<Ok> check_new_name(const KeyStore& store, const std::string& name);
+protocol::Served<SecretBytes> seed_parameter(const KeyType& type, std::string_view hex);
 
 }  // namespace qeep

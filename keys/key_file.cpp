@@ -91,15 +91,23 @@ Result<SeedOfType> checked_seed(const KeyType& type, SecretBytes bytes) {
 
 Result<SeedOfType> secret_from_pem(std::string_view text, const KeyType* type) {
   PemKey key = QEEP_TRY(parse_pem(text, KeyHalf::kSecret));
+  const bool guessed = type == nullptr && key.guessed;
   if (type == nullptr) type = key.type;
   if (type->pem_algorithm() != key.type->pem_algorithm()) {
-    return bad_input("this {} key cannot be of type {}; {}", key.type->pem_algorithm(), type->name,
-                     key.type->family->shared_algorithm.empty()
-                         ? "leave out --type"
-                         : fmt::format("use a type such as {}", key.type->name));
+    return bad_input(
+        "this {} key cannot be of type {}; {}", key.type->pem_algorithm(), type->name,
+        key.guessed ? fmt::format("use a type such as {}", key.type->name) : "leave out --type");
+  }
+  if (type != key.type && !key.guessed) {
+    return bad_input(
+        "the file says that its key is of type {}, and one seed under two types can reveal the "
+        "key; use another key for {}",
+        key.type->name, type->name);
   }
   key.seed.append(key.public_key);
-  return checked_seed(*type, std::move(key.seed));
+  SeedOfType checked = QEEP_TRY(checked_seed(*type, std::move(key.seed)));
+  checked.guessed = guessed;
+  return checked;
 }
 
 // With an empty seed, of the public key.
@@ -111,7 +119,11 @@ Result<SecretBytes> format_key(const KeyType& type, ByteView seed, ByteView publ
     text.append(bytes_of("\n"));
     return text;
   }
-  if (format == KeyFormat::kPem) return type.family->format_pem(type, seed, public_key);
+  if (format == KeyFormat::kPem) {
+    if (!seed.empty()) text.append(bytes_of(pem_type_line(type)));
+    text.append(type.family->format_pem(type, seed, public_key));
+    return text;
+  }
   if (type.suite != Suite::kCardano) {
     return bad_input("a key of type {} has no such format; use hex or pem", type.name);
   }
@@ -133,7 +145,10 @@ Result<SeedOfType> parse_secret_key(ByteView content, const KeyType* type) {
   const KeyFormat format = QEEP_TRY(format_of(text));
   if (format == KeyFormat::kPem) return secret_from_pem(text, type);
   if (format == KeyFormat::kHex) {
-    return checked_seed(type ? *type : key_types().front(), QEEP_TRY(loose_hex(text)));
+    SecretBytes seed = QEEP_TRY(loose_hex(text));
+    SeedOfType key = QEEP_TRY(checked_seed(type ? *type : key_types().front(), std::move(seed)));
+    key.guessed = type == nullptr;
+    return key;
   }
   SecretBytes bytes = QEEP_TRY(cardano_payload(text, kSkeyType));
   if (type != nullptr && type->suite != Suite::kCardano) {
@@ -166,7 +181,7 @@ Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type,
     return untyped;
   }
   SeedOfType key = QEEP_TRY(parse_secret_key(content, type).at(printable(path)));
-  if (type == nullptr && key.type->suite == Suite::kEll2) return untyped;
+  if (key.guessed && key.type->suite == Suite::kEll2) return untyped;
   QEEP_TRY(check_use(*key.type, use).at(printable(path)));
   return key;
 }

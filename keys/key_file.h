@@ -17,15 +17,16 @@ enum class KeyFormat : std::uint8_t {
 struct SeedOfType {
   const KeyType* type;
   SecretBytes seed;
+  bool guessed = false;  // Neither the caller nor the file gave the type.
 };
 
-// The content tells the format. With a null `type`, a vrf.skey is cardano, a P-256 key is
-// p256-tai, an ML-KEM or ML-DSA key is what its PEM says, and any other is of the default type. A
-// public half must match the seed.
+// The content tells the format. A file that tells its type is of no other. For any other file with
+// a null `type`, the guess is p256-tai for a P-256 key and otherwise the default type. A public
+// half must match the seed.
 Result<SeedOfType> parse_secret_key(ByteView content, const KeyType* type);
 Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type);
-// For signatures and encapsulation, where the default type is no help: neither hex nor Ed25519's
-// PEM tells such a key from a VRF's, so with a null `type` these are refused.
+// For signatures and encapsulation, where the default type is no help: a key whose type would be
+// a guess is refused.
 Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type, KeyUse use);
 Result<Bytes> parse_public_key(ByteView content);
 Result<Bytes> read_public_key(const std::string& path);

@@ -1,10 +1,13 @@
 #include "keys/key_pem.h"
 
 #include <openssl/core_names.h>
+#include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/param_build.h>
 #include <openssl/pem.h>
 
+#include "base/text.h"
+#include "keys/der.h"
 #include "keys/lattice_pem.h"
 #include "keys/openssl.h"
 
@@ -12,6 +15,8 @@ namespace qeep {
 namespace {
 
 using AnyKey = Handle<EVP_PKEY, EVP_PKEY_free>;
+
+constexpr std::string_view kTypeLabel = "qeep key type:";
 
 int no_password(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
 
@@ -94,20 +99,111 @@ Result<PemKey> copy_key(const AnyKey& key, KeyHalf half) {
   return bad_input("the key's numbers are out of range; check that the file is whole");
 }
 
-}  // namespace
-
-Result<PemKey> parse_pem(std::string_view text, KeyHalf half) {
-  if (text.find("ENCRYPTED") != std::string_view::npos) {
-    return bad_input("the key is encrypted; pass it through `openssl pkey` first");
-  }
-  SecretBytes lines{bytes_of(text)};
-  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
+Result<PemKey> parse_block(ByteView lines, KeyHalf half) {
   if (auto found = QEEP_TRY(lattice::parse_pem(lines, half))) return *std::move(found);
   const AnyKey key = read_pem(lines, half);
   if (key) return copy_key(key, half);
   const bool secret = half == KeyHalf::kSecret;
   return bad_input("no readable \"BEGIN {} KEY\" block; check that the file is whole and holds {}",
                    secret ? "PRIVATE" : "PUBLIC", secret ? "the secret key" : "the public key");
+}
+
+// PKCS#8 version 2 (RFC 5958) adds the public key. OpenSSL 3.0 refuses it, and 3.5 does not check
+// it.
+struct Version2Key {
+  SecretBytes as_version1;  // PEM.
+  std::optional<Bytes> public_bits;
+};
+
+std::optional<Version2Key> split_version2(ByteView content) {
+  constexpr std::uint8_t kAttributes = 0xa0;
+  constexpr std::uint8_t kPublicKey = 0x81;
+  constexpr std::uint8_t kWrappedPublicKey = 0xa1;  // As Rust's ring wrote it for years.
+  ByteView fields = der::take(content, der::kSequence).value_or(ByteView{});
+  const auto version = der::take(fields, der::kInteger);
+  const auto algorithm = der::take(fields, der::kSequence);
+  const auto secret = der::take(fields, der::kOctetString);
+  if (!version || !algorithm || !secret || version->size() != 1 || version->front() != 1) {
+    return std::nullopt;
+  }
+  Version2Key key{der::to_pem(
+      der::element(der::kSequence, {der::kVersionZero, der::element(der::kSequence, {*algorithm}),
+                                    der::element(der::kOctetString, {*secret})}),
+      PEM_STRING_PKCS8INF)};
+  der::take(fields, kAttributes);
+  if (fields.empty()) return key;
+  auto wrapped = der::take(fields, kWrappedPublicKey);
+  const auto bits = wrapped ? der::take(*wrapped, der::kBitString) : der::take(fields, kPublicKey);
+  key.public_bits = copy_of(bits.value_or(ByteView{}));
+  return key;
+}
+
+// Empty unless `encoded` is a point of P-256.
+Bytes compressed_p256(ByteView encoded) {
+  const auto group = owned<EC_GROUP_free>(EC_GROUP_new_by_curve_name(NID_X9_62_prime256v1));
+  const auto point = owned<EC_POINT_free>(EC_POINT_new(group.get()));
+  Bytes out(33);
+  const bool read =
+      EC_POINT_oct2point(group.get(), point.get(), encoded.data(), encoded.size(), nullptr) == 1;
+  out.resize(read ? EC_POINT_point2oct(group.get(), point.get(), POINT_CONVERSION_COMPRESSED,
+                                       out.data(), out.size(), nullptr)
+                  : 0);
+  ERR_clear_error();
+  return out;
+}
+
+// The caller then holds the public key to the seed, as for any file with both halves.
+Status take_public_bits(PemKey& key, ByteView bits) {
+  Bytes stated = bits.empty() || bits[0] != 0 ? Bytes{} : copy_of(bits.subspan(1));
+  if (key.type->suite == Suite::kP256Tai) stated = compressed_p256(stated);
+  if (stated.size() != key.type->public_size ||
+      (!key.public_key.empty() && key.public_key != stated)) {
+    return bad_input("its public key does not match its seed; restore the file from a backup");
+  }
+  if (key.type->check_available()) key.public_key = std::move(stated);
+  return Ok{};
+}
+
+Result<PemKey> parse_secret_block(ByteView lines) {
+  const auto version2 = split_version2(der::from_pem(lines, PEM_STRING_PKCS8INF));
+  if (!version2) return parse_block(lines, KeyHalf::kSecret);
+  PemKey key = QEEP_TRY(parse_block(version2->as_version1, KeyHalf::kSecret));
+  if (version2->public_bits) QEEP_TRY(take_public_bits(key, *version2->public_bits));
+  return key;
+}
+
+// Null if no line before the block names a type.
+Result<const KeyType*> type_named_in(std::string_view text) {
+  const std::size_t at = lower_case(text.substr(0, text.find("-----BEGIN"))).find(kTypeLabel);
+  if (at == std::string::npos) return nullptr;
+  text.remove_prefix(at + kTypeLabel.size());
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t")));
+  return find_key_type(text.substr(0, text.find_first_of(" \t\r\n")));
+}
+
+}  // namespace
+
+Result<PemKey> parse_pem(std::string_view text, KeyHalf half) {
+  if (text.find("ENCRYPTED") != std::string_view::npos) {
+    return bad_input("the key is encrypted; pass it through `openssl pkey` first");
+  }
+  if (text.size() > 64 * kKiB) return bad_input("it is too long for a key; check the file");
+  SecretBytes lines{bytes_of(text)};
+  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
+  if (half == KeyHalf::kPublic) return parse_block(lines, half);
+  PemKey key = QEEP_TRY(parse_secret_block(lines));
+  const KeyType* named = QEEP_TRY(type_named_in(text));
+  if (named && named->pem_algorithm() != key.type->pem_algorithm()) {
+    return bad_input("it names the type {}, but holds a key for {}; restore it from a backup",
+                     named->name, key.type->pem_algorithm());
+  }
+  key.guessed = named == nullptr && !key.type->family->shared_algorithm.empty();
+  if (named) key.type = named;
+  return key;
+}
+
+std::string pem_type_line(const KeyType& type) {
+  return type.family->shared_algorithm.empty() ? "" : fmt::format("{} {}\n", kTypeLabel, type.name);
 }
 
 SecretBytes format_ed25519_pem(const KeyType& /*type*/, ByteView seed, ByteView public_key) {

@@ -29,9 +29,9 @@ Status read_field(KeyRecord& record, std::string_view field, std::string_view va
   } else if (field == "source") {
     record.origin.sources.emplace_back(value);
   } else if (field == "grade") {
-    const auto* grade = std::ranges::find(kGradeNames, value);
-    if (grade == kGradeNames.end()) return damaged("unknown grade");
-    record.origin.grade = static_cast<KeyGrade>(grade - kGradeNames.begin());
+    const std::optional<KeyGrade> grade = find_grade(value);
+    if (!grade) return damaged("unknown grade");
+    record.origin.grade = *grade;
   } else if (field == "time") {
     if (std::from_chars(value.begin(), value.end(), record.origin.time).ec != std::errc{}) {
       return damaged("unreadable time");
@@ -48,10 +48,20 @@ Status read_field(KeyRecord& record, std::string_view field, std::string_view va
 
 std::string_view name_of(KeyGrade grade) { return kGradeNames.at(static_cast<std::size_t>(grade)); }
 
+std::optional<KeyGrade> find_grade(std::string_view name) {
+  const auto* found = std::ranges::find(kGradeNames, name);
+  if (found == kGradeNames.end()) return std::nullopt;
+  return static_cast<KeyGrade>(found - kGradeNames.begin());
+}
+
 void append_hex(SecretBytes& text, ByteView secret) {
   const MutableBytes room = text.extend(2 * secret.size() + 1);
   sodium_bin2hex(reinterpret_cast<char*>(room.data()), room.size(), secret.data(), secret.size());
   text.drop_back(1);  // The NUL.
+}
+
+bool same_secret(ByteView one, ByteView other) {
+  return one.size() == other.size() && sodium_memcmp(one.data(), other.data(), one.size()) == 0;
 }
 
 SecretBytes encode_record(const KeyRecord& record) {

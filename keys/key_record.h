@@ -11,6 +11,7 @@ namespace qeep {
 
 enum class KeyGrade : std::uint8_t { kFullEntropy, kMixed, kImported };
 std::string_view name_of(KeyGrade grade);
+std::optional<KeyGrade> find_grade(std::string_view name);
 
 struct KeyOrigin {
   KeyGrade grade = KeyGrade::kImported;
@@ -31,5 +32,7 @@ Result<KeyRecord> decode_record(ByteView content);
 
 // Appends hex without leaving a copy behind.
 void append_hex(SecretBytes& text, ByteView secret);
+// In constant time.
+bool same_secret(ByteView one, ByteView other);
 
 }  // namespace qeep

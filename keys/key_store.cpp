@@ -6,20 +6,12 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "vrfd/hash.h"
 
 namespace qeep {
 namespace {
 
 constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kLargestRecord = 64 * kKiB;
-
-// What goes wrong in the state folder is not the caller's fault.
-template <typename T>
-Result<T> in_state(Result<T> result) {
-  if (!result) return Error{ErrorKind::kUnavailable, result.error().message};
-  return result;
-}
 
 Error missing_key(std::string_view name) {
   return bad_input("there is no key \"{}\"; qeep key list shows the keys",
@@ -43,6 +35,18 @@ Status check_key_name(std::string_view name) {
       printable(name.substr(0, 2 * kLongestName)), kLongestName);
 }
 
+Status StoredKey::bind_seed() const {
+  if (bound) return Ok{};
+  QEEP_TRY(marks->bind(SeedMark::of(record)));
+  bound = true;
+  return Ok{};
+}
+
+KeyStore::KeyStore(std::string folder, std::size_t limit)
+    : folder_{std::move(folder)},
+      limit_{limit},
+      marks_{std::make_shared<SeedMarks>(folder_ + "/seeds")} {}
+
 Result<std::unique_ptr<KeyStore>> KeyStore::open(const std::string& folder, std::size_t limit) {
   QEEP_TRY(prepare_private_folder(folder));
   QEEP_TRY(prepare_private_folder(folder + "/seeds"));
@@ -51,9 +55,10 @@ Result<std::unique_ptr<KeyStore>> KeyStore::open(const std::string& folder, std:
   for (std::filesystem::directory_iterator file{folder, error}; !error && file != end(file);
        file.increment(error)) {
     const std::string name = file->path().stem();
-    if (file->path().extension() == ".key" && check_key_name(name)) {
-      store->keys_.emplace(name, in_state(store->load(name)));
-    }
+    if (file->path().extension() != ".key" || !check_key_name(name)) continue;
+    const Entry key = in_state(store->load(name));
+    if (key && !(*key)->bound) store->guesses_.emplace(name, SeedMark::of((*key)->record));
+    store->keys_.emplace(name, key);
   }
   if (error) {
     return unavailable("{}: cannot list it: {}; check its owner and mode", printable(folder),
@@ -62,8 +67,8 @@ Result<std::unique_ptr<KeyStore>> KeyStore::open(const std::string& folder, std:
   return store;
 }
 
-std::string KeyStore::path_of(const std::string& name) const {
-  return fmt::format("{}/{}.key", folder_, name);
+std::string KeyStore::path_of(const std::string& name, std::string_view extension) const {
+  return fmt::format("{}/{}.{}", folder_, name, extension);
 }
 
 KeyStore::Entry KeyStore::load(const std::string& name) const {
@@ -74,11 +79,14 @@ KeyStore::Entry KeyStore::load(const std::string& name) const {
                        printable(path));
   }
   const SecretBytes content = QEEP_TRY(read_file(path, kLargestRecord));
-  return admit(QEEP_TRY(decode_record(content).at(printable(path)))).at(printable(path));
+  KeyRecord record = QEEP_TRY(decode_record(content).at(printable(path)));
+  const bool guessed = access(path_of(name, "guess").c_str(), F_OK) == 0;
+  return admit(std::move(record), guessed ? TypeChoice::kGuessed : TypeChoice::kStated)
+      .at(printable(path));
 }
 
-// A key restored from a backup comes this way too, and so gets its mark.
-KeyStore::Entry KeyStore::admit(KeyRecord record) const {
+// A key file that was copied into the folder comes this way too, and so gets its mark.
+KeyStore::Entry KeyStore::admit(KeyRecord record, TypeChoice choice) const {
   const KeyType& type = *record.type;
   if (record.seed.size() != type.seed_size) {
     return bad_input("the seed has {} bytes; type {} needs {}", record.seed.size(), type.name,
@@ -89,31 +97,32 @@ KeyStore::Entry KeyStore::admit(KeyRecord record) const {
     key->public_key = QEEP_TRY(type.public_key(record.seed));
   }
   if (type.suite) key->vrf = QEEP_TRY(Vrf::best().make_key(*type.suite, record.seed));
-  QEEP_TRY(claim_seed(record));
   key->record = std::move(record);
+  key->marks = marks_;
+  key->bound = QEEP_TRY(marks_->contains(SeedMark::of(key->record)));
+  if (choice == TypeChoice::kStated || !type.suite) QEEP_TRY(key->bind_seed());
   return key;
 }
 
-Status KeyStore::claim_seed(const KeyRecord& record) const {
-  // An ML-KEM key pair follows from the first half of its seed, which could serve another type.
-  const ByteView seed = ByteView{record.seed}.first(kVrfSeedSize);
-  const std::string path =
-      fmt::format("{}/seeds/{}", folder_, to_hex(blake2b(bytes_of("qeep seed mark"), seed)));
-  const std::string mark = fmt::format("{}\n", record.type->name);
-  if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) {
-    return in_state(replace_file(path, bytes_of(mark), 0600));
+// Taking the seed for another type would stop the guessed key, which someone may count on.
+Status KeyStore::check_guesses(const KeyRecord& record) const {
+  if (record.seed.size() != record.type->seed_size) return Ok{};  // admit() refuses it.
+  const SeedMark wanted = SeedMark::of(record);
+  QEEP_TRY(marks_->contains(wanted));
+  for (const auto& [name, mark] : guesses_) {
+    if (mark.hash != wanted.hash || mark.type == wanted.type) continue;
+    return bad_input(
+        "the key {0} holds this seed as type {1}, which was a guess; run qeep key delete {0} first",
+        name, mark.type);
   }
-  const SecretBytes content = QEEP_TRY(in_state(read_file(path, kKiB)));
-  const std::string_view found = text_of(content);
-  if (found == mark) return Ok{};
-  if (!found.ends_with('\n')) {
-    return unavailable("{}: this mark of the seed's type is damaged; restore it from a backup",
-                       printable(path));
-  }
-  return bad_input(
-      "this seed has served as type {}, and one seed under two types can reveal the key; use "
-      "another seed for {}",
-      printable(found.substr(0, found.size() - 1)), record.type->name);
+  return Ok{};
+}
+
+Status KeyStore::note_choice(const std::string& name, TypeChoice choice) const {
+  const std::string path = path_of(name, "guess");
+  if (choice == TypeChoice::kGuessed) return in_state(replace_file(path, {}, 0600));
+  if (unlink(path.c_str()) == 0 || errno == ENOENT) return Ok{};
+  return unavailable("{}: cannot delete it: {}", printable(path), errno_text());
 }
 
 Status KeyStore::check_room_for(const std::string& name) const {
@@ -128,15 +137,23 @@ Status KeyStore::check_room_for(const std::string& name) const {
   return Ok{};
 }
 
-KeyStore::Entry KeyStore::add(const std::string& name, KeyRecord record) {
+KeyStore::Entry KeyStore::add(const std::string& name, KeyRecord record, TypeChoice choice) {
   const std::scoped_lock writing{writing_};
   QEEP_TRY(check_room_for(name));
   if (access(path_of(name).c_str(), F_OK) == 0) {
     return bad_input("{}: this file appeared after the start; restart to load it, or move it away",
                      printable(path_of(name)));
   }
-  auto key = QEEP_TRY(admit(std::move(record)));
-  QEEP_TRY(in_state(replace_file(path_of(name), encode_record(key->record), 0600)));
+  const SecretBytes content = encode_record(record);
+  if (content.size() > kLargestRecord) {
+    return bad_input("the key's group and sources are longer than the limit of {}; shorten them",
+                     format_size(kLargestRecord));
+  }
+  QEEP_TRY(check_guesses(record));
+  auto key = QEEP_TRY(admit(std::move(record), choice));
+  QEEP_TRY(note_choice(name, key->bound ? TypeChoice::kStated : TypeChoice::kGuessed));
+  QEEP_TRY(in_state(replace_file(path_of(name), content, 0600)));
+  if (!key->bound) guesses_.emplace(name, SeedMark::of(key->record));
   const std::scoped_lock lock{looking_};
   keys_.emplace(name, key);
   return key;
@@ -153,6 +170,8 @@ Status KeyStore::remove(const std::string& name) {
     const std::scoped_lock lock{looking_};
     keys_.erase(name);
   }
+  guesses_.erase(name);
+  unlink(path_of(name, "guess").c_str());  // If it stays, the next add() of this name removes it.
   return sync_folder_of(path);
 }
 

@@ -1,26 +1,37 @@
 // The keys of one daemon: a folder with a file NAME.key for each, and all of them in memory.
 //
-// One seed must never serve two types, since Ed25519 signing can repeat a VRF's nonce and so give
-// the key away. seeds/ therefore holds a mark for every seed ever stored, named by a hash of the
-// seed and holding its type. The mark is durable before the key is written, and outlives it.
+// A key's seed gets its mark in seeds/ before the key is written. Where the type was only guessed,
+// an empty file NAME.guess says so and the mark waits for the first use, so a wrong guess can be
+// undone.
 //
-// Any thread may call anything. add() and remove() wait for the disk; the rest never do.
+// Any thread may call anything. add(), remove(), the marks and the first bind_seed() of a guessed
+// key wait for the disk; the rest never do.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
 
 #include "keys/key_record.h"
+#include "keys/seed_marks.h"
 
 namespace qeep {
 
 inline constexpr std::size_t kMaxKeys = 10'000;
 
+// Only a VRF type can be a guess. Any other is bound at once.
+enum class TypeChoice : std::uint8_t { kStated, kGuessed };
+
 struct StoredKey {
+  // Must succeed before `vrf` proves anything.
+  Status bind_seed() const;
+
   KeyRecord record;
   Bytes public_key;           // Empty while OpenSSL lacks the type.
   std::optional<VrfKey> vrf;  // For a VRF type.
+  std::shared_ptr<SeedMarks> marks;
+  mutable std::atomic<bool> bound = false;
 };
 
 // 1 to 64 letters, digits, dots, dashes and underscores, of which the first is a letter or digit.
@@ -37,8 +48,9 @@ class KeyStore {
 
   // Whether add() would take this name now, so that no entropy is spent in vain.
   Status check_room_for(const std::string& name) const;
-  Entry add(const std::string& name, KeyRecord record);
+  Entry add(const std::string& name, KeyRecord record, TypeChoice choice = TypeChoice::kStated);
   Status remove(const std::string& name);
+  SeedMarks& marks() const { return *marks_; }
 
   std::size_t size() const;
   std::size_t public_key_bytes() const;  // Of all keys together.
@@ -47,17 +59,20 @@ class KeyStore {
   std::map<std::string, Entry> list() const;
 
  private:
-  KeyStore(std::string folder, std::size_t limit) : folder_{std::move(folder)}, limit_{limit} {}
+  KeyStore(std::string folder, std::size_t limit);
 
-  std::string path_of(const std::string& name) const;
+  std::string path_of(const std::string& name, std::string_view extension = "key") const;
   Entry load(const std::string& name) const;
-  Entry admit(KeyRecord record) const;
-  Status claim_seed(const KeyRecord& record) const;
+  Entry admit(KeyRecord record, TypeChoice choice) const;
+  Status check_guesses(const KeyRecord& record) const;
+  Status note_choice(const std::string& name, TypeChoice choice) const;
 
   std::string folder_;
   std::size_t limit_;
-  std::mutex writing_;          // Held across a change on disk.
-  mutable std::mutex looking_;  // Guards keys_, and is never held for long.
+  std::shared_ptr<SeedMarks> marks_;
+  std::map<std::string, SeedMark> guesses_;  // By key name. Guarded by writing_.
+  std::mutex writing_;                       // Held across a change on disk.
+  mutable std::mutex looking_;               // Guards keys_, and is never held for long.
   std::map<std::string, Entry> keys_;
 };
 

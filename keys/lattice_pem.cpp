@@ -3,30 +3,21 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
+#include "base/handle.h"
+#include "keys/der.h"
+#include "keys/key_record.h"
 #include "keys/lattice.h"
-#include "keys/openssl.h"
 
 namespace qeep::lattice {
 namespace {
 
-constexpr std::uint8_t kBitString = 0x03;
-constexpr std::uint8_t kOctetString = 0x04;
-constexpr std::uint8_t kObjectId = 0x06;
-constexpr std::uint8_t kSequence = 0x30;
-constexpr std::uint8_t kSeedChoice = 0x80;
-constexpr std::array<std::uint8_t, 3> kVersionZero{0x02, 0x01, 0x00};
-constexpr std::array<std::uint8_t, 1> kNoUnusedBits{0x00};
+using der::element;
+using der::kBitString;
+using der::kOctetString;
+using der::kSequence;
 
-// Nothing here has a length of 128 to 255, for which DER has another form.
-SecretBytes der(std::uint8_t tag, std::initializer_list<ByteView> parts) {
-  std::size_t size = 0;
-  for (const ByteView part : parts) size += part.size();
-  const auto low = static_cast<std::uint8_t>(size);
-  const auto high = static_cast<std::uint8_t>(size >> 8);
-  SecretBytes out{size < 128 ? Bytes{tag, low} : Bytes{tag, 0x82, high, low}};
-  for (const ByteView part : parts) out.append(part);
-  return out;
-}
+constexpr std::uint8_t kSeedChoice = 0x80;
+constexpr std::array<std::uint8_t, 1> kNoUnusedBits{0x00};
 
 // 2.16.840.1.101.3.4 is NIST's arc, in which 3 holds signatures and 4 key encapsulation.
 Bytes object_id(const KeyType& type) {
@@ -35,35 +26,17 @@ Bytes object_id(const KeyType& type) {
 }
 
 SecretBytes algorithm_of(const KeyType& type) {
-  return der(kSequence, {der(kObjectId, {object_id(type)})});
+  return element(kSequence, {element(der::kObjectId, {object_id(type)})});
 }
 
 SecretBytes public_key_info(const KeyType& type, ByteView key) {
-  return der(kSequence, {algorithm_of(type), der(kBitString, {kNoUnusedBits, key})});
-}
-
-bool same_secret(ByteView one, ByteView other) {
-  return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
-}
-
-// Empty if there is no such block.
-SecretBytes block_content(ByteView text, const char* label) {
-  const auto in = owned<BIO_free>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
-  unsigned char* data = nullptr;
-  long size = 0;
-  SecretBytes content;
-  if (PEM_bytes_read_bio_secmem(&data, &size, nullptr, label, in.get(), nullptr, nullptr) == 1) {
-    content.append({data, static_cast<std::size_t>(size)});
-    OPENSSL_secure_clear_free(data, size);
-  }
-  ERR_clear_error();
-  return content;
+  return element(kSequence, {algorithm_of(type), element(kBitString, {kNoUnusedBits, key})});
 }
 
 // A private key is a choice of three: the seed, the expanded key, or a sequence of both.
 Result<SecretBytes> seed_within(const KeyType& type, ByteView choice) {
   const ByteView tail = choice.last(std::min(choice.size(), type.seed_size));
-  if (tail.size() == type.seed_size && same_secret(choice, der(kSeedChoice, {tail}))) {
+  if (tail.size() == type.seed_size && same_secret(choice, element(kSeedChoice, {tail}))) {
     return SecretBytes{tail};
   }
   constexpr std::size_t kSeedAt = 6;    // After the heads of the sequence and of the seed.
@@ -71,8 +44,8 @@ Result<SecretBytes> seed_within(const KeyType& type, ByteView choice) {
   if (choice.size() > kSeedAt + type.seed_size + kLongHead) {
     const ByteView seed = choice.subspan(kSeedAt, type.seed_size);
     const ByteView expanded = choice.subspan(kSeedAt + type.seed_size + kLongHead);
-    if (same_secret(choice,
-                    der(kSequence, {der(kOctetString, {seed}), der(kOctetString, {expanded})}))) {
+    if (same_secret(choice, element(kSequence, {element(kOctetString, {seed}),
+                                                element(kOctetString, {expanded})}))) {
       if (check_available(type) && !same_secret(expanded, QEEP_TRY(expanded_key(type, seed)))) {
         return bad_input("its expanded key does not match its seed; restore it from a backup");
       }
@@ -120,21 +93,18 @@ std::optional<PemKey> parse_public(ByteView content) {
 
 Result<std::optional<PemKey>> parse_pem(ByteView text, KeyHalf half) {
   const bool secret = half == KeyHalf::kSecret;
-  const SecretBytes content = block_content(text, secret ? PEM_STRING_PKCS8INF : PEM_STRING_PUBLIC);
+  const SecretBytes content = der::from_pem(text, secret ? PEM_STRING_PKCS8INF : PEM_STRING_PUBLIC);
   if (content.empty()) return std::nullopt;
   if (secret) return parse_secret(content);
   return parse_public(content);
 }
 
 SecretBytes format_pem(const KeyType& type, ByteView seed, ByteView public_key) {
-  const SecretBytes content = seed.empty()
-                                  ? public_key_info(type, public_key)
-                                  : der(kSequence, {kVersionZero, algorithm_of(type),
-                                                    der(kOctetString, {der(kSeedChoice, {seed})})});
-  const auto out = owned<BIO_free>(BIO_new(BIO_s_secmem()));
-  QEEP_CHECK(PEM_write_bio(out.get(), seed.empty() ? PEM_STRING_PUBLIC : PEM_STRING_PKCS8INF, "",
-                           content.data(), static_cast<long>(content.size())) > 0);
-  return content_of(out.get());
+  const SecretBytes content =
+      seed.empty() ? public_key_info(type, public_key)
+                   : element(kSequence, {der::kVersionZero, algorithm_of(type),
+                                         element(kOctetString, {element(kSeedChoice, {seed})})});
+  return der::to_pem(content, seed.empty() ? PEM_STRING_PUBLIC : PEM_STRING_PKCS8INF);
 }
 
 }  // namespace qeep::lattice

@@ -41,7 +41,8 @@ struct ImportKey {
   std::optional<std::string> type;
   Hex seed;
   std::optional<std::string> group;
-  QEEP_FIELDS(name, type, seed, group)
+  json::IfAny<bool> guessed;
+  QEEP_FIELDS(name, type, seed, group, guessed)
   using Reply = Key;
 };
 
@@ -84,6 +85,51 @@ struct DeleteKey {
   static Right right() { return Right::to_administer("delete keys"); }
   std::string name;
   QEEP_FIELDS(name)
+  using Reply = json::NoFields;
+};
+
+struct SavedKey {
+  std::string name;
+  std::string type;
+  Hex seed;
+  std::optional<std::string> group;
+  std::string grade;
+  std::vector<std::string> sources;
+  std::int64_t time = 0;
+  QEEP_FIELDS(name, type, seed, group, grade, sources, time)
+};
+
+struct SavedMark {
+  Hex hash;
+  std::string type;
+  QEEP_FIELDS(hash, type)
+};
+
+struct BackUpKeys : json::NoFields {
+  static constexpr std::string_view kName = "io.qeep.Keys.Backup";
+  static Right right() { return Right::to_administer("back up and restore keys"); }
+  // Backup files hold this too, so a field that is added must be optional.
+  struct Reply {
+    std::vector<SavedKey> keys;
+    std::vector<SavedMark> marks;
+    std::vector<StoppedKey> left_out;
+    QEEP_FIELDS(keys, marks, left_out)
+  };
+};
+
+struct RestoreKey : SavedKey {
+  static constexpr std::string_view kName = "io.qeep.Keys.Restore";
+  static Right right() { return BackUpKeys::right(); }
+  struct Reply {
+    bool added = false;
+    json::IfAny<std::string> warning;
+    QEEP_FIELDS(added, warning)
+  };
+};
+
+struct RestoreMark : SavedMark {
+  static constexpr std::string_view kName = "io.qeep.Keys.RestoreMark";
+  static Right right() { return BackUpKeys::right(); }
   using Reply = json::NoFields;
 };
 

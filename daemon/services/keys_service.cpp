@@ -51,18 +51,11 @@ protocol::Key describe_key(const std::string& name, const StoredKey& key) {
   return shown;
 }
 
-Served<Ok> check_new_name(const KeyStore& store, const std::string& name) {
-  const Status room = store.check_room_for(name);
-  if (room) return Ok{};
-  if (!check_key_name(name)) return invalid_parameter("name", room.error().message);
-  if (store.contains(name)) return refusal(ErrorCode::kKeyExists, room.error());
-  return protocol::limit_exceeded("keys", kMaxKeys, room.error().message);
-}
-
 struct KeyOrder {
   std::string name;
   KeyRecord record;  // Its seed is empty unless one was given.
   bool needs_full_entropy = false;
+  TypeChoice choice = TypeChoice::kStated;
 };
 
 // A key on its way in. It moves between the loop's thread and that of the chores: the group is
@@ -138,11 +131,8 @@ class NewKey : public std::enable_shared_from_this<NewKey> {
   Served<protocol::Key> write() {
     QEEP_TRY(check_new_name(store_, order_.name));
     order_.record.origin.time = unix_time();
-    const KeyStore::Entry key = store_.add(order_.name, std::move(order_.record));
-    if (!key) {
-      if (key.error().kind == ErrorKind::kUnavailable) return key_refusal(key.error());
-      return invalid_parameter("seed", key.error().message);
-    }
+    const KeyStore::Entry key = store_.add(order_.name, std::move(order_.record), order_.choice);
+    if (!key) return seed_refusal(key.error());
     const KeyRecord& record = (*key)->record;
     log(Severity::kInfo, "user {} added the key {} ({}, {})", user_, order_.name, record.type->name,
         name_of(record.origin.grade));
@@ -177,12 +167,10 @@ Outcome<protocol::Key> create_key(const CreateKey& asked, Call& call, KeyTools t
 
 Outcome<protocol::Key> import_key(const ImportKey& asked, Call& call, KeyTools tools) {
   const KeyType* type = QEEP_TRY(type_or_default(asked.type));
-  KeyRecord record{type, asked.group.value_or("")};
-  if (!from_hex(asked.seed, record.seed.extend(type->seed_size))) {
-    return invalid_parameter(
-        "seed", fmt::format("a seed of this type is {} hex digits", 2 * type->seed_size));
-  }
-  return add_key({asked.name, std::move(record)}, call, tools);
+  KeyOrder order{asked.name, {type, asked.group.value_or("")}};
+  order.record.seed = QEEP_TRY(seed_parameter(*type, asked.seed));
+  if (!asked.type || asked.guessed.value_or(false)) order.choice = TypeChoice::kGuessed;
+  return add_key(std::move(order), call, tools);
 }
 
 ListKeys::Reply describe_all(const KeyStore& store) {

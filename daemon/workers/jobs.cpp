@@ -6,6 +6,10 @@ namespace {
 using protocol::Served;
 using varlink::Answer;
 
+Served<Ok> bind_before_use(const StoredKey& key) {
+  return or_refuse(protocol::ErrorCode::kKeyUnavailable, key.bind_seed());
+}
+
 Served<protocol::LeaderSlots> run_schedule(const Vrf& vrf, const ScheduleJob& job) {
   const protocol::Schedule& asked = job.asked;
   LotteryRules rules{asked.nonce, asked.stake};
@@ -16,6 +20,7 @@ Served<protocol::LeaderSlots> run_schedule(const Vrf& vrf, const ScheduleJob& jo
   const auto lottery = Lottery::make(rules);
   if (!lottery) return protocol::invalid_parameter(lottery.error().rule, lottery.error().message);
   QEEP_TRY(protocol::or_invalid("first_slot", lottery->check_range(asked.first_slot, asked.slots)));
+  QEEP_TRY(bind_before_use(*job.key));
 
   protocol::LeaderSlots reply{.public_key = job.key->public_key,
                               .expected = lottery->expected_wins(asked.first_slot, asked.slots)};
@@ -37,6 +42,7 @@ Served<Prepared> prepare(const Vrf& vrf, const Job& job) {
   Prepared prepared;
   if (const auto* prove = std::get_if<ProveJob>(&job)) {
     prepared.input = QEEP_TRY(decode_parameter("input", prove->input));
+    QEEP_TRY(bind_before_use(*prove->key));
   } else if (const auto* verify = std::get_if<VerifyJob>(&job)) {
     prepared.public_key = QEEP_TRY(decode_parameter("public_key", verify->asked.public_key));
     prepared.input = QEEP_TRY(decode_parameter("input", verify->asked.input));

@@ -77,6 +77,7 @@ Texts der_seeds() {
   Texts seeds;
   for (const std::string& file : key_files(KeyFormat::kPem)) {
     Input pem{bytes_of(file)};
+    if (file.starts_with("qeep")) pem.until('\n');
     const int label = pem.until('\n').ends_with("PRIVATE KEY-----") ? 0 : 1;
     seeds.push_back(options({31, label}).append(text_of(*from_base64(pem.until('-')))));
   }
@@ -87,6 +88,10 @@ Texts der_seeds() {
       "0482012e3082012a0420" +
       std::string(64, '7') + "04820104" + std::string(520, '9');
   seeds.push_back(options({31, 0}).append(text_of(*from_hex(both))));
+  // Ed25519 in version 2, with attributes and a public key.
+  const std::string version2 = "3053020101300506032b657004220420" + std::string(64, '7') +
+                               "a000812100" + std::string(64, '9');
+  seeds.push_back(options({31, 0}).append(text_of(*from_hex(version2))));
   return seeds;
 }
 

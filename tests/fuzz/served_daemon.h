@@ -5,6 +5,7 @@
 #include "daemon/server/server.h"
 #include "daemon/services/egd.h"
 #include "daemon/services/entropy_service.h"
+#include "daemon/services/key_backup_service.h"
 #include "daemon/services/key_use_service.h"
 #include "daemon/services/keys_service.h"
 #include "daemon/services/vrf_service.h"
@@ -20,6 +21,7 @@ class ServedDaemon {
   ServedDaemon() {
     add_entropy_service(registry_, randomness_, access_, board_);
     add_keys_service(registry_, keyring_, chores_, randomness_);
+    add_key_backup_service(registry_, keyring_, chores_);
     add_key_use_service(registry_, workers_);
     add_vrf_service(registry_, workers_, randomness_, board_);
     server_.serve(*Listener::bind(scratch_path("varlink")),

@@ -50,7 +50,7 @@ def der_of(pem):
 
 
 def export_both(daemon, name):
-    secret, public = daemon.folder / "secret.pem", daemon.folder / "public.pem"
+    secret, public = daemon.folder / f"{name}.pem", daemon.folder / "public.pem"
     daemon.qeep("key", "export", name, "--secret", "-o", secret)
     daemon.qeep("key", "export", name, "-o", public)
     return secret, public
@@ -192,7 +192,9 @@ def test_a_key_outlives_a_change_of_openssl(daemon, old_system, openssl):
 def test_a_key_and_its_seed_keep_to_one_use(daemon, folder):
     import_key(daemon, "signer", SEED, type="ed25519")
     daemon.qeep("key", "create", "prover")
-    seed, pem = seed_file(folder, SEED), export_both(daemon, "signer")[0]
+    seed, pem = seed_file(folder, SEED), folder / "plain.pem"
+    subprocess.run(["openssl", "pkey", "-in", export_both(daemon, "signer")[0], "-out", pem],
+                   check=True)
     for args, cause in [
         (["sign", "--key", "prover"], "for VRF proofs only"),
         (["sign", "--key", "signer", "--type", "ml-dsa-44"], "is of type ed25519"),
@@ -226,6 +228,20 @@ def test_bad_input_is_refused(daemon, folder):
         (["encapsulate", "-o", "-"], "standard output"),
     ]:
         assert cause in daemon.qeep(*args, expect=2, cwd=folder).stderr
+
+
+def test_an_input_over_the_limit_names_the_way_round_it(daemon, folder):
+    import_key(daemon, "k", SEED, type="ed25519")
+    large = ["--input-file", folder / "large"]
+    (folder / "large").write_bytes(bytes(50_000_000))
+    refusal = daemon.qeep("sign", "--key", "k", *large, expect=2).stderr
+    for words in "limit of 1 MiB", "sign a hash", "up to 256 MiB with --key-file":
+        assert words in refusal
+    made = run_qeep("sign", "--key-file", seed_file(folder, SEED), "--type", "ed25519", *large)
+    run_qeep("verify", "--public-key", PUBLIC_KEY, "--signature", made.stdout.strip(), *large)
+    line = json_lines([{"input": "00" * (2 ** 20 + 1)}])
+    assert "sign a hash" in daemon.qeep("sign", "--key", "k", "--batch", "-", stdin=line,
+                                        expect=2).stderr
 
 
 def test_only_its_group_uses_a_key(modern, root):

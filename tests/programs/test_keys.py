@@ -79,7 +79,7 @@ def test_every_type_comes_back_from_its_exports(daemon, folder):
         daemon.qeep("key", "create", kind, "--type", kind)
         proven = printed(daemon.qeep("vrf", "prove", "--key", kind, "--input", "a", "--json"))
         for form in ["hex", "pem"] + ["cardano"] * (kind == "cardano"):
-            secret, public = folder / "secret", folder / "public"
+            secret, public = folder / f"{kind}.secret", folder / "public"
             daemon.qeep("key", "export", kind, "--format", form, "--secret", "-o", secret)
             daemon.qeep("key", "export", kind, "--format", form, "-o", public)
             assert secret.stat().st_mode & 0o777 == 0o600

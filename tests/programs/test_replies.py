@@ -49,6 +49,9 @@ def call_keys(call, daemon):
     call(daemon, "io.qeep.Keys.Decapsulate", key="kem", ciphertext=sent["ciphertext"])
     call(daemon, "io.qeep.Keys.List")
     call(daemon, "io.qeep.Keys.Export", name="pool", secret=True)
+    saved = call(daemon, "io.qeep.Keys.Backup")
+    call(daemon, "io.qeep.Keys.RestoreMark", **saved["marks"][0])
+    call(daemon, "io.qeep.Keys.Restore", **saved["keys"][0])
     for method in "Show", "Delete":
         call(daemon, f"io.qeep.Keys.{method}", name="pool")
 
