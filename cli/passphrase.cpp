@@ -18,12 +18,14 @@ namespace {
 constexpr std::size_t kLongestPassphrase = kKiB;
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+// Around a passphrase, nobody sees these, and editors add and remove them.
+bool is_unseen(char c) { return is_line_end(c) || c == ' ' || c == '\t'; }
 
 // The time taken tells the length, and nothing else of a passphrase that is accepted.
 Result<SecretBytes> passphrase_in(ByteView content) {
   std::string_view text = without_bom(text_of(content));
-  while (!text.empty() && is_line_end(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_line_end(text.back())) text.remove_suffix(1);
+  while (!text.empty() && is_unseen(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_unseen(text.back())) text.remove_suffix(1);
   if (text.empty()) return bad_input("the passphrase is empty; give one line of text");
   if (text.find('\0') != std::string_view::npos) {
     return bad_input("this is binary or UTF-16; save the passphrase as one line of UTF-8");

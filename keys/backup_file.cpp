@@ -48,8 +48,9 @@ Status check_cost(PassphraseCost cost) {
 
 Result<BackupKey> derive_backup_key(ByteView passphrase, ByteView salt, PassphraseCost cost) {
   BackupKey key;
-  if (crypto_pwhash(key.expose().data(), key.expose().size(), text_of(passphrase).data(),
-                    passphrase.size(), salt.data(), cost.passes, cost.memory_kib * kKiB,
+  const auto* letters = reinterpret_cast<const char*>(passphrase.data());
+  if (crypto_pwhash(key.expose().data(), key.expose().size(), letters, passphrase.size(),
+                    salt.data(), cost.passes, cost.memory_kib * kKiB,
                     crypto_pwhash_ALG_ARGON2ID13) == 0) {
     return key;
   }
@@ -109,7 +110,7 @@ Result<SecretBytes> open_backup(const SealedBackup& sealed, ByteView passphrase)
   }
   return bad_input(
       "the passphrase is wrong, or someone has altered the backup; check the passphrase, in which "
-      "letter case and spaces count");
+      "letter case and the encoding of accents count");
 }
 
 }  // namespace qeep

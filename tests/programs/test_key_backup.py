@@ -160,11 +160,11 @@ def test_a_bad_file_or_passphrase_changes_nothing(other, file):
 
 def test_a_passphrase_file_is_read_as_people_save_it(other, file):
     file.write_bytes(sealed([saved_key("k")]))
-    for form in ["{}", "{}\n", "{}\r\n", "{}\r", "\ufeff{}\r\n\r\n", "\n{}\n"]:
+    for form in ["{}", "{}\n", "{}\r\n", "{}\r", "\ufeff{}\r\n\r\n", "\n{} \n \n"]:
         restore(other, file, passphrase=form.format(PASSPHRASE))
     for text, cause in [("\n", "is empty"), (f"title\n{PASSPHRASE}", "several lines"),
                         ("a\0b\0", "UTF-16"), ("a" * 1025, "limit of 1 KiB"),
-                        (PASSPHRASE + " ", "spaces count")]:
+                        (PASSPHRASE.upper(), "letter case")]:
         assert cause in restore(other, file, passphrase=text, expect=2).stderr
     assert "standard input" in restore(other, "-", expect=2).stderr
     unattended = other.qeep("key", "restore", file, stdin="", start_new_session=True, expect=2)
