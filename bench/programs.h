@@ -90,7 +90,7 @@ inline double resident_mebibytes(pid_t process) {
 struct DaemonSettings {
   std::size_t cores = usable_cores();
   std::size_t capture_size = kMiB;
-  bool assess = false;  // A live assessment takes seconds of CPU.
+  bool assess = false;      // A live assessment takes seconds of CPU.
   bool has_device = false;  // A second source, which is watched.
 };
 
@@ -108,7 +108,9 @@ class PrivateDaemon {
     std::ofstream{config} << "socket = 'socket'\nstate_dir = 'state'\n"
                           << "[[source]]\nkind = 'file'\npath = 'capture'\nentropy = 7\n"
                           << (settings.assess ? "" : "assess_every = 0\n")
- << (settings.has_device ? "[[source]]\nkind = 'device'\npath = '/dev/urandom'\n" : "");
+                          << (settings.has_device
+                                  ? "[[source]]\nkind = 'device'\npath = '/dev/urandom'\n"
+                                  : "");
     pid_ = start({"qeepd", "--config", config}, settings.cores);
     for (int tries = 0; tries < 1000 && !client::Socket::connect(socket_path()); ++tries) {
       std::this_thread::sleep_for(std::chrono::milliseconds{10});
