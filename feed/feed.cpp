@@ -17,9 +17,6 @@ constexpr auto kShortRest = seconds{61};
 // Samples that were read only to watch a device are kept until its stock is this large.
 constexpr std::size_t kMostUnaskedStock = 256 * kKiB;
 
-constexpr const char* kAwaitingClaim =
-    "its first assessment, of 10,000 samples or more, sets its claim";
-
 Severity severity_of(SourceState state) {
   if (is_well(state)) return Severity::kInfo;
   return state == SourceState::kFailed ? Severity::kError : Severity::kWarning;
@@ -57,7 +54,7 @@ NextStep Feed::step(Moment now) {
   }
   follow_stock();
   show_status();
-  report_supply();
+  report_supply(now);
   if (test_ && test_->is_over(now.steady)) std::exchange(test_, std::nullopt)->answer(status_);
   if (test_) next.at = std::min(next.at.value_or(Instant::max()), test_->deadline());
   if (record_.has_unsaved()) {
@@ -66,15 +63,15 @@ NextStep Feed::step(Moment now) {
   return next;
 }
 
-Flow Feed::flow() const {
-  const bool flows = is<states::Starting, states::Healthy>() && !silent_since_;
-  return flows ? Flow::kMoreComing : Flow::kDry;
+Flow Feed::flow(Moment now) const {
+  const bool has_paused = silent_since_ && now.steady - *silent_since_ >= kPause;
+  return is<states::Starting, states::Healthy>() && !has_paused ? Flow::kMoreComing : Flow::kDry;
 }
 
 // At every step, so that what came due during another assessment is not forgotten.
 void Feed::consider_assessments(Moment now) {
   if (probe_ || assessment_.running()) return;
-  if (auto block = intake_.escrow().take_block(flow())) {
+  if (auto block = intake_.escrow().take_block(flow(now))) {
     assessment_.assess_for_escrow(*std::move(block));
   } else if (is<states::Healthy, states::Resting>() || dry_spell()) {
     assessment_.consider_preview(preview_, now);
@@ -259,106 +256,6 @@ NextStep Feed::on_silence(const Stall& stall, Moment now) {
       silence < kLongSilence ? std::optional{kLongSilence - silence} : std::nullopt);
 }
 
-NextStep Feed::on_fault(const Fault& fault, Moment now) {
-  const Alarm& alarm = fault.alarm;
-  gate_.start_up(AlarmStreak::kRetestSamples);
-  record_test(TestVerdict::kNotPassed);
-  assessment_.drop_collected();
-  AlarmEntry entry{now.unix_seconds, std::string{name_of(alarm.test)}, alarm.description};
-  if (source_->is_folder() && !fault.file.empty()) {
-    on_fault_in_folder(fault);
-    record_.add_alarm(std::move(entry));
-    return {now.steady};
-  }
-  intake_.withdraw();
-  alarms_.on_alarm();
-  // A lost byte can look like the gravest fault, so another framing gets one chance.
-  const bool may_have_slipped = source_->reframe();
-  if (may_have_slipped) entry.description += ", or has lost a byte and with it its framing";
-  const bool permanent = alarm.permanent && !(may_have_slipped && alarms_.retest_passed());
-  if (permanent || alarms_.is_hopeless()) {
-    const std::string reason = permanent ? entry.description
-                                         : fmt::format("{} alarms in a row, the last: {}",
-                                                       alarms_.length(), entry.description);
-    record_.set_failure(reason);
-    fail(reason);
-  } else {
-    state_ = states::Quarantined{entry.description, now.steady + alarms_.next_wait()};
-  }
-  record_.add_alarm(std::move(entry));
-  const auto* quarantine = std::get_if<states::Quarantined>(&state_);
-  return quarantine ? NextStep{quarantine->retest_at} : NextStep{};
-}
-
-// A file's first repeat may be an overlap that is too short for the ledger to see.
-void Feed::on_fault_in_folder(const Fault& fault) {
-  alarms_.begin_retest();
-  const bool repeats = fault.alarm.test == HealthTest::kRepeatedBlock;
-  if (repeats && std::exchange(repeating_file_, fault.file) != fault.file) return;
-  intake_.withdraw_file();
-  set_aside(fault.file, fault.in_file);
-}
-
-void Feed::set_aside(const std::string& file, const std::string& reason) {
-  source_->set_aside(file, reason);
-  assessment_.disregard(file);
-  if (preview_ && preview_->file == file) preview_.reset();
-}
-
-void Feed::fail(const std::string& reason) {
-  intake_.withdraw();
-  gate_.start_up(AlarmStreak::kRetestSamples);
-  record_test(TestVerdict::kNotPassed);
-  state_ = states::Failed{reason + "; then run qeep source reset"};
-}
-
-void Feed::on_assessed(const Result<BlockFigures>& figures, Moment now) {
-  const LiveAssessment::Subject subject = assessment_.finish(figures, now);
-  const bool has_failed = subject.counts && assessment_.failing();
-  // Such a block is not handed back: it would come again, and fail again.
-  if (subject.is_for_escrow && has_failed) intake_.withdraw();
-  apply_assessment();
-  if (subject.is_for_escrow) {
-    subject.counts && !has_failed ? intake_.escrow().on_assessed()
-                                  : intake_.escrow().on_not_assessed();
-    intake_.save_count();
-    show_status();
-    intake_.release(now.steady);
-  }
-  if (has_failed && source_->is_folder() && !subject.file.empty()) {
-    set_aside(subject.file, assessment_.failure_reason());
-  }
-  if (!probe_) return;
-  record_test(TestVerdict::kNotPassed);
-  probe_->rest_until(now.steady + alarms_.next_wait());
-}
-
-void Feed::apply_assessment() {
-  const bool was_probing = probe_.has_value();
-  if (assessment_.lacks_claim() || assessment_.failing()) {
-    hand_back();
-    if (!probe_) probe_.emplace(assessment_);
-  } else {
-    // The pool drops a stock that was counted higher. A file can have it back, to be counted anew.
-    const bool drops_stock =
-        assessment_.credit() < credit_ && older_stock_ == OlderStock::kIsDropped;
-    if (drops_stock && source_->takes_samples_back()) hand_back();
-    pool_.set_entropy(inlet_, assessment_.credit(), older_stock_);
-    if (was_probing) gate_.set_entropy(assessment_.claim());
-    gate_.set_credit(assessment_.credit());
-    probe_.reset();
-  }
-  status_.claim = assessment_.claim();
-  credit_ = probe_ ? Entropy{} : assessment_.credit();
-  status_.credit = credit_;
-  if (is<states::Failed>()) return;
-  if (assessment_.failing()) {
-    state_ = states::Suspended{assessment_.failure_reason()};
-  } else if (probe_ || was_probing) {
-    state_ = states::Starting{probe_ ? kAwaitingClaim : ""};
-  }
-}
-
 // A source that is spent is draining while the pool can serve from its stock. A request that was
 // too large for the stock ends that, unless all service would end with it.
 void Feed::follow_stock() {
@@ -398,10 +295,10 @@ void Feed::show_status() {
       status_.reason.empty() ? "" : ": ", status_.reason);
 }
 
-void Feed::report_supply() {
+void Feed::report_supply(Moment now) {
   const auto left = status_.facts.samples_left;
   const Escrow& escrow = intake_.escrow();
-  std::uint64_t to_come = escrow.awaits_assessment(flow()) ? escrow.size() : 0;
+  std::uint64_t to_come = escrow.awaits_assessment(flow(now)) ? escrow.size() : 0;
   if (summary_of(state_).may_deliver) {
     to_come = left ? *left + gate_.held() + escrow.size() : Supply::kEndless;
   }

@@ -54,6 +54,9 @@ class Feed {
  private:
   friend struct FeedAccess;  // Defined by tests alone.
 
+  static constexpr const char* kAwaitingClaim =
+      "its first assessment, of 10,000 samples or more, sets its claim";
+
   template <typename... States>
   bool is() const {
     return (std::holds_alternative<States>(state_) || ...);
@@ -65,7 +68,7 @@ class Feed {
   bool may_idle(Moment now);
   void begin_watch(Moment now);
   void consider_assessments(Moment now);
-  Flow flow() const;
+  Flow flow(Moment now) const;
   Pulled pull(Demand demand, Moment now);
   NextStep watch_source(Interest interest, Moment now, std::optional<Duration> retry_after) const;
   NextStep advance_probe(Moment now);
@@ -74,17 +77,19 @@ class Feed {
   NextStep on_delivery(Delivery delivery, Moment now);
   NextStep on_stall(const Stall& stall, Moment now);
   NextStep on_silence(const Stall& stall, Moment now);
+
+  // In verdicts.cpp.
   NextStep on_fault(const Fault& fault, Moment now);
   void on_fault_in_folder(const Fault& fault);
   void set_aside(const std::string& file, const std::string& reason);
   void fail(const std::string& reason);
   void apply_assessment();
-  void follow_stock();
 
+  void follow_stock();
   void hand_back();
   void record_test(TestVerdict verdict);
   void show_status();
-  void report_supply();
+  void report_supply(Moment now);
 
   std::string name_;
   bool required_;
