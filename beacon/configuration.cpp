@@ -23,7 +23,6 @@ Status check_members(std::span<const Identity> members) {
 }
 
 Status check_schedule(const Schedule& schedule) {
-  constexpr std::uint64_t kYear10000Ms = 253'402'300'800'000;
   if (schedule.period_ms < kShortestPeriodMs || schedule.period_ms > kLongestPeriodMs) {
     return bad_input("a period lasts from 0.25 seconds to 366 days");
   }

@@ -19,6 +19,8 @@ inline constexpr std::size_t kMaxBeaconInput = 64 * kKiB;
 // A dealing for 255 members has 290 KiB.
 inline constexpr std::size_t kMaxBeaconMessage = 320 * kKiB;
 
+inline constexpr std::uint64_t kYear10000Ms = 253'402'300'800'000;
+
 // A beacon's name and clock, which no resharing changes.
 struct Schedule {
   std::string name;

@@ -139,4 +139,25 @@ struct Evaluate {
   using Reply = ProvenInput;
 };
 
+struct AttestPlan {
+  static constexpr std::string_view kName = "io.qeep.Beacon.AttestPlan";
+  static Right right() { return Right::to_ask_beacon(); }
+  Hex input;
+  std::optional<std::int64_t> timeout_ms;
+  QEEP_FIELDS(input, timeout_ms)
+  using Reply = ProvenInput;
+};
+
+struct ListPlans {
+  static constexpr std::string_view kName = "io.qeep.Beacon.ListPlans";
+  static Right right() { return Right::anyone(); }
+  std::optional<std::int64_t> first;
+  QEEP_FIELDS(first)
+  struct Reply {
+    std::vector<ListedPlan> plans;
+    std::uint64_t total = 0;
+    QEEP_FIELDS(plans, total)
+  };
+};
+
 }  // namespace qeep::protocol

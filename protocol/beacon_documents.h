@@ -51,6 +51,31 @@ struct BeaconGroup {
   QEEP_FIELDS(id, public_key, threshold, members)
 };
 
+// All that decides a draw's result, but for the round's output.
+struct DrawPlan {
+  std::uint64_t round = 0;
+  Bytes list_hash;
+  std::uint64_t entrants = 0;
+  std::uint64_t total_weight = 0;
+  std::uint64_t winners = 0;
+  std::uint64_t reserves = 0;
+  std::string title;
+  std::string column;  // These two are empty where the list has no such column.
+  std::string weight_column;
+  QEEP_FIELDS(round, list_hash, entrants, total_weight, winners, reserves, title, column,
+              weight_column)
+  bool operator==(const DrawPlan&) const = default;
+};
+
+// A plan to which one member has given its part of an attestation.
+struct ListedPlan {
+  Bytes id;
+  DrawPlan plan;
+  Bytes requester;
+  std::int64_t attested_ms = 0;
+  QEEP_FIELDS(id, plan, requester, attested_ms)
+};
+
 struct BeaconCheat {
   Bytes identity;
   std::string deed;
