@@ -40,6 +40,12 @@ Result<TableReader> TableReader::parse(std::string_view text, const std::string&
 
 bool TableReader::has(std::string_view key) const { return table_->own->contains(key); }
 
+std::vector<std::string> TableReader::keys() const {
+  std::vector<std::string> all;
+  for (const auto& [key, value] : *table_->own) all.emplace_back(key.str());
+  return all;
+}
+
 std::string TableReader::place(std::string_view key) const {
   const toml::node* node = table_->find(key);
   return fmt::format("{}:{}", table_->file, (node ? node : table_->own)->source().begin.line);

@@ -19,6 +19,7 @@ class TableReader {
   // Refuses any other key, and suggests the nearest.
   Status allow_only(std::span<const std::string_view> keys) const;
   bool has(std::string_view key) const;
+  std::vector<std::string> keys() const;
 
   // Each gives nothing for an absent key.
   Result<std::optional<std::string>> text(std::string_view key) const;

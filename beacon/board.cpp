@@ -6,9 +6,7 @@ bool Board::add(ByteView bytes) {
   const Bytes32 digest = blake2b(bytes);
   if (is_full() || seen_.contains(digest)) return false;
   std::optional<Message> message = parse_message(bytes);
-  if (!message || message->body.index() > Body{Endorsement{}}.index() || !is_signed(*message)) {
-    return false;
-  }
+  if (!message || !is_of_a_ceremony(message->body) || !is_signed(*message)) return false;
   if (const auto* proposed = std::get_if<Proposal>(&message->body)) {
     const Sid sid = sid_of(*proposed);
     if (!std::ranges::equal(sid, message->context) || message->sender != proposed->proposer ||
@@ -21,6 +19,7 @@ bool Board::add(ByteView bytes) {
   bytes_ += bytes.size() + 2 * kKiB;  // With what it takes to keep a small one.
   std::deque<Message>& alike = messages_[message->context];
   alike.push_back(*std::move(message));
+  if (std::holds_alternative<Dealing>(alike.back().body)) dealings_.push_back(&alike.back());
   return true;
 }
 

@@ -32,48 +32,14 @@ bool Ceremony::advance(const Random& random) {
 }
 
 bool Ceremony::advance_alone(const Random& random) {
-  if (certified_ || !failure_.empty()) return false;
+  if (certified_) return false;
   if (previous_ && (!std::ranges::equal(previous_->certified_->id, proposal().previous_group) ||
                     previous_->proposal().schedule != proposal().schedule)) {
-    failure_ = "it does not carry on from the group that it names";
-    return true;
+    return std::exchange(failure_, "it does not carry on from the group that it names").empty();
   }
-  if (!configuration_) return read_keys();
+  if (read_under_proposal() || switch_to_certified_keys()) return true;
+  if (!configuration_ || !failure_.empty()) return false;
   return read_under_configuration() || certify(random) || choose(random);
-}
-
-bool Ceremony::read_keys() {
-  const std::deque<Message>& messages = board_.under(sid_);
-  if (keys_read_ == messages.size()) return false;
-  for (; keys_read_ < messages.size(); ++keys_read_) {
-    const Message& message = messages[keys_read_];
-    if (const auto* key = std::get_if<CeremonyKey>(&message.body)) read_key(message, *key);
-  }
-  if (keys_.size() < proposal().members.size()) return true;
-  std::vector<CeremonyKey> keys;
-  keys.reserve(keys_.size());
-  for (const auto& [member, message] : keys_) keys.push_back(*key_of(member));
-  if (Result<Configuration> made = Configuration::make(proposal(), keys)) {
-    configuration_ = *std::move(made);
-  } else {
-    failure_ = made.error().message;
-  }
-  return true;
-}
-
-void Ceremony::read_key(const Message& message, const CeremonyKey& key) {
-  const Index member = index_in(proposal().members, message.sender);
-  if (member == 0) return;
-  if (!check_ceremony_key(sid_, message.sender, key)) {
-    accuse(message, "it sent a ceremony key with a false proof");
-  } else if (!keys_.emplace(member, &message).second && key_of(member)->key != key.key) {
-    accuse(message, "it sent two keys for one ceremony");
-  }
-}
-
-const CeremonyKey* Ceremony::key_of(Index member) const {
-  const auto found = keys_.find(member);
-  return found == keys_.end() ? nullptr : &std::get<CeremonyKey>(found->second->body);
 }
 
 bool Ceremony::read_under_configuration() {
@@ -82,6 +48,7 @@ bool Ceremony::read_under_configuration() {
   for (; others_read_ < messages.size(); ++others_read_) {
     const Message& message = messages[others_read_];
     const Index member = index_in(proposal().members, message.sender);
+    consent_.read_approval(message);
     if (const auto* dealing = std::get_if<Dealing>(&message.body)) {
       const Index dealer = index_in(dealers().members, message.sender);
       if (dealer != 0) dealt_.push_back({&message, dealer, digest_of(*dealing)});
@@ -224,6 +191,19 @@ std::size_t Ceremony::still_needed() const {
   if (step() != CeremonyStep::kSignatures) return awaited().size();
   const std::size_t spare = configuration_->size() - configuration_->quorum();
   return std::max(awaited().size(), spare) - spare;
+}
+
+bool Ceremony::is_blocked() const {
+  if (step() != CeremonyStep::kKeys && step() != CeremonyStep::kDealings &&
+      step() != CeremonyStep::kSignatures) {
+    return false;
+  }
+  const auto willing = std::ranges::count_if(awaited(), [this](const Identity& member) {
+    return !consent_.rejections().contains(member);
+  });
+  if (std::cmp_less(willing, still_needed())) return true;
+  return step() != CeremonyStep::kSignatures &&
+         (consent_.of_dealers().is_hopeless() || consent_.of_signers().is_hopeless());
 }
 
 void Ceremony::append_own_record(std::vector<Message>& messages) const {

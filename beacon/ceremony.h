@@ -1,11 +1,12 @@
-// One ceremony as anyone sees it who reads the board: keys, then dealings, then the signatures that
-// certify a group. It holds no secret, so members and auditors run the same code.
+// One ceremony as anyone sees it who reads the board: keys, approvals, dealings, and then the
+// signatures that certify a group. It holds no secret, so members and auditors run the same code.
 #pragma once
 
 #include <memory>
 
 #include "beacon/board.h"
 #include "beacon/cheat.h"
+#include "beacon/consent.h"
 #include "beacon/group.h"
 
 namespace qeep::beacon {
@@ -39,10 +40,15 @@ class Ceremony {
   // Who has not done this step, and how many more of them it takes.
   std::vector<Identity> awaited() const;
   std::size_t still_needed() const;
+  const Consent& consent() const { return consent_; }
+  // Too many have rejected it, or cannot deal, for it to finish.
+  bool is_blocked() const;
   const std::string& failure() const { return failure_; }
   const std::vector<Cheat>& cheats() const { return cheats_; }
 
   const CeremonyKey* key_of(Index member) const;
+  // Once every member has sent one.
+  KeyList keys() const;
   const std::optional<Configuration>& configuration() const { return configuration_; }
   // What the first sound dealings form. Until it is certified, it must not be used or shown.
   const std::optional<Group>& candidate() const { return candidate_; }
@@ -64,8 +70,11 @@ class Ceremony {
 
   void accuse(const Message& message, std::string deed);
   bool advance_alone(const Random& random);
-  bool read_keys();
+  bool read_under_proposal();
   void read_key(const Message& message, const CeremonyKey& key);
+  void configure();
+  bool has_certificate(const Hash512& cid) const;
+  bool switch_to_certified_keys();
   bool read_under_configuration();
   void check(Dealt& dealt, const Random& random);
   bool choose(const Random& random);
@@ -83,8 +92,12 @@ class Ceremony {
   std::string failure_;
   std::vector<Cheat> cheats_;
 
+  Consent consent_{proposal(), dealers()};
+
   std::size_t keys_read_ = 0;
-  std::map<Index, const Message*> keys_;
+  std::map<Index, const Message*> keys_;  // Each member's first, unless others are certified.
+  std::multimap<Index, const Message*> sound_keys_;
+  std::map<Hash512, const KeyList*> key_lists_;  // By their cids.
   std::optional<Configuration> configuration_;
 
   std::size_t others_read_ = 0;

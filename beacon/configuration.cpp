@@ -82,12 +82,20 @@ std::optional<Point> check_ceremony_key(const Sid& sid, const Identity& owner,
   return scalar_of("pop", sid, owner, key.key, encode(w)) == key.c ? point : std::nullopt;
 }
 
+Hash512 cid_of(const Proposal& proposal, std::span<const CeremonyKey> keys) {
+  QEEP_CHECK(keys.size() == proposal.members.size());
+  std::vector<std::tuple<Identity, PointBytes, Scalar, Scalar>> entries;
+  entries.reserve(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    entries.emplace_back(proposal.members[i], keys[i].key, keys[i].c, keys[i].z);
+  }
+  return hash_of("config", sid_of(proposal), proposal.threshold, entries, proposal.previous_group);
+}
+
 Result<Configuration> Configuration::make(const Proposal& proposal,
                                           std::span<const CeremonyKey> keys) {
-  QEEP_CHECK(keys.size() == proposal.members.size());
   const Sid sid = sid_of(proposal);
-  Configuration made{.threshold = proposal.threshold, .members = proposal.members, .keys{Point{}}};
-  std::vector<std::tuple<Identity, PointBytes, Scalar, Scalar>> entries;
+  Configuration made{cid_of(proposal, keys), proposal.threshold, proposal.members, {Point{}}};
   std::set<PointBytes> distinct;
   for (Index i = 1; i <= made.size(); ++i) {
     const CeremonyKey& key = keys[i - 1];
@@ -96,9 +104,7 @@ Result<Configuration> Configuration::make(const Proposal& proposal,
       return bad_input("the key of member {} is not its own", i);
     }
     made.keys.push_back(*point);
-    entries.emplace_back(made.members[i - 1], key.key, key.c, key.z);
   }
-  made.id = hash_of("config", sid, proposal.threshold, entries, proposal.previous_group);
   made.keys[0] = curve().hash_to_curve("qeep-tvrf-v1-K0", {}, made.id);
   return made;
 }

@@ -23,14 +23,21 @@ CeremonyKey make_ceremony_key(const Sid& sid, const Identity& owner, const Scala
 std::optional<Point> check_ceremony_key(const Sid& sid, const Identity& owner,
                                         const CeremonyKey& key);
 
+// Two sets of this many members have an honest one in common.
+constexpr Index quorum_of(std::size_t members, Index threshold) {
+  return static_cast<Index>(members + threshold + 1) / 2;
+}
+
+// Takes one key for each member.
+Hash512 cid_of(const Proposal& proposal, std::span<const CeremonyKey> keys);
+
 struct Configuration {
   // Takes each member's key, in order. Receivers share the encryption's randomness, so a key that
   // is related to another's would reveal that one's share: each must be proven and distinct.
   static Result<Configuration> make(const Proposal& proposal, std::span<const CeremonyKey> keys);
 
   Index size() const { return static_cast<Index>(members.size()); }
-  // Two sets of this many members have an honest one in common.
-  Index quorum() const { return (size() + threshold + 1) / 2; }
+  Index quorum() const { return quorum_of(size(), threshold); }
 
   Hash512 id{};  // The cid.
   Index threshold = 0;

@@ -18,6 +18,11 @@ void Coordinator::expect(Duration usual) {
   usual_ = std::max(least, std::min(usual, kLongestUsualTime));
 }
 
+void Coordinator::shun(Index cheat) {
+  cheats_.insert(cheat);
+  needs_cheats_ = false;
+}
+
 void Coordinator::start(const Bytes& alpha, Instant now) {
   if (jobs_.contains(alpha)) return;
   const Input input{seat_.group, alpha};
@@ -41,7 +46,10 @@ void Coordinator::on_commitment(Index member, const Commitment& commitment, Inst
     return;
   }
   Job& job = found->second;
-  if (job.joint || now < shunned_until_[member] || job.spent.contains(commitment.nonces)) return;
+  if (job.joint || now < shunned_until_[member] || shuns_as_cheat(member) ||
+      job.spent.contains(commitment.nonces)) {
+    return;
+  }
   if (!check_partial(seat_.group, member, job.input, commitment.partial)) {
     seat_.accuse(member, "it sent a false partial");
   } else if (!check_nonce_points(commitment.nonces)) {
@@ -91,13 +99,14 @@ void Coordinator::finish(const Job& job, Instant now) {
 void Coordinator::give_up(const Job& job, Instant now) {
   expect(std::max(usual_, 2 * job.patience / kUsualTimesInAWait));
   if (!job.joint) {
-    // Silence proves nothing, so it is forgiven when there are too few members without it.
-    std::erase_if(shunned_until_, [](const auto& one) { return one.second != Instant::max(); });
+    // There were too few without the shunned.
+    needs_cheats_ = true;
+    shunned_until_.clear();
     return;
   }
   for (const auto& [member, offer] : job.offers) {
     if (job.responses.contains(member)) continue;
-    shunned_until_[member] = std::max(shunned_until_[member], now + kShunForSilence);
+    shunned_until_[member] = now + kShunForSilence;
   }
 }
 

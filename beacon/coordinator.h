@@ -28,11 +28,10 @@ class Coordinator {
   void on_response(Index member, const Response& response, Instant now);
   // Tries again where it is time to, and returns when that is next so.
   Instant step(Instant now);
-  // For good.
-  void shun(Index member) { shunned_until_[member] = Instant::max(); }
-  bool shuns_for_good(Index member) const {
-    return shunned_until_.contains(member) && shunned_until_.at(member) == Instant::max();
-  }
+  // A cheat is left out for good, unless the group turns out to be too few without it. Its every
+  // part is checked, so it can do no more than waste an attempt.
+  void shun(Index cheat);
+  bool shuns_as_cheat(Index member) const { return !needs_cheats_ && cheats_.contains(member); }
 
  private:
   struct Job {
@@ -57,7 +56,9 @@ class Coordinator {
   Done done_;
   Duration usual_{};
   std::map<Bytes, Job> jobs_;
-  std::map<Index, Instant> shunned_until_;
+  std::map<Index, Instant> shunned_until_;  // For silence.
+  std::set<Index> cheats_;
+  bool needs_cheats_ = false;
 };
 
 }  // namespace qeep::beacon

@@ -110,19 +110,31 @@ Result<std::vector<Document>> parse_documents(std::string_view text) {
   return documents;
 }
 
-Result<Verdict> check_round_document(const Document& document, const Anchor& anchor) {
-  const std::uint64_t round = QEEP_TRY(number_member(document, "round"));
+Result<Verdict> check_evaluation_document(const Document& document, const Anchor& anchor) {
   const Bytes key = QEEP_TRY(hex_member(document, "public_key"));
   const Bytes input = QEEP_TRY(hex_member(document, "input"));
   const Bytes proof = QEEP_TRY(hex_member(document, "proof"));
   const Bytes stated = QEEP_TRY(hex_member(document, "output"));
-  const Bytes randomness =
-      document.contains("randomness") ? QEEP_TRY(hex_member(document, "randomness")) : Bytes{};
-
-  const std::optional<RoundName> name = RoundName::of(input);
   if (anchor.public_key && !std::ranges::equal(key, *anchor.public_key)) {
     return invalid("it is under another key");
   }
+  const std::optional<VrfOutput> output = Vrf::best().verify({Suite::kEll2, key, input, proof});
+  if (!output) return invalid("its proof is false");
+  const Bytes randomness = document.contains("randomness")
+                               ? QEEP_TRY(hex_member(document, "randomness"))
+                               : copy_of(ByteView{*output}.first(32));
+  if (!std::ranges::equal(*output, stated) ||
+      !std::ranges::equal(ByteView{*output}.first(32), randomness)) {
+    return invalid("its output is not the one that it proves");
+  }
+  return Verdict{true};
+}
+
+Result<Verdict> check_round_document(const Document& document, const Anchor& anchor) {
+  const std::uint64_t round = QEEP_TRY(number_member(document, "round"));
+  const Verdict proven = QEEP_TRY(check_evaluation_document(document, anchor));
+  if (!proven.valid) return proven;
+  const std::optional<RoundName> name = RoundName::of(QEEP_TRY(hex_member(document, "input")));
   if (!name || name->round != round) return invalid("its input is not that of its round");
   if (anchor.chain && name->chain != anchor.chain->hash()) {
     return invalid("it is of another beacon");
@@ -130,13 +142,6 @@ Result<Verdict> check_round_document(const Document& document, const Anchor& anc
   if (anchor.chain && document.contains("time_ms") &&
       document.at("time_ms") != anchor.chain->due_ms(round)) {
     return invalid("its time is not that of its round");
-  }
-  const std::optional<VrfOutput> output = Vrf::best().verify({Suite::kEll2, key, input, proof});
-  if (!output) return invalid("its proof is false");
-  if (!std::ranges::equal(*output, stated) ||
-      (document.contains("randomness") &&
-       !std::ranges::equal(ByteView{*output}.first(32), randomness))) {
-    return invalid("its output is not the one that it proves");
   }
   return Verdict{true};
 }

@@ -33,6 +33,8 @@ struct Verdict {
 
 // An error means that the document is not of that kind, or lacks a field.
 Result<Verdict> check_round_document(const Document& document, const Anchor& anchor);
+// For what qeep beacon evaluate prints.
+Result<Verdict> check_evaluation_document(const Document& document, const Anchor& anchor);
 Result<Anchor> anchor_in_info(const Document& document);
 
 struct RecordVerdict : Verdict {

@@ -6,27 +6,16 @@
 namespace qeep::beacon {
 namespace {
 
-constexpr std::int64_t kUsualPeriodMs = 30'000;
-// Every round since the genesis has to be made, so a slip in it must not cost days.
-constexpr std::int64_t kMostRoundsBehind = 100'000;
+// Of each kind. An older one is of no interest to anybody.
+constexpr std::size_t kMostRejectionsPosted = 16;
 
-Bytes as_bytes(ByteView view) { return {view.begin(), view.end()}; }
-
-void add_messages(std::vector<Bytes>& to, std::span<const Message> messages) {
-  for (const Message& message : messages) {
-    Bytes bytes = encode_message(message);
-    if (std::ranges::count(to, bytes) == 0) to.push_back(std::move(bytes));
-  }
+void add_dealt(MemberState& state, const Ceremony& ceremony, const Bytes& cid) {
+  if (!ceremony.previous() || std::ranges::count(state.dealt, cid, &DealtShare::cid) != 0) return;
+  state.dealt.push_back({ceremony.previous()->sid(), cid});
 }
 
-Result<Schedule> new_schedule(const std::string& beacon, const Terms& terms, std::int64_t unix_ms) {
-  const std::int64_t period = terms.period_ms.value_or(kUsualPeriodMs);
-  const std::int64_t genesis = terms.genesis_ms.value_or((unix_ms / 1000 + 1) * 1000);
-  if (genesis < 0 || (period > 0 && (unix_ms - genesis) / period > kMostRoundsBehind)) {
-    return bad_input("the genesis is over {} rounds ago; choose a later one",
-                     format_count(kMostRoundsBehind));
-  }
-  return Schedule{beacon, static_cast<std::uint64_t>(genesis), static_cast<std::uint64_t>(period)};
+bool has_cid(const Ceremony& ceremony, ByteView cid) {
+  return ceremony.configuration() && std::ranges::equal(ceremony.configuration()->id, cid);
 }
 
 }  // namespace
@@ -56,11 +45,14 @@ Result<std::unique_ptr<Member>> Member::open(const std::string& beacon,
 
 // The record is checked again, as anyone's would be.
 Status Member::restore() {
-  const Error unsound = unavailable("its record does not hold; restore the file");
+  const Error unsound =
+      unavailable("the record of ceremonies in it does not verify; restore the file from a backup");
   for (const Bytes& message : state_.record) receive(message);
   for (const OpenCeremony& open : state_.open) {
     for (const Bytes& message : open.messages) receive(message);
-    if (ceremonies_.find(open.sid) == nullptr) return unsound;
+    const Ceremony* ceremony = ceremonies_.find(open.sid);
+    if (ceremony == nullptr) return unsound;
+    if (!open.dealing.empty()) add_dealt(state_, *ceremony, open.approved);  // For format 1.
   }
   if (state_.ceremony.empty()) return Ok{};
   current_ = ceremonies_.find(state_.ceremony);
@@ -82,6 +74,7 @@ Status Member::commit(MemberState next) {
 
 Status Member::commit_open(const OpenCeremony& changed) {
   MemberState next = state_;
+  if (!changed.dealing.empty()) add_dealt(next, ceremony_of(changed), changed.approved);
   const auto same = std::ranges::find(next.open, changed.sid, &OpenCeremony::sid);
   (same == next.open.end() ? next.open.emplace_back() : *same) = changed;
   QEEP_TRY(commit(std::move(next)));
@@ -98,17 +91,103 @@ std::optional<Share> Member::share() const {
   return place == 0 ? std::nullopt : std::optional{Share{place, state_.share}};
 }
 
-std::vector<Bytes> Member::posts() const {
+// Signatures are deterministic, so what follows from the state needs no storing.
+std::vector<Bytes> Member::posts() {
   std::vector<Bytes> all = state_.record;
+  const auto post = [&](ByteView context, Body body) {
+    all.push_back(encode_message(key_.sign(context, std::move(body))));
+  };
+  for (const Ceremony* each = current_; each; each = each->previous()) {
+    post(each->sid(), each->keys());
+  }
   for (const OpenCeremony& open : state_.open) {
     all.insert(all.end(), open.messages.begin(), open.messages.end());
+    if (const Ceremony& ceremony = ceremony_of(open); has_cid(ceremony, open.approved)) {
+      post(open.sid, ceremony.keys());
+      post(open.approved, Approval{can_deal_for(ceremony)});
+    }
     if (!open.dealing.empty()) all.push_back(open.dealing);
   }
+  const std::size_t recent = std::min(state_.rejected.size(), kMostRejectionsPosted);
+  for (const Sid& sid : std::span{state_.rejected}.last(recent)) post(sid, Rejection{});
+  for (const Sid& sid : declined_) post(sid, Rejection{Rejection::kHasAGroup});
   return all;
 }
 
+bool Member::holds_key_for(const OpenCeremony& open, const Ceremony& ceremony) const {
+  const CeremonyKey* own = ceremony.key_of(place_in(ceremony.proposal()));
+  return own == nullptr || own->key == wire_multiples({&open.key_secret, 1})[0];
+}
+
+// An old member deals for one successor of a group only.
+bool Member::can_deal_for(const Ceremony& ceremony) const {
+  if (ceremony.previous() == nullptr) return true;
+  if (ceremony.previous() != current_ || !share() || (successor_ && successor_ != &ceremony)) {
+    return false;
+  }
+  return std::ranges::none_of(state_.dealt, [&](const DealtShare& dealt) {
+    return dealt.group == current_->sid() && !has_cid(ceremony, dealt.cid);
+  });
+}
+
+// A backup, or a state of format 1, may not know all that this member has dealt. The board may.
+Result<bool> Member::recall_dealings() {
+  for (const auto& dealings = ceremonies_.board().dealings(); dealings_read_ < dealings.size();
+       ++dealings_read_) {
+    const Message& message = *dealings[dealings_read_];
+    if (message.sender != key_.identity() ||
+        std::ranges::count(state_.dealt, message.context, &DealtShare::cid) != 0) {
+      continue;
+    }
+    const Point dealt = from_wire_point(std::get<Dealing>(message.body).a.at(0)).value_or(Point{});
+    for (const Ceremony* each = current_; each; each = each->previous()) {
+      const Index place = place_in(each->proposal());
+      if (place == 0 || encode(dealt) != encode(each->certified()->key_of(place))) continue;
+      MemberState next = state_;
+      next.dealt.push_back({each->sid(), message.context});
+      QEEP_TRY(commit(std::move(next)));
+      return true;
+    }
+  }
+  return false;
+}
+
+std::vector<Bytes32> Member::abandoned_dealings() const {
+  std::vector<Bytes32> ids;
+  for (const DealtShare& dealt : state_.dealt) {
+    const Ceremony* made = successor_ ? successor_ : current_;
+    while (made && !has_cid(*made, dealt.cid)) made = made->previous();
+    if (made || std::ranges::count(state_.open, dealt.cid, &OpenCeremony::approved) != 0) continue;
+    std::copy_n(dealt.cid.begin(), std::min(dealt.cid.size(), sizeof(Bytes32)),
+                ids.emplace_back().begin());
+  }
+  return ids;
+}
+
+// Follows every resharing of this member's group, also those that it takes no part in. False once
+// there is no more to read.
+bool Member::look_for_successor() {
+  if (!current_ || successor_) return false;
+  return std::ranges::any_of(resharings_, [this](Ceremony* ceremony) {
+    if (ceremony->previous() != current_) return false;
+    if (ceremony->certified()) successor_ = ceremony;
+    return ceremony->advance(random_);
+  });
+}
+
+bool Member::can_follow_successor() const {
+  const auto open = std::ranges::find(state_.open, successor_->sid(), &OpenCeremony::sid);
+  return open != state_.open.end() && holds_key_for(*open, *successor_);
+}
+
 Result<bool> Member::step() {
-  if (QEEP_TRY(join_next())) return true;
+  // After a start, an approval can be posted only once the keys have been read again.
+  const std::size_t approvals = std::ranges::count_if(
+      state_.open,
+      [this](const OpenCeremony& open) { return has_cid(ceremony_of(open), open.approved); });
+  if (std::exchange(approvals_to_post_, approvals) != approvals) ++revision_;
+  if (QEEP_TRY(recall_dealings())) return true;
+  if (QEEP_TRY(join_next()) || look_for_successor()) return true;
   for (const OpenCeremony& open : state_.open) {
     Ceremony& ceremony = ceremony_of(open);
     if (ceremony.advance(random_)) return true;
@@ -141,9 +220,29 @@ bool Member::has_place_for(const Identity& proposer) {
   return taken < kMostOpenOfOne && (known || state_.open.size() < kMostOpen);
 }
 
+// What a member must know of a proposal even if it does not join.
+void Member::take_note_of(Ceremony& ceremony) {
+  const Proposal& proposal = ceremony.proposal();
+  if (!current_ || proposal.schedule.name != state_.beacon) return;
+  if (ceremony.previous() == current_) {
+    if (index_in(ceremony.dealers().members, proposal.proposer) != 0) resharings_.insert(&ceremony);
+  } else if (!ceremony.previous() && place_in(proposal) != 0 && &ceremony != current_ &&
+             !current_->descends_from(ceremony.sid())) {
+    // A newcomer has proposed a new key, and would wait for this member for ever.
+    declined_.push_back(ceremony.sid());
+    if (declined_.size() > kMostRejectionsPosted) declined_.pop_front();
+    ++revision_;
+  }
+}
+
 Result<bool> Member::join_next() {
   if (!unread_proposals_) return false;
   const Board& board = ceremonies_.board();
+  for (; proposals_noted_ < board.proposed().size(); ++proposals_noted_) {
+    if (Ceremony* found = ceremonies_.find(board.proposed()[proposals_noted_])) {
+      take_note_of(*found);
+    }
+  }
   for (const Sid& sid : board.proposed()) {
     Ceremony* ceremony = ceremonies_.find(sid);
     if (ceremony == nullptr || !concerns_us(*ceremony) ||
@@ -182,10 +281,8 @@ Status Member::join(const Ceremony& ceremony) {
 
 Result<bool> Member::take_part(const OpenCeremony& open) {
   Ceremony& ceremony = ceremony_of(open);
-  const auto& configuration = ceremony.configuration();
-  if (!configuration || !std::ranges::equal(configuration->id, open.approved)) return false;
-  const bool can_deal =
-      ceremony.previous() == nullptr || (ceremony.previous() == current_ && share());
+  if (!has_cid(ceremony, open.approved)) return false;
+  const bool can_deal = ceremony.consent().is_enough() && can_deal_for(ceremony);
   const bool can_sign = place_in(ceremony.proposal()) != 0;
   if (ceremony.step() == CeremonyStep::kCertified) {
     QEEP_TRY(adopt(open, ceremony));
@@ -209,7 +306,7 @@ Status Member::deal_for(OpenCeremony open, const Ceremony& ceremony) {
 
 Status Member::endorse(OpenCeremony open, const Ceremony& ceremony) {
   const Group& group = *ceremony.candidate();
-  open.endorsed = as_bytes(group.id);
+  open.endorsed = copy_of(group.id);
   open.endorsed_share = QEEP_TRY(open_share(group, ceremony.dealings_of(group),
                                             place_in(ceremony.proposal()), open.key_secret))
                             .secret;
@@ -230,7 +327,7 @@ Status Member::adopt(const OpenCeremony& open, Ceremony& ceremony) {
     next.share =
         QEEP_TRY(open_share(group, ceremony.dealings_of(group), place, open.key_secret)).secret;
   }
-  next.ceremony = as_bytes(ceremony.sid());
+  next.ceremony = copy_of(ceremony.sid());
   next.record.clear();
   add_messages(next.record, ceremony.record());
   std::erase_if(next.open, [&](const OpenCeremony& other) {
@@ -238,93 +335,11 @@ Status Member::adopt(const OpenCeremony& open, Ceremony& ceremony) {
   });
   QEEP_TRY(commit(std::move(next)));
   current_ = &ceremony;
+  successor_ = nullptr;
+  dealings_read_ = 0;
+  proposals_noted_ = 0;
+  declined_.clear();
   return Ok{};
-}
-
-Result<Sid> Member::propose(const Terms& terms, std::int64_t unix_ms) {
-  const std::int64_t threshold = terms.threshold.value_or(std::ssize(terms.members) / 2 + 1);
-  Proposal proposal{.proposer = key_.identity(),
-                    .threshold = static_cast<Index>(std::clamp<std::int64_t>(threshold, 0, 256)),
-                    .members = terms.members};
-  random_(proposal.fresh);
-  if (current_) {
-    if (!share()) {
-      return bad_input("this member has left the group; have one that is in it propose");
-    }
-    if (terms.period_ms || terms.genesis_ms) {
-      return bad_input("a resharing keeps the period and the genesis; leave them out");
-    }
-    proposal.schedule = current_->proposal().schedule;
-    proposal.previous_ceremony = state_.ceremony;
-    proposal.previous_group = as_bytes(current_->certified()->id);
-  } else {
-    proposal.schedule = QEEP_TRY(new_schedule(state_.beacon, terms, unix_ms));
-  }
-  QEEP_TRY(check_proposal(proposal));
-  if (!current_ && place_in(proposal) == 0) {
-    return bad_input("this member, {}, is not in the list; add it", to_hex(key_.identity()));
-  }
-  if (!has_place_for(key_.identity())) {
-    return bad_input("this member has {} proposals open already; reject one", kMostOpenOfOne);
-  }
-  const Sid sid = sid_of(proposal);
-  receive(encode_message(key_.sign(sid, proposal)));
-  const Ceremony* ceremony = ceremonies_.find(sid);
-  if (ceremony == nullptr) {
-    return unavailable(
-        "the broker's stream is full, or the key has had its {} resharings; see "
-        "qeep beacon status",
-        format_count(Ceremonies::kMostResharings));
-  }
-  QEEP_TRY(join(*ceremony));
-  return sid;
-}
-
-Status Member::approve(const Bytes32& id) {
-  const auto has_id = [&](const OpenCeremony& open) {
-    const auto& configuration = ceremony_of(open).configuration();
-    return configuration && short_id(*configuration) == id;
-  };
-  const auto found = std::ranges::find_if(state_.open, has_id);
-  if (found == state_.open.end()) {
-    if (current_ != nullptr && short_id(*current_->configuration()) == id) return Ok{};
-    return bad_input(
-        "no ceremony here has this id; compare qeep beacon status with the other members, and if "
-        "theirs differs, reject the proposal");
-  }
-  for (const OpenCeremony& other : state_.open) {
-    if (other.approved.empty() || other.sid == found->sid) continue;
-    return bad_input("the proposal {} is approved already; reject it first", to_hex(other.sid));
-  }
-  const Ceremony& ceremony = ceremony_of(*found);
-  const CeremonyKey* own = ceremony.key_of(place_in(ceremony.proposal()));
-  if (own != nullptr && own->key != wire_multiples({&found->key_secret, 1})[0]) {
-    return bad_input("this ceremony has another key for this member; reject it, and propose again");
-  }
-  OpenCeremony open = *found;
-  open.approved = as_bytes(ceremony.configuration()->id);
-  add_messages(open.messages, ceremony.record());
-  return commit_open(open);
-}
-
-Status Member::reject(const Bytes32& id, ShareLoss loss) {
-  MemberState next = state_;
-  const auto found = std::ranges::find_if(next.open, [&](const OpenCeremony& open) {
-    const auto& configuration = ceremony_of(open).configuration();
-    return open.sid == id || (configuration && short_id(*configuration) == id);
-  });
-  if (found == next.open.end()) {
-    return bad_input("no open proposal has this id; qeep beacon status lists them");
-  }
-  if (loss == ShareLoss::kRefused &&
-      (!found->endorsed.empty() || ceremony_of(*found).certified())) {
-    return bad_input(
-        "this group is certified, or may yet be, and this member would lose its share "
-        "for good; to reject it all the same, add --force");
-  }
-  next.rejected.push_back(found->sid);
-  next.open.erase(found);
-  return commit(std::move(next));
 }
 
 // Only a member's first offence is kept.

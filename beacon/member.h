@@ -1,6 +1,7 @@
 // One member's part in ceremonies. It sends a key to any proposal that lists it, and does nothing
-// more until its operator approves that ceremony's id. Whatever it signs is stored before anyone
-// can see it, so after a crash it sends the same bytes again.
+// more until its operator approves that ceremony's id. It deals only once enough members have
+// approved for the ceremony to finish. Whatever it signs is stored before anyone can see it, so
+// after a crash it sends the same bytes again. tests/beacon/ceremony.pml models these rules.
 #pragma once
 
 #include "beacon/ceremony.h"
@@ -38,14 +39,14 @@ class Member {
   // Does one piece of work. False if there was none.
   Result<bool> step();
   // What the broker's stream should hold. Any member can restore a record that it has lost.
-  std::vector<Bytes> posts() const;
-  // Changes whenever the state does.
+  std::vector<Bytes> posts();
+  // Changes whenever posts() does.
   std::uint64_t revision() const { return revision_; }
 
   Result<Sid> propose(const Terms& terms, std::int64_t unix_ms);
   Status approve(const Bytes32& id);
   // By its sid or its id. Forgets its key, and with that any share that it may yet give, so
-  // it takes `force` once the ceremony may be certified.
+  // it takes `force` once this member has dealt, or the ceremony may be certified.
   enum class ShareLoss : std::uint8_t { kRefused, kAccepted };
   Status reject(const Bytes32& id, ShareLoss loss);
   Status accuse(const Cheat& cheat);
@@ -57,6 +58,12 @@ class Member {
   const Ceremony* current() const { return current_; }
   Ceremony& ceremony_of(const OpenCeremony& open) { return *ceremonies_.find(open.sid); }
   std::optional<Share> share() const;
+  // A certified resharing of the group that this member has not adopted: its share is obsolete.
+  const Ceremony* successor() const { return successor_; }
+  // Whether approving that resharing would still take this member into it.
+  bool can_follow_successor() const;
+  // The ids of the resharings for which it dealt its share, and which it then left.
+  std::vector<Bytes32> abandoned_dealings() const;
 
  private:
   Member(MemberState state, Random random, Save save);
@@ -67,6 +74,13 @@ class Member {
   Index place_in(const Proposal& proposal) const;
   bool concerns_us(const Ceremony& ceremony) const;
   bool has_place_for(const Identity& proposer);
+  bool holds_key_for(const OpenCeremony& open, const Ceremony& ceremony) const;
+  bool can_deal_for(const Ceremony& ceremony) const;
+  Status name_previous_group(const Terms& terms, Proposal& proposal) const;
+  Status check_harmless_to_reject(const OpenCeremony& open);
+  Result<bool> recall_dealings();
+  bool look_for_successor();
+  void take_note_of(Ceremony& ceremony);
   Result<bool> join_next();
   Status join(const Ceremony& ceremony);
   Result<bool> take_part(const OpenCeremony& open);
@@ -80,6 +94,12 @@ class Member {
   IdentityKey key_{state_.identity_seed.bytes()};
   Ceremonies ceremonies_;
   Ceremony* current_ = nullptr;
+  const Ceremony* successor_ = nullptr;
+  std::set<Ceremony*> resharings_;  // Proposed by members of this member's groups.
+  std::deque<Sid> declined_;        // Proposals of a new key.
+  std::size_t approvals_to_post_ = 0;
+  std::size_t proposals_noted_ = 0;
+  std::size_t dealings_read_ = 0;
   bool unread_proposals_ = false;
   std::uint64_t revision_ = 0;
 };

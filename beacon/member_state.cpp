@@ -3,7 +3,8 @@
 namespace qeep::beacon {
 namespace {
 
-constexpr std::string_view kStateFirstLine = "qeep-beacon-member 1\n";
+constexpr std::string_view kStateFirstLine = "qeep-beacon-member 2\n";
+constexpr std::string_view kFormat1FirstLine = "qeep-beacon-member 1\n";
 
 }  // namespace
 
@@ -21,10 +22,13 @@ Result<MemberState> decode_state(ByteView content) {
   if (content.size() < kStateFirstLine.size() + sizeof(Bytes32)) return damaged;
   const ByteView body = content.first(content.size() - sizeof(Bytes32));
   if (!std::ranges::equal(blake2b(body), content.last(sizeof(Bytes32)))) return damaged;
-  if (!text_of(body).starts_with(kStateFirstLine)) {
+  SecretBytes fields{body.subspan(kStateFirstLine.size())};
+  if (text_of(body).starts_with(kFormat1FirstLine)) {
+    codec::put(fields, std::vector<DealtShare>{});
+  } else if (!text_of(body).starts_with(kStateFirstLine)) {
     return unavailable("a newer qeep wrote this file; upgrade qeep");
   }
-  std::optional state = from_wire<MemberState>(body.subspan(kStateFirstLine.size()));
+  std::optional state = from_wire<MemberState>(fields);
   if (!state) return damaged;
   return *std::move(state);
 }

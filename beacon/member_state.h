@@ -23,6 +23,14 @@ struct OpenCeremony {
   }
 };
 
+// This member has dealt its share of one group for a resharing. It is remembered for good.
+struct DealtShare {
+  Sid group{};  // Of the ceremony that made that group.
+  Bytes cid;
+
+  static auto fields(auto& s) { return std::tie(s.group, s.cid); }
+};
+
 struct MemberState {
   std::string beacon;
   Scalar identity_seed;  // Its bytes are the Ed25519 seed.
@@ -32,10 +40,11 @@ struct MemberState {
   std::vector<OpenCeremony> open;
   std::vector<Sid> rejected;
   std::vector<Cheat> cheats;
+  std::vector<DealtShare> dealt;  // Since format 2.
 
   static auto fields(auto& s) {
     return std::tie(s.beacon, s.identity_seed, s.ceremony, s.share, s.record, s.open, s.rejected,
-                    s.cheats);
+                    s.cheats, s.dealt);
   }
 };
 

@@ -29,6 +29,22 @@ Bytes encode_message(const Message& message) {
   return {bytes.begin(), bytes.end()};
 }
 
+void add_messages(std::vector<Bytes>& to, std::span<const Message> messages) {
+  for (const Message& message : messages) {
+    Bytes bytes = encode_message(message);
+    if (std::ranges::count(to, bytes) == 0) to.push_back(std::move(bytes));
+  }
+}
+
+std::optional<Identity> sender_of(ByteView bytes) {
+  codec::Reader reader{bytes};
+  Message head;
+  if (reader.take(head.version) && reader.take(head.context) && reader.take(head.sender)) {
+    return head.sender;
+  }
+  return std::nullopt;
+}
+
 std::optional<Message> parse_message(ByteView bytes) {
   if (bytes.empty() || bytes.size() > kMaxBeaconMessage || bytes[0] != Message{}.version) {
     return std::nullopt;

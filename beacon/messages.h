@@ -174,9 +174,41 @@ struct Rounds {
   static auto fields(auto& s) { return std::tie(s.first, s.proofs); }
 };
 
+// The operator's word that this cid may go ahead.
+struct Approval {
+  static constexpr std::string_view kType = "approval";
+  std::uint8_t deals = 0;  // 1 if this member will deal for it.
+
+  static auto fields(auto& s) { return std::tie(s.deals); }
+};
+
+// The sender will do nothing more for this sid.
+struct Rejection {
+  static constexpr std::string_view kType = "rejection";
+  static constexpr std::uint8_t kByOperator = 0;
+  static constexpr std::uint8_t kHasAGroup = 1;  // And the proposal is for a new key.
+  std::uint8_t cause = kByOperator;
+
+  static auto fields(auto& s) { return std::tie(s.cause); }
+};
+
+// The keys that the sender's cid stands for. It settles the matter where a member has sent two.
+struct KeyList {
+  static constexpr std::string_view kType = "keys";
+  std::vector<CeremonyKey> keys;
+
+  static auto fields(auto& s) { return std::tie(s.keys); }
+};
+
 // A type's place here is its number on the wire.
-using Body = std::variant<Proposal, CeremonyKey, Dealing, Selection, Endorsement, Request,
-                          Commitment, Package, Response, Progress, Want, Rounds>;
+using Body =
+    std::variant<Proposal, CeremonyKey, Dealing, Selection, Endorsement, Request, Commitment,
+                 Package, Response, Progress, Want, Rounds, Approval, Rejection, KeyList>;
+
+// Whether it goes through the broker's stream. The rest are about rounds and evaluations.
+inline bool is_of_a_ceremony(const Body& body) {
+  return body.index() <= Body{Endorsement{}}.index() || body.index() >= Body{Approval{}}.index();
+}
 
 struct Message {
   std::uint8_t version = 1;
@@ -204,6 +236,10 @@ class IdentityKey {
 };
 
 Bytes encode_message(const Message& message);
+// Adds those that are not there yet.
+void add_messages(std::vector<Bytes>& to, std::span<const Message> messages);
+// Who a message says that it is from. The rest of it is not read.
+std::optional<Identity> sender_of(ByteView bytes);
 // Only the form is checked.
 std::optional<Message> parse_message(ByteView bytes);
 bool is_signed(const Message& message);

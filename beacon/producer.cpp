@@ -1,5 +1,7 @@
 #include "beacon/producer.h"
 
+#include "base/text.h"
+
 namespace qeep::beacon {
 namespace {
 
@@ -35,7 +37,7 @@ void Producer::shun(const Identity& cheat) {
 std::vector<Identity> Producer::absent(Instant now) const {
   std::vector<Identity> members;
   for (Index member = 1; member <= seat_.group.size(); ++member) {
-    if (rounds_.is_present(member, now) && !coordinator_.shuns_for_good(member)) continue;
+    if (rounds_.is_present(member, now) && !coordinator_.shuns_as_cheat(member)) continue;
     members.push_back(seat_.identity_of(member));
   }
   return members;
@@ -76,25 +78,49 @@ void Producer::handle(Index member, const Body& body, Time now) {
   }
 }
 
-// The policy. No partial of a round leaves before this member's own clock has reached it.
+// The policy. An answer gives this member's part of the input's output away.
 void Producer::on_request(Index member, const Request& request, Time now) {
-  if (!is_reserved(request.alpha)) {
-    const bool allowed =
-        member == seat_.share.member || hooks_.may_request(seat_.identity_of(member));
-    if (allowed && request.alpha.size() <= kMaxBeaconInput) {
-      signer_.on_request(member, request, now.steady);
-    }
+  if (const std::optional<std::uint64_t> round = chain_.round_of(request.alpha)) {
+    on_round_request(member, request, *round, now);
     return;
   }
-  const std::optional<std::uint64_t> round = chain_.round_of(request.alpha);
-  if (!round) return;
-  if (rounds_.has(*round)) {
-    rounds_.send_rounds(member, *round, 1);
-  } else if (*round <= chain_.round_at(now.unix_ms)) {
+  if (member != seat_.share.member && !hooks_.may_request(seat_.identity_of(member))) return;
+  const bool allowed = is_reserved(request.alpha) ? admit_plan(member, request.alpha, now).ok()
+                                                  : request.alpha.size() <= kMaxBeaconInput;
+  if (allowed) signer_.on_request(member, request, now.steady);
+}
+
+// No part of a round leaves before this member's own clock has reached it. If that clock is fast,
+// the latest round bounds the harm.
+void Producer::on_round_request(Index member, const Request& request, std::uint64_t round,
+                                Time now) {
+  if (rounds_.has(round)) {
+    rounds_.send_rounds(member, round, 1);
+  } else if (round > rounds_.latest() + kRoundsAtOnce) {
+    return;
+  } else if (round <= chain_.round_at(now.unix_ms)) {
     signer_.on_request(member, request, now.steady);
-  } else if (*round <= chain_.round_at(now.unix_ms + kClockSlackMs)) {
-    early_.emplace(std::pair{*round, member}, request);
+  } else if (round <= chain_.round_at(now.unix_ms + kClockSlackMs)) {
+    early_.emplace(std::pair{round, member}, request);
   }
+}
+
+// If this member's clock is slow, the rounds that exist bound the harm.
+Status Producer::admit_plan(Index requester, const Bytes& input, Time now) {
+  const std::optional<Plan> plan = plan_in(chain_, input);
+  if (!plan) return bad_input("this is not a plan for this beacon; make it with qeep draw plan");
+  const auto period = static_cast<std::int64_t>(chain_.schedule().period_ms);
+  const std::uint64_t first = std::max(chain_.round_at(now.unix_ms + period - 1) + 1,
+                                       rounds_.newest() == 0 ? 1 : rounds_.newest() + 2);
+  if (plan->round < first) {
+    return bad_input(
+        "it is too late for round {}, which is due at {}: a plan must be attested at least a "
+        "period "
+        "before its round; choose a round after {}",
+        plan->round, format_time(chain_.due_ms(plan->round) / 1000), first);
+  }
+  return hooks_.list_plan(
+      {copy_of(plan_id(input)), *plan, copy_of(seat_.identity_of(requester)), now.unix_ms});
 }
 
 void Producer::on_proof(const Bytes& alpha, const Proof& proof, const VrfOutput& output) {
@@ -109,10 +135,30 @@ void Producer::on_proof(const Bytes& alpha, const Proof& proof, const VrfOutput&
 
 void Producer::evaluate(const Bytes& input, Instant deadline, Evaluated done, Time now) {
   if (is_reserved(input)) {
-    done(bad_input("an input that starts with {} is a round's; use qeep beacon get", kRoundPrefix));
+    done(
+        bad_input("an input that starts with {} is a round's or a plan's; use qeep beacon get, or "
+                  "qeep draw plan",
+                  kRoundPrefix));
   } else if (input.size() > kMaxBeaconInput) {
     done(bad_input("the group takes an input of up to 64 KiB; use a hash of the data"));
-  } else if (waiting_.size() >= kMostEvaluations) {
+  } else {
+    await_proof(input, deadline, std::move(done), now);
+  }
+}
+
+// The request holds this member's own part, so the plan is listed first.
+void Producer::attest(const Bytes& input, Instant deadline, Evaluated done, Time now) {
+  if (const Status admitted = admit_plan(seat_.share.member, input, now); !admitted) {
+    done(admitted.error());
+    return;
+  }
+  const std::chrono::milliseconds left{chain_.due_ms(plan_in(chain_, input)->round) - now.unix_ms};
+  const Duration longest = std::min<std::chrono::milliseconds>(left, std::chrono::days{1});
+  await_proof(input, std::min(deadline, now.steady + longest), std::move(done), now);
+}
+
+void Producer::await_proof(const Bytes& input, Instant deadline, Evaluated done, Time now) {
+  if (waiting_.size() >= kMostEvaluations) {
     done(unavailable("{} inputs are waiting already; ask again later", waiting_.size()));
   } else {
     waiting_.emplace(input, Waiting{deadline, std::move(done)});
@@ -130,8 +176,9 @@ Instant Producer::give_up_waiting(Instant now) {
     const auto late = waiting_.extract(each++);
     if (!waiting_.contains(late.key())) coordinator_.cancel(late.key());
     late.mapped().done(unavailable(
-        "fewer than {} members answered in time; see qeep beacon status, and their requesters",
-        seat_.group.threshold));
+        "fewer than {} members answered in time; see qeep beacon status, and their requesters{}",
+        seat_.group.threshold,
+        is_reserved(late.key()) ? ". By each one's clock, the round must be a period away" : ""));
   }
   return next;
 }

@@ -13,6 +13,7 @@
 #include <deque>
 
 #include "beacon/coordinator.h"
+#include "beacon/plan.h"
 #include "beacon/round_keeper.h"
 #include "beacon/signer.h"
 
@@ -32,6 +33,8 @@ class Producer {
     std::function<void(const Cheat&)> accuse;
     // Whether to help that member evaluate inputs that are no rounds.
     std::function<bool(const Identity&)> may_request = [](const Identity&) { return true; };
+    // Stores a plan durably. Only then does this member give its part of the attestation.
+    std::function<Status(const protocol::ListedPlan&)> list_plan;
   };
   using Evaluated = std::function<void(const Result<Evaluation>&)>;
 
@@ -47,7 +50,9 @@ class Producer {
   void receive(ByteView bytes, Time now);
   // `done` is called once, perhaps before this returns.
   void evaluate(const Bytes& input, Instant deadline, Evaluated done, Time now);
-  // Call it after either of those, and at the time that it returns.
+  // The same for a plan's input, while the plan's round is at least a period away.
+  void attest(const Bytes& input, Instant deadline, Evaluated done, Time now);
+  // Call it after any of those, and at the time that it returns.
   Result<Instant> step(Time now);
 
   void shun(const Identity& cheat);
@@ -63,6 +68,9 @@ class Producer {
 
   void send(Index to, Body body);
   void handle(Index member, const Body& body, Time now);
+  void on_round_request(Index member, const Request& request, std::uint64_t round, Time now);
+  Status admit_plan(Index requester, const Bytes& input, Time now);
+  void await_proof(const Bytes& input, Instant deadline, Evaluated done, Time now);
   void on_request(Index member, const Request& request, Time now);
   void on_proof(const Bytes& alpha, const Proof& proof, const VrfOutput& output);
   void fit_window(Instant now);

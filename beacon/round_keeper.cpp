@@ -7,7 +7,9 @@ constexpr std::size_t kMostUnstored = 4096;
 // Others' catching up then takes a third of a core at most.
 constexpr auto kBetweenServings = std::chrono::milliseconds{50};
 // An older sign of life may be a replay.
-constexpr std::uint64_t kFreshProgressMs = 30'000;
+constexpr std::int64_t kFreshProgressMs = 30'000;
+// Clocks that differ by less are in order.
+constexpr std::int64_t kClockToleranceMs = 5000;
 
 }  // namespace
 
@@ -54,9 +56,31 @@ void RoundKeeper::on_rounds(Index member, const Rounds& rounds) {
 }
 
 void RoundKeeper::on_progress(Index member, const Progress& progress, Time now) {
-  const auto own = static_cast<std::uint64_t>(now.unix_ms);
-  if (std::max(own, progress.time_ms) - std::min(own, progress.time_ms) > kFreshProgressMs) return;
-  peers_.at(member - 1) = {progress.latest, now.steady};
+  Peer& peer = peers_.at(member - 1);
+  const std::int64_t ahead =
+      static_cast<std::int64_t>(std::min(progress.time_ms, kYear10000Ms)) - now.unix_ms;
+  const bool is_fresh = std::abs(ahead) <= kFreshProgressMs;
+  if (is_fresh || progress.time_ms > peer.newest_time_ms) {  // Else it is a replay.
+    peer.newest_time_ms = progress.time_ms;
+    peer.ahead_ms = ahead;
+    peer.clock_read = now.steady;
+  }
+  if (!is_fresh) return;
+  peer.latest = progress.latest;
+  peer.heard = now.steady;
+}
+
+std::optional<std::int64_t> RoundKeeper::clock_difference(Index member, Instant now) const {
+  const Peer& peer = peers_.at(member - 1);
+  if (!peer.clock_read || now - *peer.clock_read >= 3 * heartbeat()) return std::nullopt;
+  return std::abs(peer.ahead_ms) > kClockToleranceMs ? std::optional{peer.ahead_ms} : std::nullopt;
+}
+
+void RoundKeeper::note_early_round(std::int64_t unix_ms) {
+  if (newest() <= chain_.round_at(unix_ms + kClockToleranceMs)) return;
+  const std::uint64_t round = std::min(newest(), chain_.round_at(kYear10000Ms));
+  const EarlyRound found{newest(), chain_.due_ms(round) - unix_ms};
+  if (!earliest_ || found.early_by_ms > earliest_->early_by_ms) earliest_ = found;
 }
 
 // The members who say that they are ahead take turns, so one that lies holds nobody up.
@@ -84,6 +108,7 @@ Result<Instant> RoundKeeper::step(Time now) {
     started_ = now.steady;
     last_moved_ = now.steady;
   }
+  note_early_round(now.unix_ms);
   std::vector<Proof> next;
   while (unstored_.contains(latest() + next.size() + 1)) {
     next.push_back(unstored_.at(latest() + next.size() + 1));

@@ -31,11 +31,21 @@ class RoundKeeper {
 
   std::uint64_t latest() const { return log_.latest(); }
   bool has(std::uint64_t round) const { return round <= latest() || unstored_.contains(round); }
+  // The last that it has, which may come after a gap.
+  std::uint64_t newest() const { return unstored_.empty() ? latest() : unstored_.rbegin()->first; }
   // Whether that member has given a sign of life lately.
   bool is_present(Index member, Instant now) const;
 
   // Whether it has run for long enough to know who is present.
   bool has_listened(Instant now) const { return started_ && now - *started_ >= 3 * heartbeat(); }
+  // How far that member's clock is ahead, in milliseconds, if it lately differed by much.
+  std::optional<std::int64_t> clock_difference(Index member, Instant now) const;
+  // The round that existed the longest before it was due, by this member's clock.
+  struct EarlyRound {
+    std::uint64_t round = 0;
+    std::int64_t early_by_ms = 0;
+  };
+  const std::optional<EarlyRound>& earliest() const { return earliest_; }
   // When latest() last grew.
   Instant last_moved() const { return last_moved_; }
 
@@ -53,9 +63,13 @@ class RoundKeeper {
   struct Peer {
     std::uint64_t latest = 0;
     std::optional<Instant> heard;
+    std::uint64_t newest_time_ms = 0;
+    std::int64_t ahead_ms = 0;
+    std::optional<Instant> clock_read;
   };
 
   Duration heartbeat() const;
+  void note_early_round(std::int64_t unix_ms);
   void ask_for_rounds(Instant now);
   void serve_a_want(Instant now);
 
@@ -65,6 +79,7 @@ class RoundKeeper {
   std::map<std::uint64_t, Proof> unstored_;
   std::vector<Peer> peers_;
   std::optional<Instant> started_;
+  std::optional<EarlyRound> earliest_;
   Instant last_moved_;
   std::map<Index, std::uint64_t> wants_;
   Index last_served_ = 0;

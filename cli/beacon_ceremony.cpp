@@ -37,26 +37,33 @@ Result<BeaconStatus> settled_status(const Globals& globals) {
   }
 }
 
+std::string named(const Bytes& member, const BeaconStatus& status) {
+  for (const auto& [identity, name] : status.names.value_or(std::vector<protocol::MemberName>{})) {
+    if (identity == member) return fmt::format("{}  {}", to_hex(member), printable(name));
+  }
+  return to_hex(member);
+}
+
 // Of a group or a proposal.
-std::string member_lines(const auto& group, const std::optional<Bytes>& own,
+std::string member_lines(const auto& group, const BeaconStatus& status,
                          std::span<const Bytes> marked, const char* mark) {
   std::string text = fmt::format("  Threshold {} of {}\n", group.threshold, group.members.size());
   for (const Bytes& member : group.members) {
-    text += fmt::format("  Member    {}{}{}\n", to_hex(member), member == own ? "  this one" : "",
+    text += fmt::format("  Member    {}{}{}\n", named(member, status),
+                        member == status.identity ? "  this one" : "",
                         std::ranges::count(marked, member) != 0 ? mark : "");
   }
   return text;
 }
 
-std::string proposal_lines(const protocol::BeaconProposal& proposal,
-                           const std::optional<Bytes>& own) {
+std::string proposal_lines(const protocol::BeaconProposal& proposal, const BeaconStatus& status) {
   return fmt::format(
       "\n{:12}{}\n  Id        {}{}\n  Rounds    every {} s, from {}\n{}  Step      {}: {}\n",
       proposal.resharing ? "Resharing" : "Proposal", to_hex(proposal.proposal),
       proposal.id ? to_hex(*proposal.id) : "not known yet", proposal.approved ? "  approved" : "",
       static_cast<double>(proposal.period_ms) / 1000,
       format_time(static_cast<std::int64_t>(proposal.genesis_ms / 1000)),
-      member_lines(proposal, own, proposal.waiting_for, "  awaited"), name_of(proposal.step),
+      member_lines(proposal, status, proposal.waiting_for, "  awaited"), name_of(proposal.step),
       printable(proposal.summary));
 }
 
@@ -68,15 +75,18 @@ std::string beacon_status_text(const BeaconStatus& status) {
   for (const std::string& problem : status.problems) {
     text += fmt::format("Problem     {}\n", printable(problem));
   }
+  for (const std::string& warning : status.warnings.value_or(std::vector<std::string>{})) {
+    text += fmt::format("Warning     {}\n", printable(warning));
+  }
   for (const auto& [identity, deed] : status.cheats) {
-    text += fmt::format("Cheat       {}: {}\n", to_hex(identity), printable(deed));
+    text += fmt::format("Cheat       {}: {}\n", named(identity, status), printable(deed));
   }
   if (const auto& group = status.group) {
     text += fmt::format("\nGroup       {}\n  Key       {}\n{}", to_hex(group->id),
                         to_hex(group->public_key),
-                        member_lines(*group, own, status.absent, "  absent"));
+                        member_lines(*group, status, status.absent, "  absent"));
   }
-  for (const auto& proposal : status.proposals) text += proposal_lines(proposal, own);
+  for (const auto& proposal : status.proposals) text += proposal_lines(proposal, status);
   return text;
 }
 
@@ -165,7 +175,10 @@ void add_beacon_ceremony(Command beacon) {
   verb("identity", "Print this member's identity, to give to the others", run_identity);
   const Command propose =
       verb("propose", "Propose a group; with one already, propose to reshare its key", run_propose);
-  propose.add("members", "IDENTITY", options->members, "Every member's identity").required();
+  propose
+      .add("members", "IDENTITY", options->members,
+           "Every member's identity, or its name in [beacon.names]")
+      .required();
   propose.add("--threshold", "T", options->threshold, "How many it takes (more than half)");
   propose.add("--period", "SECONDS", options->period, "Between rounds, from 0.25 (30)");
   propose.add("--genesis", "TIME", options->genesis, "When round 1 is due (now)");
@@ -175,7 +188,7 @@ void add_beacon_ceremony(Command beacon) {
   const Command reject =
       verb("reject", "Drop a proposal, and this member's key for it", run_reject);
   reject.add("id", "ID", options->id, "The proposal, or its id").required();
-  reject.flag("--force", options->force, "Even if this member may lose a share by it");
+  reject.flag("--force", options->force, "Even if this member has dealt, or may lose a share");
   verb("status", "Show the step, and whom it waits for; exit 1 if unwell", run_beacon_status);
 }
 

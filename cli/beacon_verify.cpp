@@ -56,7 +56,7 @@ struct RecordCheck {
 
 struct RoundCheck {
   bool valid = false;
-  std::uint64_t round = 0;
+  json::IfAny<std::uint64_t> round;
   json::IfAny<std::string> public_key;
   json::IfAny<std::string> output;
   json::IfAny<std::string> reason;
@@ -88,13 +88,15 @@ Result<bool> verify_record(const Globals& globals, const Document& document,
   return record.valid;
 }
 
-// Without an anchor the key is shown: the round is then only as good as that key.
+// Or an evaluation. Without an anchor the key is shown, since the verdict rests on it.
 Result<bool> verify_round(const Globals& globals, const Document& round,
                           const beacon::Anchor& anchor) {
-  const beacon::Verdict verdict = QEEP_TRY(check_round_document(round, anchor));
-  const std::uint64_t number = round.at("round");
-  RoundCheck reply{verdict.valid, number};
-  std::string text = fmt::format("round {}: ", number);
+  const bool is_round = round.contains("round") || round.contains("time_ms");
+  const auto check = is_round ? beacon::check_round_document : beacon::check_evaluation_document;
+  const beacon::Verdict verdict = QEEP_TRY(check(round, anchor));
+  RoundCheck reply{verdict.valid};
+  if (is_round) reply.round = round.at("round").get<std::uint64_t>();
+  std::string text = is_round ? fmt::format("round {}: ", *reply.round) : "evaluation: ";
   if (verdict.valid) {
     const std::string key = lower_case(round.at("public_key").get<std::string>());
     reply.public_key = key;
@@ -126,8 +128,10 @@ Result<Verdict> run_beacon_verify(const Globals& globals, const BeaconVerifyOpti
 void add_beacon_verify(Command beacon) {
   const auto options = std::make_shared<BeaconVerifyOptions>();
   const Command verify = beacon.subcommand(
-      "verify", "Check rounds or a ceremonies' record, with no daemon; exit 1 if invalid");
-  verify.add("file", "FILE", options->file, "JSON from get, watch or export; - is standard input")
+      "verify", "Check rounds, evaluations or a record, with no daemon; exit 1 if invalid");
+  verify
+      .add("file", "FILE", options->file,
+           "JSON from get, watch, evaluate or export; - is standard input")
       .required();
   verify.add("--public-key", "HEX", options->public_key, "The beacon's key, which you trust")
       .excludes(verify.add("--info", "FILE", options->info,

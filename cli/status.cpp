@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
+#include "protocol/beacon.h"
 #include "protocol/entropy.h"
 
 namespace qeep::cli {
@@ -94,7 +95,12 @@ std::string status_text(const DaemonStatus& status) {
 
 Verdict verdict_on(const DaemonStatus& status) {
   const bool well = std::ranges::all_of(status.sources, is_well, &protocol::SourceStatus::state);
-  return well && status.pool.serving ? Verdict::kDone : Verdict::kNegative;
+  const auto beacon_is = [&](protocol::BeaconStep step) {
+    return status.beacon && status.beacon->step == name_of(step);
+  };
+  const bool beacon_is_down =
+      beacon_is(protocol::BeaconStep::kStalled) || beacon_is(protocol::BeaconStep::kFailed);
+  return well && !beacon_is_down && status.pool.serving ? Verdict::kDone : Verdict::kNegative;
 }
 
 // What a watcher is shown: the status, or why there is none. `changes` leaves out the clock.

@@ -48,6 +48,12 @@ struct BeaconProposal {
               genesis_ms, step, summary, waiting_for)
 };
 
+struct MemberName {
+  Bytes identity;
+  std::string name;
+  QEEP_FIELDS(identity, name)
+};
+
 struct BeaconStatus {
   std::string name;
   std::optional<Bytes> identity;
@@ -61,8 +67,10 @@ struct BeaconStatus {
   std::vector<BeaconProposal> proposals;
   std::vector<BeaconCheat> cheats;
   std::vector<std::string> problems;
+  std::optional<std::vector<std::string>> warnings;
+  std::optional<std::vector<MemberName>> names;
   QEEP_FIELDS(name, identity, step, summary, waiting_for, group, latest, expected, absent,
-              proposals, cheats, problems)
+              proposals, cheats, problems, warnings, names)
 };
 
 struct GetBeaconStatus : json::NoFields {

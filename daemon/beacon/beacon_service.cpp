@@ -3,7 +3,9 @@
 #include <ranges>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "daemon/beacon/beacon_thread.h"
+#include "daemon/config/beacon_config.h"
 #include "protocol/limits.h"
 
 namespace qeep {
@@ -31,21 +33,23 @@ Refusal not_yet(const std::string& why) {
   return refusal(ErrorCode::kBeaconNotYet, unavailable("{}; wait, or see qeep beacon status", why));
 }
 
-Refusal round_not_yet(std::uint64_t round) {
-  return not_yet(fmt::format("round {} has not come yet", round));
+Refusal round_not_yet(const beacon::Chain& chain, std::uint64_t round) {
+  const std::string due = round > chain.round_at(beacon::kYear10000Ms - 1)
+                              ? "after the year 9999"
+                              : "at " + format_time(chain.due_ms(round) / 1000);
+  return not_yet(fmt::format("round {} has not come yet: it is due {}", round, due));
 }
 
 Refusal no_more(const BeaconView& view) {
   return beacon_refusal(unavailable("{}; see qeep beacon status", view.dead_end));
 }
 
-Result<beacon::Terms> terms_of(const protocol::Propose& asked) {
+Result<beacon::Terms> terms_of(const protocol::Propose& asked, const MemberNames& names) {
   beacon::Terms terms{{}, asked.threshold, asked.period_ms, asked.genesis_ms};
-  for (const auto hex : std::views::split(asked.members, ',')) {
+  for (const auto member : std::views::split(asked.members, ',')) {
     if (terms.members.size() > beacon::kMaxMembers) break;
-    beacon::Identity& identity = terms.members.emplace_back();
-    QEEP_TRY(from_hex({hex.begin(), hex.end()}, identity)
-                 .at(fmt::format("member {}", terms.members.size())));
+    const std::string place = fmt::format("member {}", terms.members.size() + 1);
+    terms.members.push_back(QEEP_TRY(identity_of({member.begin(), member.end()}, names).at(place)));
   }
   return terms;
 }
@@ -126,6 +130,8 @@ BeaconService::BeaconService(const Config& config, varlink::Registry& registry, 
   add_method<protocol::GetRound>(registry);
   add_method<protocol::GetRecord>(registry);
   add_method<protocol::Evaluate>(registry);
+  add_method<protocol::AttestPlan>(registry);
+  add_method<protocol::ListPlans>(registry);
 }
 
 BeaconService::~BeaconService() = default;
@@ -137,6 +143,9 @@ void BeaconService::report(protocol::DaemonStatus& status) const {
                    whole.expected};
   for (const std::string& problem : whole.problems) {
     status.warnings.push_back("the beacon: " + problem);
+  }
+  for (const std::string& warning : whole.warnings.value_or(std::vector<std::string>{})) {
+    status.warnings.push_back("the beacon: " + warning);
   }
 }
 
@@ -154,7 +163,7 @@ auto BeaconService::serve(protocol::GetBeaconStatus /*none*/, Call& /*call*/)
 auto BeaconService::serve(const protocol::Propose& asked, Call& call)
     -> Outcome<protocol::Propose> {
   using Reply = protocol::Propose::Reply;
-  const beacon::Terms terms = QEEP_TRY(from_beacon(terms_of(asked)));
+  const beacon::Terms terms = QEEP_TRY(from_beacon(terms_of(asked, thread_->config().names)));
   const auto propose = [terms](beacon::Member& member, beacon::Time now) -> Result<Reply> {
     const auto id = QEEP_TRY(member.propose(terms, now.unix_ms));
     return Reply{copy_of(id)};
@@ -200,7 +209,7 @@ auto BeaconService::serve(const protocol::GetRound& asked, Call& call)
     return workers_.run<protocol::BeaconRound>(call, read, kRoundAnswerBytes);
   }
   if (!view->dead_end.empty()) return no_more(*view);
-  if (patience == Duration::zero()) return round_not_yet(round);
+  if (patience == Duration::zero()) return round_not_yet(view->rounds->chain(), round);
   if (waiters_.empty()) sweep_ = loop_.call_at(loop_.now(), [this] { sweep_waiters(); });
   const auto later = call.defer<protocol::BeaconRound>(Order::kBarrier, kRoundAnswerBytes);
   waiters_.emplace(round, Waiter{later, loop_.now() + patience});
@@ -222,7 +231,7 @@ void BeaconService::sweep_waiters() {
   std::erase_if(waiters_, [this](const auto& entry) {
     const auto& [round, waiter] = entry;
     const bool over = waiter.deadline <= loop_.now();
-    if (over) waiter.later.give(round_not_yet(round));
+    if (over) waiter.later.give(round_not_yet(thread_->view()->rounds->chain(), round));
     return over || waiter.later.abandoned();
   });
   if (waiters_.empty()) return;
@@ -240,8 +249,8 @@ auto BeaconService::serve(const protocol::GetRecord& asked, Call& call)
   return workers_.run<protocol::GetRecord::Reply>(call, read, 2 * kMiB);
 }
 
-auto BeaconService::serve(const protocol::Evaluate& asked, Call& call)
-    -> Outcome<protocol::Evaluate> {
+template <typename M, typename Ask>
+auto BeaconService::have_proven(const M& asked, Call& call, Ask ask) -> Outcome<M> {
   const Duration patience = QEEP_TRY(protocol::wait_of(asked.timeout_ms, kDefaultWait));
   const auto view = QEEP_TRY(view_with_group());
   const Bytes input = QEEP_TRY(decode_parameter("input", asked.input));
@@ -255,16 +264,43 @@ auto BeaconService::serve(const protocol::Evaluate& asked, Call& call)
   const auto done = [&loop = loop_, later, reply_of](const Result<beacon::Evaluation>& made) {
     loop.post(later.task_to_give(reply_of(made)));
   };
-  thread_->post([done, input, patience](Result<BeaconNode*> node, beacon::Time now) {
+  thread_->post([done, input, patience, ask](Result<BeaconNode*> node, beacon::Time now) {
     if (!node) {
       done(node.error());
     } else if (beacon::Producer* producer = (*node)->producer()) {
-      producer->evaluate(input, now.steady + patience, done, now);
+      (producer->*ask)(input, now.steady + patience, done, now);
     } else {
       done(unavailable("this member has left the group; ask one that is in it"));
     }
   });
   return later;
+}
+
+auto BeaconService::serve(const protocol::Evaluate& asked, Call& call)
+    -> Outcome<protocol::Evaluate> {
+  return have_proven(asked, call, &beacon::Producer::evaluate);
+}
+
+auto BeaconService::serve(const protocol::AttestPlan& asked, Call& call)
+    -> Outcome<protocol::AttestPlan> {
+  return have_proven(asked, call, &beacon::Producer::attest);
+}
+
+auto BeaconService::serve(const protocol::ListPlans& asked, Call& call)
+    -> Outcome<protocol::ListPlans> {
+  using Reply = protocol::ListPlans::Reply;
+  constexpr std::size_t kPlansInAPage = 256;
+  const auto plans = QEEP_TRY(view_with_group())->plans;
+  if (!plans) {
+    return beacon_refusal(
+        unavailable("this member cannot open its list of plans; see qeep beacon status"));
+  }
+  const std::size_t first = asked.first.value_or(0);
+  if (first > plans->size()) return protocol::invalid_parameter("first", "there are fewer plans");
+  const auto read = [plans, first] {
+    return Reply{plans->some(first, kPlansInAPage), plans->size()};
+  };
+  return workers_.run<Reply>(call, read, kMiB / 2);
 }
 
 }  // namespace qeep

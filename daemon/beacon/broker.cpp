@@ -5,44 +5,9 @@
 
 namespace qeep {
 
-struct Broker::Inbox {
-  // Past this, live messages are dropped: whoever sent one asks again.
-  static constexpr std::size_t kMostLiveBytes = 16 * kMiB;
-
-  void add_live(ByteView message) {
-    const std::scoped_lock lock{mutex};
-    if (live_bytes > kMostLiveBytes) return;
-    live_bytes += arrived.live.emplace_back(message.begin(), message.end()).size() + sizeof(Bytes);
-    if (arrived.live.size() == 1) wake();
-  }
-
-  void add_posts(std::vector<Bytes> messages) {
-    const std::scoped_lock lock{mutex};
-    std::ranges::move(messages, std::back_inserter(arrived.posts));
-    if (!messages.empty()) wake();
-  }
-
-  void ask_for_exchange() {
-    const std::scoped_lock lock{mutex};
-    exchange_wanted = true;
-    changed.notify_all();
-  }
-
-  std::mutex mutex;
-  std::condition_variable_any changed;
-  std::function<void()> wake;
-  Arrivals arrived;
-  std::size_t live_bytes = 0;
-  bool exchange_wanted = false;
-};
-
 namespace {
 
-using Listen = std::function<void(ByteView message)>;
-
-std::string subject_of(const std::string& beacon, const beacon::Identity* to) {
-  return fmt::format("qeep.{}.to.{}", beacon, to ? to_hex(*to) : "all");
-}
+using Listen = std::function<void(std::string_view subject, ByteView message)>;
 
 // libnats owns `listen` until it has made its last call.
 Result<std::shared_ptr<void>> subscribe(natsConnection* connection, const std::string& subject,
@@ -50,7 +15,7 @@ Result<std::shared_ptr<void>> subscribe(natsConnection* connection, const std::s
   auto owned = std::make_unique<Listen>(std::move(listen));
   const auto on_message = [](natsConnection*, natsSubscription*, natsMsg* message, void* closure) {
     const Handle<natsMsg, natsMsg_Destroy> owner{message};
-    (*static_cast<Listen*>(closure))(nats::data_of(message));
+    (*static_cast<Listen*>(closure))(natsMsg_GetSubject(message), nats::data_of(message));
   };
   natsSubscription* made = nullptr;
   QEEP_TRY(nats::check(
@@ -66,38 +31,40 @@ Result<std::shared_ptr<void>> subscribe(natsConnection* connection, const std::s
 Broker::Broker(BrokerSettings settings, std::string beacon, const beacon::Identity& own,
                std::function<void()> wake)
     : settings_{std::move(settings)},
-      beacon_{std::move(beacon)},
+      subjects_{std::move(beacon), own},
       own_{own},
-      inbox_{std::make_shared<Inbox>()} {
-  inbox_->wake = std::move(wake);
+      inbox_{std::make_shared<BrokerInbox>(std::move(wake))},
+      next_server_{own[0]},  // The members spread over the servers.
+      stream_{std::make_unique<CeremonyStream>(subjects_, settings_.replicas)} {
   keep_posted({});
   thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
 }
 
 Broker::~Broker() {
   thread_.request_stop();
+  inbox_->close();
   {
-    const std::scoped_lock lock{mutex_, inbox_->mutex};
-    inbox_->wake = [] {};
+    const std::scoped_lock lock{mutex_};
     if (connection_) natsConnection_Close(connection_.get());  // It ends a wait for the server.
   }
   thread_.join();
 }
 
-Broker::Arrivals Broker::take() {
-  const std::scoped_lock lock{inbox_->mutex};
-  inbox_->live_bytes = 0;
-  return std::exchange(inbox_->arrived, {});
-}
-
-void Broker::send(const beacon::Identity* to, ByteView message) {
+void Broker::send(std::span<const beacon::Identity> members, const beacon::Identity* to,
+                  ByteView message) {
   std::unique_lock lock{mutex_};
   const std::shared_ptr<natsConnection> connection = connection_;
   lock.unlock();
-  // libnats would otherwise keep it for later, when it is stale.
-  if (natsConnection_Status(connection.get()) != NATS_CONN_STATUS_CONNECTED) return;
-  natsConnection_Publish(connection.get(), subject_of(beacon_, to).c_str(), message.data(),
-                         static_cast<int>(message.size()));
+  if (natsConnection_IsClosed(connection.get())) return;
+  const auto publish = [&](const std::string& subject) {
+    natsConnection_Publish(connection.get(), subject.c_str(), message.data(),
+                           static_cast<int>(message.size()));
+  };
+  publish(subjects_.own(Subjects::to(to)));
+  for (const beacon::Identity& member : inbox_->senders_on_shared_subjects()) {
+    if (to ? *to != member : std::ranges::count(members, member) == 0 || member == own_) continue;
+    publish(subjects_.shared(Subjects::to(&member)));
+  }
 }
 
 void Broker::keep_posted(std::vector<Bytes> messages) {
@@ -115,28 +82,53 @@ std::string Broker::problem() const {
   return problem_;
 }
 
-Status Broker::connect() {
-  const std::shared_ptr<natsConnection> connection = QEEP_TRY(nats::connect(settings_));
-  const Listen live = [inbox = inbox_](ByteView message) { inbox->add_live(message); };
-  const Listen posted = [inbox = inbox_](ByteView) { inbox->ask_for_exchange(); };
+Status Broker::listen(natsConnection* connection) {
   subscriptions_.clear();
-  for (const auto& [subject, listen] : {std::pair{subject_of(beacon_, nullptr), live},
-                                        {subject_of(beacon_, &own_), live},
-                                        {CeremonyStream::subject_for(beacon_), posted}}) {
-    subscriptions_.push_back(QEEP_TRY(subscribe(connection.get(), subject, listen)));
+  const auto add = [&](const std::string& subject, Listen listener) -> Status {
+    subscriptions_.push_back(QEEP_TRY(subscribe(connection, subject, std::move(listener))));
+    return Ok{};
+  };
+  for (const std::string& topic : {Subjects::to(nullptr), Subjects::to(&own_)}) {
+    const Listen live = [inbox = inbox_, names = subjects_, topic](std::string_view subject,
+                                                                   ByteView message) {
+      const std::optional<beacon::Identity> sender = beacon::sender_of(message);
+      if (!sender) return;
+      // Nobody speaks for another, or one that floods could use up the other's room.
+      if (subject == names.from(to_hex(*sender), topic)) {
+        inbox->add_live(*sender, BrokerInbox::Subject::kSendersOwn, message);
+      } else if (subject == names.shared(topic)) {
+        inbox->add_live(*sender, BrokerInbox::Subject::kShared, message);
+      }
+    };
+    QEEP_TRY(add(subjects_.anyones(topic), live));
+    QEEP_TRY(add(subjects_.shared(topic), live));
   }
-  stream_ = std::make_unique<CeremonyStream>(connection, beacon_, settings_.replicas);
+  const Listen posted = [inbox = inbox_](std::string_view, ByteView) { inbox->ask_for_exchange(); };
+  QEEP_TRY(add(subjects_.anyones(Subjects::kCeremony), posted));
+  return add(subjects_.shared(Subjects::kCeremony), posted);
+}
+
+// Tries each server once, starting after the one that was used last.
+Status Broker::connect(const std::stop_token& stop) {
+  const auto next = [&] {
+    const std::string& server = settings_.servers[next_server_++ % settings_.servers.size()];
+    return nats::connect(settings_, server, stop);
+  };
+  auto connected = next();
+  for (std::size_t tried = 1; !connected && tried < settings_.servers.size(); ++tried) {
+    connected = next();
+  }
+  const std::shared_ptr<natsConnection> connection = QEEP_TRY(connected);
+  QEEP_TRY(listen(connection.get()));
+  stream_->use(connection);
   const std::scoped_lock lock{mutex_};
   connection_ = connection;
+  if (stop.stop_requested()) natsConnection_Close(connection_.get());
   return Ok{};
 }
 
 Status Broker::exchange_posts(const std::stop_token& stop) {
-  // A refusal of the credentials, or of a subject, closes the connection.
-  if (natsConnection_IsClosed(connection_.get())) QEEP_TRY(connect());
-  if (natsConnection_IsReconnecting(connection_.get())) {
-    return unavailable("the connection is lost; check the servers and the network");
-  }
+  if (natsConnection_IsClosed(connection_.get())) QEEP_TRY(connect(stop));
   const auto read = [&] {
     std::vector<Bytes> messages;
     Status outcome = stream_->read(messages, stop);
@@ -172,10 +164,7 @@ void Broker::run(const std::stop_token& stop) {
       problem_ = problem;
     }
     // We hear of a post before the stream has stored it, so look once more soon after.
-    const std::chrono::milliseconds pause{notified ? 50 : 1000};
-    std::unique_lock lock{inbox_->mutex};
-    notified = inbox_->changed.wait_for(
-        lock, stop, pause, [this] { return std::exchange(inbox_->exchange_wanted, false); });
+    notified = inbox_->wait_for_exchange(stop, std::chrono::milliseconds{notified ? 50 : 1000});
   }
 }
 

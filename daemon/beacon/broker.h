@@ -5,12 +5,10 @@
 // go on while the stream has no leader.
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <functional>
 #include <thread>
 
-#include "beacon/messages.h"
+#include "daemon/beacon/inbox.h"
+#include "daemon/beacon/subjects.h"
 #include "daemon/config/config.h"
 
 struct __natsConnection;  // NOLINT(bugprone-reserved-identifier): libnats's name.
@@ -21,11 +19,6 @@ class CeremonyStream;
 
 class Broker {
  public:
-  struct Arrivals {
-    std::deque<Bytes> posts;  // In the stream's order.
-    std::deque<Bytes> live;
-  };
-
   // Connects on a thread of its own, for as long as it takes. `wake` is called, from any thread,
   // when something has arrived.
   Broker(BrokerSettings settings, std::string beacon, const beacon::Identity& own,
@@ -34,34 +27,34 @@ class Broker {
   Broker& operator=(const Broker&) = delete;
   ~Broker();
 
-  Arrivals take();
-  // To one member, or without one to all the others. It is lost if there is no connection.
-  void send(const beacon::Identity* to, ByteView message);
+  Arrivals take() { return inbox_->take(); }
+  // To one of `members`, or without one to all the others. It is lost if there is no connection.
+  void send(std::span<const beacon::Identity> members, const beacon::Identity* to,
+            ByteView message);
   // Puts each of these in the stream, now and whenever the stream lacks it.
   void keep_posted(std::vector<Bytes> messages);
   // Empty while all is well.
   std::string problem() const;
 
-  // What libnats's threads share with ours. They can outlive the connection's owner.
-  struct Inbox;
-
  private:
   using Post = std::pair<beacon::Bytes32, Bytes>;  // With its hash.
 
   void run(const std::stop_token& stop);
-  Status connect();
+  Status connect(const std::stop_token& stop);
+  Status listen(__natsConnection* connection);
   Status exchange_posts(const std::stop_token& stop);
 
   BrokerSettings settings_;
-  std::string beacon_;
+  Subjects subjects_;
   beacon::Identity own_;
-  std::shared_ptr<Inbox> inbox_;
+  std::shared_ptr<BrokerInbox> inbox_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<__natsConnection> connection_;
   std::shared_ptr<const std::vector<Post>> to_post_;
   std::string problem_ = "it has not been reached yet";
 
+  std::size_t next_server_ = 0;
   std::vector<std::shared_ptr<void>> subscriptions_;
   std::unique_ptr<CeremonyStream> stream_;
   std::jthread thread_;

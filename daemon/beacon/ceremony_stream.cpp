@@ -4,12 +4,9 @@
 
 namespace qeep {
 
-CeremonyStream::CeremonyStream(std::shared_ptr<natsConnection> connection,
-                               const std::string& beacon, int replicas)
-    : connection_{std::move(connection)},
-      name_{"QEEP_" + beacon},
-      subject_{subject_for(beacon)},
-      replicas_{replicas} {
+void CeremonyStream::use(std::shared_ptr<natsConnection> connection) {
+  context_.reset();
+  connection_ = std::move(connection);
   jsOptions options;
   jsOptions_Init(&options);
   options.Wait = 2000;
@@ -18,20 +15,18 @@ CeremonyStream::CeremonyStream(std::shared_ptr<natsConnection> connection,
   context_.reset(context);
 }
 
-std::string CeremonyStream::subject_for(const std::string& beacon) {
-  return fmt::format("qeep.{}.ceremony", beacon);
-}
-
 Result<CeremonyStream::Info> CeremonyStream::look_or_make() {
   jsStreamInfo* info = nullptr;
   natsStatus status = js_GetStreamInfo(&info, context_.get(), name_.c_str(), nullptr, nullptr);
   if (status == NATS_NOT_FOUND) {
-    const char* subject = subject_.c_str();
+    const std::string anyones = subjects_.anyones(Subjects::kCeremony);
+    const std::string shared = subjects_.shared(Subjects::kCeremony);
+    std::array subjects{anyones.c_str(), shared.c_str()};
     jsStreamConfig config;
     jsStreamConfig_Init(&config);
     config.Name = name_.c_str();
-    config.Subjects = &subject;
-    config.SubjectsLen = 1;
+    config.Subjects = subjects.data();
+    config.SubjectsLen = subjects.size();
     config.Replicas = replicas_;
     config.MaxBytes = beacon::Board::kMostBytes;
     config.Discard = js_DiscardNew;
@@ -45,6 +40,11 @@ Result<CeremonyStream::Info> CeremonyStream::look_or_make() {
 
 Status CeremonyStream::read(std::vector<Bytes>& messages, const std::stop_token& stop) {
   const Info info = QEEP_TRY(look_or_make());
+  // A stream that the first release made has only the shared subject.
+  const std::span subjects{info->Config->Subjects,
+                           static_cast<std::size_t>(info->Config->SubjectsLen)};
+  const bool has_own = std::ranges::count(subjects, subjects_.anyones(Subjects::kCeremony)) != 0;
+  post_to_ = has_own ? subjects_.own(Subjects::kCeremony) : subjects_.shared(Subjects::kCeremony);
   if (std::exchange(created_, info->Created) != info->Created || info->State.LastSeq < last_read_ ||
       info->State.Msgs < held_.size()) {
     last_read_ = 0;
@@ -74,7 +74,7 @@ Status CeremonyStream::post(const beacon::Bytes32& hash, ByteView message) {
   jsPubOptions options;
   jsPubOptions_Init(&options);
   options.MsgId = id.c_str();
-  return nats::check(js_Publish(nullptr, context_.get(), subject_.c_str(), message.data(),
+  return nats::check(js_Publish(nullptr, context_.get(), post_to_.c_str(), message.data(),
                                 static_cast<int>(message.size()), &options, nullptr),
                      "posting to the stream");
 }

@@ -5,6 +5,7 @@
 
 #include "beacon/messages.h"
 #include "daemon/beacon/nats.h"
+#include "daemon/beacon/subjects.h"
 
 namespace qeep {
 
@@ -12,10 +13,11 @@ namespace qeep {
 // consumer on the server and so survives any change of leader. Each call waits for the server.
 class CeremonyStream {
  public:
-  CeremonyStream(std::shared_ptr<natsConnection> connection, const std::string& beacon,
-                 int replicas);
+  CeremonyStream(Subjects subjects, int replicas)
+      : subjects_{std::move(subjects)}, name_{subjects_.stream_name()}, replicas_{replicas} {}
 
-  static std::string subject_for(const std::string& beacon);
+  // Before all else, and for each new connection.
+  void use(std::shared_ptr<natsConnection> connection);
 
   // Appends the messages that are new. A stream that is missing is made, and one that was made
   // anew is read from its start.
@@ -31,8 +33,9 @@ class CeremonyStream {
 
   std::shared_ptr<natsConnection> connection_;
   Handle<jsCtx, jsCtx_Destroy> context_;
+  Subjects subjects_;
   std::string name_;
-  std::string subject_;
+  std::string post_to_;
   int replicas_;
   std::int64_t created_ = 0;
   std::uint64_t last_read_ = 0;

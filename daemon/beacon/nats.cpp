@@ -5,9 +5,12 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "daemon/beacon/interrupter.h"
 
 namespace qeep::nats {
 namespace {
+
+constexpr std::chrono::seconds kLongestConnect{10};
 
 Status set_tls(natsOptions* options, const TlsFiles& files) {
   QEEP_TRY(check(natsOptions_SetSecure(options, true), "TLS"));
@@ -77,12 +80,11 @@ Status set_password(natsOptions* options, const BrokerSettings& settings) {
 }
 
 void set_timing(natsOptions* options) {
-  natsOptions_SetTimeout(options, 1000);
+  natsOptions_SetTimeout(options, std::chrono::milliseconds{kLongestConnect}.count());
   natsOptions_SetWriteDeadline(options, 1000);
   natsOptions_SetPingInterval(options, 1000);
   natsOptions_SetMaxPingsOut(options, 3);
-  natsOptions_SetMaxReconnect(options, -1);
-  natsOptions_SetReconnectWait(options, 250);
+  natsOptions_SetAllowReconnect(options, false);  // Its own thread could hang in a handshake.
 }
 
 }  // namespace
@@ -99,14 +101,13 @@ Status check(natsStatus status, std::string_view what) {
   return unavailable("{}: {}", what, printable(cause));
 }
 
-Result<std::shared_ptr<natsConnection>> connect(const BrokerSettings& settings) {
+Result<std::shared_ptr<natsConnection>> connect(const BrokerSettings& settings,
+                                                const std::string& server,
+                                                const std::stop_token& stop) {
   natsOptions* options = nullptr;
   QEEP_TRY(check(natsOptions_Create(&options), "libnats"));
   const Handle<natsOptions, natsOptions_Destroy> owner{options};
-  std::vector<const char*> urls(settings.servers.size());
-  std::ranges::transform(settings.servers, urls.begin(), &std::string::c_str);
-  QEEP_TRY(check(natsOptions_SetServers(options, urls.data(), static_cast<int>(urls.size())),
-                 "servers"));
+  QEEP_TRY(check(natsOptions_SetURL(options, server.c_str()), "servers"));
   natsOptions_SetName(options, "qeepd");
   natsOptions_SetNoEcho(options, true);
   // Without a handler, libnats prints its troubles to standard error.
@@ -119,7 +120,15 @@ Result<std::shared_ptr<natsConnection>> connect(const BrokerSettings& settings) 
   QEEP_TRY(set_password(options, settings));
 
   natsConnection* connection = nullptr;
-  const Status connected = check(natsConnection_Connect(&connection, options), "connecting");
+  const Instant deadline = Clock::now() + kLongestConnect;
+  const Interrupter interrupter{deadline, stop};
+  const Status connected =
+      check(natsConnection_Connect(&connection, options), "connecting to " + server);
+  if (!connected && Clock::now() >= deadline) {
+    return unavailable(
+        "connecting to {}: no handshake within {} s; check the server and the network", server,
+        kLongestConnect.count());
+  }
   if (!connected) {
     return unavailable("{}; check the servers, their certificates and the credentials",
                        connected.error().message);

@@ -4,6 +4,7 @@
 #include <nats/nats.h>
 
 #include <memory>
+#include <stop_token>
 
 #include "base/handle.h"
 #include "daemon/config/config.h"
@@ -13,8 +14,10 @@ namespace qeep::nats {
 // The error names `what` was being done, and gives libnats's words for the cause.
 Status check(natsStatus status, std::string_view what);
 
-// Once made, a connection comes back by itself, to any of the servers.
-Result<std::shared_ptr<natsConnection>> connect(const BrokerSettings& settings);
+// It gives up after 10 s, or at a stop. A connection that is lost stays closed.
+Result<std::shared_ptr<natsConnection>> connect(const BrokerSettings& settings,
+                                                const std::string& server,
+                                                const std::stop_token& stop);
 
 // A server that forbids a subject says so once, and drops that subscription for good. So the
 // connection must be made anew, which also picks up wider permissions.

@@ -66,6 +66,7 @@ Instant BeaconNode::step(Time now) {
     log(Severity::kError, "the beacon's member {} cheated: {}", to_hex(cheat.identity), cheat.deed);
   }
   return std::min({next, attempt("rounds", &BeaconNode::step_rounds, now),
+                   attempt("plans", &BeaconNode::open_plans, now),
                    attempt("publishing", &BeaconNode::step_publisher, now)});
 }
 
@@ -87,6 +88,7 @@ Instant BeaconNode::attempt(std::string_view part, Result<Instant> (BeaconNode::
 }
 
 Result<Instant> BeaconNode::step_ceremonies(Time now) {
+  if (!unread_.posts.empty()) return now.steady;  // One of them may be a rejection.
   const Result<bool> busy = member_->step();
   if (std::exchange(posted_revision_, member_->revision()) != member_->revision()) {
     broker_.keep_posted(member_->posts());
@@ -119,16 +121,28 @@ Status BeaconNode::follow_group() {
 }
 
 beacon::Producer::Hooks BeaconNode::producer_hooks() {
-  return {random_, std::bind_front(&Broker::send, &broker_),
+  const beacon::Group& group = *member_->current()->certified();
+  return {random_, std::bind_front(&Broker::send, &broker_, std::span{group.members}),
           // If it cannot be stored, the cheat is shunned all the same.
           [this](const beacon::Cheat& cheat) { (void)member_->accuse(cheat); },
           [this](const beacon::Identity& member) {
             return !config_.requesters || std::ranges::count(*config_.requesters, member) != 0;
+          },
+          [this](const protocol::ListedPlan& plan) -> Status {
+            if (view_.plans) return view_.plans->add(plan);
+            return unavailable("this member cannot open its list of plans; see qeep beacon status");
           }};
 }
 
 Result<Instant> BeaconNode::step_rounds(Time now) {
   return producer_ ? producer_->step(now) : Instant::max();
+}
+
+Result<Instant> BeaconNode::open_plans(Time /*now*/) {
+  if (view_.rounds && !view_.plans) {
+    view_.plans = QEEP_TRY(PlanFile::open(folder_ + "/plans", view_.rounds->chain()));
+  }
+  return Instant::max();
 }
 
 Result<Instant> BeaconNode::step_publisher(Time now) {
@@ -138,6 +152,7 @@ Result<Instant> BeaconNode::step_publisher(Time now) {
   }
   const bool more =
       QEEP_TRY(publisher_->publish_rounds(view_.rounds->chain().round_at(now.unix_ms)));
+  if (view_.plans) QEEP_TRY(publisher_->publish_plans(*view_.plans));
   published_ = followed_;
   return more ? now.steady : Instant::max();
 }
@@ -154,7 +169,11 @@ BeaconView BeaconNode::view(Time now) {
   view_.dead_end = member_->current() != nullptr && !producer_
                        ? "this member has left the group, or cannot open its rounds"
                        : "";
-  view_.status = beacon_status(*member_, view_.rounds.get(), producer(), problems, now);
+  view_.status =
+      beacon_status({*member_, view_.rounds.get(), producer(), config_.names}, problems, now);
+  for (const beacon::Bytes32& id : member_->abandoned_dealings()) {
+    if (dealings_logged_.insert(id).second) log_line(Severity::kWarning, dealt_warning(id));
+  }
   return view_;
 }
 

@@ -13,6 +13,7 @@ struct BeaconView {
   protocol::BeaconStatus status;
   protocol::BeaconInfo info;          // Empty without a group.
   std::shared_ptr<RoundFile> rounds;  // Null without one.
+  std::shared_ptr<PlanFile> plans;    // Null without one, or if its file is damaged.
   std::shared_ptr<const std::vector<Bytes>> record;
   std::string dead_end;  // Why no further round will come, if none will.
 };
@@ -43,6 +44,7 @@ class BeaconNode {
   Status follow_group();
   beacon::Producer::Hooks producer_hooks();
   Result<Instant> step_rounds(beacon::Time now);
+  Result<Instant> open_plans(beacon::Time now);
   Result<Instant> step_publisher(beacon::Time now);
   // Keeps a part's trouble for the status, and tries that part again in a while.
   Instant attempt(std::string_view part, Result<Instant> (BeaconNode::*work)(beacon::Time),
@@ -58,9 +60,10 @@ class BeaconNode {
   beacon::Random random_;
   std::unique_ptr<beacon::Member> member_;
   Broker broker_;
-  Broker::Arrivals unread_;
+  Arrivals unread_;
   std::optional<std::uint64_t> posted_revision_;
   std::size_t cheats_logged_;
+  std::set<beacon::Bytes32> dealings_logged_;
 
   const beacon::Ceremony* followed_ = nullptr;
   BeaconView view_;

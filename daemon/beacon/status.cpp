@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "daemon/beacon/standing.h"
 
 namespace qeep {
 namespace {
 
-using beacon::CeremonyStep;
 using beacon::Identity;
 using protocol::BeaconStatus;
 using protocol::BeaconStep;
@@ -16,67 +16,16 @@ using protocol::BeaconStep;
 constexpr std::int64_t kLateMs = 2000;
 constexpr std::chrono::milliseconds kStuck{10'000};
 
-struct Standing {
-  BeaconStep step;
-  std::string summary;
-  std::vector<Identity> waiting_for;
-};
-
 std::vector<Bytes> listed(std::span<const Identity> identities) {
   std::vector<Bytes> list;
   for (const Identity& identity : identities) list.push_back(copy_of(identity));
   return list;
 }
 
-// Such as "2 of 5a01c3d4, 9be2f710, 77c0a1b2".
-std::string some_of(std::size_t count, std::span<const Identity> identities) {
-  constexpr std::size_t kMostNamed = 8;
-  std::vector<std::string> names;
-  for (const Identity& identity : identities.first(std::min(identities.size(), kMostNamed))) {
-    names.push_back(to_hex(ByteView{identity}.first(4)));
-  }
-  if (identities.size() > kMostNamed) {
-    names.push_back(fmt::format("and {} more", identities.size() - kMostNamed));
-  }
-  return fmt::format("{}{}", count < identities.size() ? fmt::format("{} of ", count) : "",
-                     fmt::join(names, ", "));
-}
-
-Standing standing_in(const beacon::Ceremony& ceremony, const beacon::OpenCeremony& open,
-                     const Identity& own) {
-  const std::vector<Identity> awaited = ceremony.awaited();
-  const std::string whom = some_of(ceremony.still_needed(), awaited);
-  if (ceremony.step() == CeremonyStep::kFailed) {
-    return {BeaconStep::kFailed,
-            fmt::format("the ceremony has failed: {}; reject it, and propose again",
-                        ceremony.failure())};
-  }
-  if (ceremony.step() == CeremonyStep::kPrevious) {
-    return {BeaconStep::kPreviousGroup, "checking the record of the group whose key it reshares"};
-  }
-  if (ceremony.step() == CeremonyStep::kKeys) {
-    return {BeaconStep::kKeys, "waiting for these members to come online: " + whom, awaited};
-  }
-  if (open.approved.empty()) {
-    return {
-        BeaconStep::kApproval,
-        fmt::format("compare the id with every other operator, then run: qeep beacon approve {}",
-                    to_hex(beacon::short_id(*ceremony.configuration()))),
-        {own}};
-  }
-  if (ceremony.step() == CeremonyStep::kDealings) {
-    return {BeaconStep::kDealings, "waiting for these members to approve and deal: " + whom,
-            awaited};
-  }
-  if (ceremony.step() == CeremonyStep::kCertified) {
-    return {BeaconStep::kSignatures, "storing the share"};
-  }
-  return {BeaconStep::kSignatures, "waiting for these members to approve and sign: " + whom,
-          awaited};
-}
-
-Standing standing_of_rounds(const beacon::Group& group, const RoundFile& rounds,
-                            const beacon::Producer* producer, beacon::Time now) {
+Standing standing_of_rounds(const BeaconParts& parts, beacon::Time now) {
+  const beacon::Group& group = *parts.member.current()->certified();
+  const RoundFile& rounds = *parts.rounds;
+  const beacon::Producer* producer = parts.producer;
   const std::uint64_t latest = rounds.latest();
   if (producer == nullptr) {
     return {BeaconStep::kRetired, "this member has left the group, and has erased its share"};
@@ -87,10 +36,12 @@ Standing standing_of_rounds(const beacon::Group& group, const RoundFile& rounds,
   const bool late = latest < chain.round_at(now.unix_ms - kLateMs);
   const std::string count = format_count(latest);
   if (present < group.threshold && (late || producer->keeper().has_listened(now.steady))) {
-    return {BeaconStep::kStalled,
-            fmt::format("after round {}, waiting for these members to come online: {}", count,
-                        some_of(group.threshold - present, absent)),
-            absent};
+    return {
+        BeaconStep::kStalled,
+        fmt::format(
+            "after round {}, waiting for these members to come online, with their clocks right: {}",
+            count, some_of({group.threshold - present, absent}, parts.names)),
+        absent};
   }
   if (latest < chain.round_at(now.unix_ms - kStuck.count()) &&
       now.steady - producer->keeper().last_moved() > kStuck) {
@@ -139,37 +90,85 @@ void put_cheats(BeaconStatus& status, std::span<const beacon::Cheat> cheats) {
   }
 }
 
-// Without a group, a proposal gives the step: the approved one, or the last. With one, only a
-// certified resharing does, since the others have then moved on.
-void put_proposals(BeaconStatus& status, beacon::Member& member) {
+// Without a group, a proposal gives the step: the approved one, or the last.
+void put_proposals(BeaconStatus& status, const BeaconParts& parts) {
+  beacon::Member& member = parts.member;
   bool settled = member.current() != nullptr;
   for (const beacon::OpenCeremony& open : member.state().open) {
     const beacon::Ceremony& ceremony = member.ceremony_of(open);
-
-    const Standing standing = standing_in(ceremony, open, member.key().identity());
+    const Standing standing = standing_in(ceremony, open, member.key().identity(), parts.names);
     put_standing(status.proposals.emplace_back(describe_proposal(ceremony, open)), standing);
-    if (!settled || (member.current() != nullptr && ceremony.certified())) {
-      put_standing(status, standing);
-    }
+    if (!settled) put_standing(status, standing);
     settled |= !open.approved.empty();
     put_cheats(status, ceremony.cheats());
   }
 }
 
+// The others have moved on to a new group, so their silence is not their fault.
+Standing standing_when_overtaken(const beacon::Member& member) {
+  const std::string id = to_hex(beacon::short_id(*member.successor()->configuration()));
+  if (member.can_follow_successor()) {
+    return {BeaconStep::kApproval,
+            "the group has been reshared, so this member's share is obsolete; compare the id with "
+            "every other operator, then run: qeep beacon approve " +
+                id,
+            {member.key().identity()}};
+  }
+  return {BeaconStep::kFailed,
+          fmt::format("this member's share is obsolete: the group was reshared, as {}, and this "
+                      "member's state is from before that, or rejected it. Restore a later backup, "
+                      "or have a member of the new group propose a resharing that lists this one",
+                      id)};
+}
+
+std::string format_span(std::int64_t milliseconds) {
+  return format_count(std::abs(milliseconds) / 1000) + " s";
+}
+
+void put_clock_findings(BeaconStatus& status, const BeaconParts& parts, beacon::Time now) {
+  const beacon::RoundKeeper& keeper = parts.producer->keeper();
+  const beacon::Group& group = *parts.member.current()->certified();
+  for (beacon::Index member = 1; member <= group.size(); ++member) {
+    const std::optional<std::int64_t> ahead = keeper.clock_difference(member, now.steady);
+    if (!ahead) continue;
+    status.warnings->push_back(
+        fmt::format("the clock of member {} is {} {} this member's; set the one that is wrong",
+                    name_of(group.members[member - 1], parts.names), format_span(*ahead),
+                    *ahead > 0 ? "ahead of" : "behind"));
+  }
+  const auto& early = keeper.earliest();
+  if (!early) return;
+  (keeper.newest() > status.expected ? status.problems : *status.warnings)
+      .push_back(fmt::format(
+          "round {} was made early, {} before it was due. If this member's clock is right, {} "
+          "members have fast clocks or are colluding: hold no draw until that is explained",
+          early->round, format_span(early->early_by_ms), group.threshold));
+}
+
 }  // namespace
 
-protocol::BeaconStatus beacon_status(beacon::Member& member, const RoundFile* rounds,
-                                     const beacon::Producer* producer,
+std::string dealt_warning(const beacon::Bytes32& id) {
+  return fmt::format(
+      "this member dealt its share for the resharing {}, and then left it. That resharing's "
+      "members "
+      "may hold the key, and no later resharing takes it from them; unless you trust them, start a "
+      "new beacon",
+      to_hex(id));
+}
+
+protocol::BeaconStatus beacon_status(const BeaconParts& parts,
                                      std::span<const std::string> problems, beacon::Time now) {
+  const auto& [member, rounds, producer, names] = parts;
   const beacon::MemberState& state = member.state();
   BeaconStatus status{.name = state.beacon,
                       .identity = copy_of(member.key().identity()),
                       .step = BeaconStep::kNoGroup,
                       .summary = "waiting for a proposal; one member runs qeep beacon propose",
-                      .problems = {problems.begin(), problems.end()}};
+                      .problems = {problems.begin(), problems.end()},
+                      .warnings = std::vector<std::string>{},
+                      .names = std::vector<protocol::MemberName>{}};
   if (rounds) {
-    put_standing(status,
-                 standing_of_rounds(*member.current()->certified(), *rounds, producer, now));
+    put_standing(status, standing_of_rounds(parts, now));
     status.group = beacon::group_document(*member.current());
     status.latest = rounds->latest();
     status.expected = rounds->chain().round_at(now.unix_ms);
@@ -177,9 +176,16 @@ protocol::BeaconStatus beacon_status(beacon::Member& member, const RoundFile* ro
     put_standing(status,
                  {BeaconStep::kFailed, "this member has a group, but cannot open its rounds"});
   }
-  if (producer) status.absent = listed(producer->absent(now.steady));
+  if (producer && member.successor()) {
+    put_standing(status, standing_when_overtaken(member));
+  } else if (producer) {
+    status.absent = listed(producer->absent(now.steady));
+    put_clock_findings(status, parts, now);
+  }
+  for (const auto& id : member.abandoned_dealings()) status.warnings->push_back(dealt_warning(id));
+  for (const auto& [identity, name] : names) status.names->push_back({copy_of(identity), name});
   put_cheats(status, state.cheats);
-  put_proposals(status, member);
+  put_proposals(status, parts);
   return status;
 }
 

@@ -4,14 +4,22 @@
 #include "beacon/member.h"
 #include "beacon/producer.h"
 #include "daemon/beacon/round_file.h"
+#include "daemon/config/config.h"
 #include "protocol/beacon.h"
 
 namespace qeep {
 
-// `rounds` is null without a group, and `producer` without a share of it.
-protocol::BeaconStatus beacon_status(beacon::Member& member, const RoundFile* rounds,
-                                     const beacon::Producer* producer,
+struct BeaconParts {
+  beacon::Member& member;
+  const RoundFile* rounds;           // Null without a group.
+  const beacon::Producer* producer;  // Null without a share of it.
+  const MemberNames& names;
+};
+
+protocol::BeaconStatus beacon_status(const BeaconParts& parts,
                                      std::span<const std::string> problems, beacon::Time now);
+// For one of Member::abandoned_dealings().
+std::string dealt_warning(const beacon::Bytes32& id);
 // For a member that has not started: `step` is starting, or failed.
 protocol::BeaconStatus stopped_beacon_status(const std::string& name, protocol::BeaconStep step,
                                              const std::string& why);

@@ -63,24 +63,57 @@ Status read_credentials(const TableReader& table, BrokerSettings& broker) {
   return Ok{};
 }
 
+Status read_member_names(const TableReader& table, MemberNames& names) {
+  const auto listed = QEEP_TRY(table.table("names"));
+  if (!listed) return Ok{};
+  for (const std::string& name : listed->keys()) {
+    const std::string place = listed->place(name);
+    if (!beacon::check_beacon_name(name)) {
+      return bad_input(
+          "{}: a member's name has 1 to 32 letters, digits, dashes and underscores; change it",
+          place);
+    }
+    const std::string hex = QEEP_TRY(listed->text(name)).value_or("");
+    beacon::Identity identity{};
+    QEEP_TRY(from_hex(hex, identity).at("copy it from qeep beacon identity").at(place));
+    if (const auto [other, is_new] = names.emplace(identity, name); !is_new) {
+      return bad_input("{}: '{}' has this identity too; give each member one name", place,
+                       other->second);
+    }
+  }
+  return Ok{};
+}
+
 Status read_requesters(const TableReader& table, BeaconConfig& config) {
   const auto listed = QEEP_TRY(table.texts("requesters"));
   if (!listed) return Ok{};
   auto& requesters = config.requesters.emplace();
-  for (const std::string& hex : *listed) {
-    QEEP_TRY(from_hex(hex, requesters.emplace_back())
-                 .at("requesters holds members' identities")
-                 .at(table.place("requesters")));
+  for (const std::string& member : *listed) {
+    requesters.push_back(QEEP_TRY(identity_of(member, config.names)
+                                      .at("requesters holds members' names or identities")
+                                      .at(table.place("requesters"))));
   }
   return Ok{};
 }
 
 }  // namespace
 
+Result<MemberNames::key_type> identity_of(std::string_view member, const MemberNames& names) {
+  for (const auto& [identity, name] : names) {
+    if (name == member) return identity;
+  }
+  beacon::Identity identity{};
+  if (from_hex(member, identity)) return identity;
+  return bad_input(
+      "'{}' is neither a name in [beacon.names] nor an identity of 64 hex digits; copy it from "
+      "qeep beacon identity",
+      printable(member.substr(0, 80)));
+}
+
 Result<BeaconConfig> read_beacon_config(const TableReader& table) {
   QEEP_TRY(table.allow_only(
       {{"name", "servers", "replicas", "ca_file", "client_cert", "client_key", "credentials_file",
-        "user", "password_file", "publish_dir", "request_group", "requesters"}}));
+        "user", "password_file", "publish_dir", "request_group", "requesters", "names"}}));
   BeaconConfig config;
   config.name = QEEP_TRY(table.text("name")).value_or(config.name);
   QEEP_TRY(beacon::check_beacon_name(config.name).at(table.place("name")));
@@ -90,6 +123,7 @@ Result<BeaconConfig> read_beacon_config(const TableReader& table) {
       QEEP_TRY(table.integer("replicas", 1, 5)).value_or(config.broker.servers.size() < 3 ? 1 : 3));
   config.publish_dir = QEEP_TRY(table.path("publish_dir")).value_or("");
   config.request_group = QEEP_TRY(table.text("request_group"));
+  QEEP_TRY(read_member_names(table, config.names));
   QEEP_TRY(read_requesters(table, config));
   return config;
 }

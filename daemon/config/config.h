@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,11 +30,15 @@ struct BrokerSettings {
   bool operator==(const BrokerSettings&) const = default;
 };
 
+// What this operator calls the members, by identity.
+using MemberNames = std::map<std::array<std::uint8_t, 32>, std::string>;
+
 struct BeaconConfig {
   std::string name = "default";
   BrokerSettings broker;
   std::string publish_dir;
   std::optional<std::string> request_group;
+  MemberNames names;
   // The members who may ask for inputs. Without a list, all may.
   std::optional<std::vector<std::array<std::uint8_t, 32>>> requesters;
 

@@ -3,125 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "beacon/documents.h"
-#include "fixtures.h"
-#include "tests/support/support.h"
+#include "ceremonial.h"
 
 namespace qeep::beacon {
 namespace {
-
-using test::error_of;
-using test::must;
-using testing::HasSubstr;
-
-// Members with their disks, and a broker that keeps their posts in one order.
-class Ceremonial : public testing::Test {
- protected:
-  struct Machine {
-    std::unique_ptr<Member> member;
-    Bytes disk;
-    std::size_t read = 0;
-    bool online = true;
-  };
-
-  Ceremonial() {
-    for (std::size_t i = 0; i < machines.size(); ++i) boot(i);
-  }
-
-  void boot(std::size_t i) {
-    Machine& machine = machines[i];
-    const auto save = [this, &machine](ByteView content) -> Status {
-      const bool crash = crash_every != 0 && ++saves % crash_every == 0;
-      if (!crash || saves / crash_every % 2 == 0) {
-        machine.disk.assign(content.begin(), content.end());
-      }
-      return crash ? unavailable("crashed") : Status{Ok{}};
-    };
-    const auto stored = machine.disk.empty() ? std::nullopt : std::optional<ByteView>{machine.disk};
-    machine.member = must(Member::open("test", stored, random, save));
-    machine.read = 0;
-  }
-
-  Member& member(std::size_t i) { return *machines[i].member; }
-  const Ceremony& open_at(std::size_t i) {
-    return member(i).ceremony_of(member(i).state().open.at(0));
-  }
-  void post(const Bytes& message) {
-    if (std::ranges::count(stream, message) == 0) stream.push_back(message);
-  }
-
-  bool turn(std::size_t i) {
-    Machine& machine = machines[i];
-    const std::size_t posted = stream.size();
-    for (const Bytes& message : member(i).posts()) post(message);
-    const bool behind = machine.read < stream.size();
-    while (machine.read < stream.size()) member(i).receive(stream[machine.read++]);
-    const Result<bool> busy = member(i).step();
-    if (!busy) boot(i);
-    return !busy || *busy || behind || posted != stream.size();
-  }
-
-  void settle() {
-    for (bool busy = true; std::exchange(busy, false);) {
-      for (std::size_t i = 0; i < machines.size(); ++i) busy |= machines[i].online && turn(i);
-    }
-  }
-
-  void propose(std::size_t by, const std::vector<std::size_t>& listed, std::int64_t threshold) {
-    Terms terms{.threshold = threshold};
-    for (const std::size_t i : listed) terms.members.push_back(member(i).key().identity());
-    must(member(by).propose(terms, 1'000'000));
-    settle();
-  }
-
-  void approve(const std::vector<std::size_t>& operators) {
-    for (const std::size_t i : operators) {
-      const Bytes32 id = short_id(open_at(i).configuration().value());
-      while (!member(i).approve(id)) {
-        boot(i);
-        while (turn(i)) {
-        }
-      }
-    }
-  }
-
-  // The public key, having checked that these members' shares of one group give it.
-  PointBytes key_of(const std::vector<std::size_t>& holders) {
-    const Group& group = member(holders[0]).current()->certified().value();
-    std::vector<Index> places;
-    for (const std::size_t i : holders) {
-      EXPECT_EQ(member(i).current()->certified()->id, group.id);
-      EXPECT_TRUE(member(i).state().open.empty() && member(i).state().cheats.size() == cheats);
-      places.push_back(member(i).share().value().member);
-    }
-    Scalar secret;
-    for (std::size_t k = 0; k < holders.size(); ++k) {
-      secret += lagrange_weights(places)[k] * member(holders[k]).share()->secret;
-    }
-    EXPECT_EQ(encode(curve().base_times(secret)), group.public_key);
-    return group.public_key;
-  }
-
-  PointBytes make_first_group() {
-    propose(0, five, 3);
-    approve(five);
-    settle();
-    return key_of(five);
-  }
-
-  std::size_t dealings_posted() const {
-    return std::ranges::count_if(stream, [](const Bytes& message) {
-      return std::holds_alternative<Dealing>(parse_message(message)->body);
-    });
-  }
-
-  const std::vector<std::size_t> five{0, 1, 2, 3, 4};
-  Random random = seeded_random(1);
-  std::array<Machine, 8> machines;
-  std::vector<Bytes> stream;
-  std::size_t crash_every = 0;
-  std::size_t saves = 0;
-  std::size_t cheats = 0;
-};
 
 TEST_F(Ceremonial, NobodyDealsBeforeApprovingOrHasAGroupBeforeTheCertificate) {
   machines[4].online = false;
@@ -131,9 +16,18 @@ TEST_F(Ceremonial, NobodyDealsBeforeApprovingOrHasAGroupBeforeTheCertificate) {
   settle();
   EXPECT_EQ(dealings_posted(), 0U);
   EXPECT_TRUE(member(5).state().open.empty());
-  EXPECT_THAT(error_of(member(0).approve(open_at(0).sid())), HasSubstr("no ceremony"));
+  EXPECT_THAT(
+      error_of(member(0).approve(open_at(0).sid())),
+      HasSubstr("qeep beacon approve " + to_hex(short_id(open_at(0).configuration().value()))));
 
   approve({0, 1, 2});
+  settle();
+  EXPECT_EQ(dealings_posted(), 0U);
+  EXPECT_EQ(open_at(0).consent().of_signers().needed, 1U);
+
+  approve({3});
+  post(member(3).posts().back());
+  machines[3].online = false;
   settle();
   EXPECT_EQ(open_at(0).step(), CeremonyStep::kSignatures);
   EXPECT_EQ(open_at(0).still_needed(), 1U);
@@ -141,7 +35,7 @@ TEST_F(Ceremonial, NobodyDealsBeforeApprovingOrHasAGroupBeforeTheCertificate) {
   EXPECT_THAT(error_of(member(0).reject(open_at(0).sid(), Member::ShareLoss::kRefused)),
               HasSubstr("lose its share"));
 
-  approve({3});
+  machines[3].online = true;
   settle();
   EXPECT_EQ(member(4).current(), nullptr);
   EXPECT_THAT(error_of(member(4).reject(open_at(4).sid(), Member::ShareLoss::kRefused)),
@@ -154,7 +48,12 @@ TEST_F(Ceremonial, NobodyDealsBeforeApprovingOrHasAGroupBeforeTheCertificate) {
 TEST_F(Ceremonial, AMemberWhoIsShownAnotherOrderAdoptsTheCertifiedGroup) {
   propose(0, five, 3);
   approve(five);
-  for (const std::size_t i : five) ASSERT_TRUE(must(member(i).step()));
+  for (const std::size_t i : five) {
+    for (const std::size_t other : five) member(i).receive(member(other).posts().back());
+  }
+  for (const std::size_t i : five) {
+    while (member(i).state().open[0].dealing.empty()) ASSERT_TRUE(must(member(i).step()));
+  }
   for (const std::size_t i : five) post(member(i).state().open[0].dealing);
   for (const Bytes& message : std::vector(stream.rbegin(), stream.rend())) {
     member(4).receive(message);
@@ -230,6 +129,7 @@ TEST_F(Ceremonial, AHolderIgnoresANewKeyAndARejectedProposalStaysGone) {
   make_first_group();
   propose(5, {5, 0, 6}, 2);
   EXPECT_TRUE(member(0).state().open.empty());
+  EXPECT_TRUE(open_at(5).is_blocked());
   must(member(6).reject(open_at(6).sid(), Member::ShareLoss::kRefused));
   boot(6);
   settle();

@@ -19,6 +19,8 @@ class Producing : public testing::Test {
     std::deque<std::pair<std::int64_t, Bytes>> inbox;  // With the time of arrival.
     std::int64_t clock_ahead_ms = 0;
     bool helps_with_requests = true;
+    bool can_store = true;
+    std::set<Bytes> plans;
   };
 
   Producing() {
@@ -37,7 +39,12 @@ class Producing : public testing::Test {
         [this](const Cheat& cheat) {
           cheats[index_in(group.members, cheat.identity)] = cheat.deed;
         },
-        [this, i](const Identity&) { return site(i).helps_with_requests; }};
+        [this, i](const Identity&) { return site(i).helps_with_requests; },
+        [this, i](const protocol::ListedPlan& plan) -> Status {
+          if (!site(i).can_store) return unavailable("the disk is full");
+          site(i).plans.insert(plan.id);
+          return Ok{};
+        }};
     site(i).producer.emplace(group, formed.shares[i - 1], gathering.identities[i - 1], chain,
                              site(i).log, hooks);
   }
@@ -85,13 +92,21 @@ class Producing : public testing::Test {
     }
   }
 
-  std::string evaluate(Index at, std::string_view text) {
+  Bytes plan_for(std::uint64_t round, const char* title = "raffle") const {
+    return input_of(chain, Plan{round, Bytes(32), 10, 10, 1, 0, title});
+  }
+  std::string attest(Index at, const Bytes& plan) {
+    return evaluate(at, text_of(plan), &Producer::attest);
+  }
+
+  std::string evaluate(Index at, std::string_view text,
+                       decltype(&Producer::evaluate) ask = &Producer::evaluate) {
     std::string outcome = "no answer";
     const Bytes input{text.begin(), text.end()};
     const auto done = [&](const Result<Evaluation>& made) {
       outcome = made ? to_hex(made->output) : made.error().message;
     };
-    site(at).producer->evaluate(input, time_at(at).steady + 1s, done, time_at(at));
+    (*site(at).producer.*ask)(input, time_at(at).steady + 1s, done, time_at(at));
     run_for(1100ms);
     return outcome;
   }
@@ -245,6 +260,96 @@ TEST_F(Producing, InputsAreEvaluatedOnRequestButNeverARounds) {
   EXPECT_THAT(evaluate(5, std::string(kMaxBeaconInput + 1, 'x')), HasSubstr("64 KiB"));
   site(3).helps_with_requests = false;
   EXPECT_THAT(evaluate(5, "another"), HasSubstr("fewer than 3 members"));
+}
+
+TEST_F(Producing, AMemberWhoseClockIsAYearFastStaysNearTheLatestRoundAndIsReported) {
+  site(5).clock_ahead_ms = 365LL * 86'400'000;
+  std::uint64_t furthest = 0;
+  meddle = [&](Index from, Body& body) {
+    if (const auto* part = std::get_if<Commitment>(&body); part && from == 5) {
+      furthest = std::max(furthest, chain.round_of(part->alpha).value() - site(5).log.latest());
+    }
+    return true;
+  };
+  run_for(1s);
+  for (const std::uint64_t ahead : {32, 33, 100'000}) {
+    const Input input{group, chain.input_of(site(5).log.latest() + ahead)};
+    const Request request{input.alpha,
+                          make_partial(group, formed.shares[3], input, gathering.random)};
+    site(5).producer->receive(encode_message(gathering.identities[3].sign(group.id, request)),
+                              time_at(5));
+  }
+  EXPECT_EQ(furthest, 32U);
+  EXPECT_GT(site(1).producer->keeper().clock_difference(5, time_at(1).steady), 86'400'000);
+  EXPECT_FALSE(site(1).producer->keeper().clock_difference(4, time_at(1).steady));
+  EXPECT_FALSE(site(1).producer->keeper().earliest());
+}
+
+TEST_F(Producing, RoundsThatComeEarlyAreReported) {
+  for (const Index i : {3, 4, 5}) site(i).clock_ahead_ms = 8000;
+  run_for(3s);
+  EXPECT_GT(site(1).producer->keeper().earliest().value().early_by_ms, 7000);
+  EXPECT_FALSE(site(5).producer->keeper().earliest());
+  // Its own clock would allow this round, which exists.
+  EXPECT_THAT(attest(1, plan_for(site(1).log.latest())), HasSubstr("too late"));
+}
+
+TEST_F(Producing, AGroupThatNeedsAFormerCheatGoesOn) {
+  site(4).producer.reset();
+  site(5).producer.reset();
+  for (const Index i : {1, 2}) site(i).producer->shun(group.members[2]);
+  site(3).producer->shun(group.members[0]);
+  run_for(3s);
+  expect_current({1, 2, 3});
+  EXPECT_EQ(site(1).producer->absent(time_at(1).steady).size(), 2U);
+}
+
+TEST_F(Producing, APlanIsAttestedOnlyAPeriodAheadAndListedBeforeAnyPartLeaves) {
+  meddle = [&](Index from, Body& body) {
+    const auto* commitment = std::get_if<Commitment>(&body);
+    const auto* request = std::get_if<Request>(&body);
+    const Bytes alpha = commitment ? commitment->alpha : Bytes{};
+    if (const auto plan = plan_in(chain, request ? request->alpha : alpha)) {
+      EXPECT_TRUE(site(from).plans.contains(copy_of(plan_id(input_of(chain, *plan)))));
+    }
+    return true;
+  };
+  run_for(1010ms);
+  const auto due = [&] { return chain.round_at(time_at(1).unix_ms); };
+  for (const std::uint64_t ahead : {0, 1}) {
+    EXPECT_THAT(attest(1, plan_for(due() + ahead)), HasSubstr("too late"));
+  }
+  EXPECT_THAT(evaluate(1, text_of(plan_for(1000))), HasSubstr("qeep draw plan"));
+  EXPECT_THAT(attest(1, chain.input_of(1000)), HasSubstr("not a plan"));
+  EXPECT_TRUE(site(1).plans.empty());
+
+  site(2).can_store = false;
+  EXPECT_THAT(attest(2, plan_for(1000)), HasSubstr("disk is full"));
+  EXPECT_EQ(attest(1, plan_for(1000)).size(), 128U);
+  EXPECT_EQ(attest(3, plan_for(1000, "again")).size(), 128U);
+  for (const Index i : {1, 3, 4, 5}) EXPECT_EQ(site(i).plans.size(), 2U);
+}
+
+TEST_F(Producing, TwoCorruptMembersGetNoPartOfALatePlan) {
+  std::size_t parts = 0;
+  meddle = [&](Index from, Body& body) {
+    const auto* commitment = std::get_if<Commitment>(&body);
+    parts += from <= 3 && commitment && plan_in(chain, commitment->alpha) ? 1 : 0;
+    return true;
+  };
+  run_for(1010ms);
+  const auto ask_all = [&](std::uint64_t ahead) {
+    const Input input{group, plan_for(chain.round_at(time_at(1).unix_ms) + ahead)};
+    const Request request{input.alpha,
+                          make_partial(group, formed.shares[4], input, gathering.random)};
+    for (const Index i : {1, 2, 3}) deliver(5, i, request);
+    run_for(20ms);
+  };
+  ask_all(0);
+  ask_all(1);
+  EXPECT_EQ(parts, 0U);
+  ask_all(2);
+  EXPECT_EQ(parts, 3U);
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ struct Seated {
                   [&sent](const Identity*, ByteView bytes) {
                     sent.emplace_back(bytes.begin(), bytes.end());
                   },
-                  [](const Cheat&) {}}},
+                  [](const Cheat&) {}, [](const Identity&) { return true; },
+                  [](const auto&) { return Ok{}; }}},
         now{{}, chain.due_ms(1)} {
     QEEP_CHECK(producer.step(now).ok());
   }
@@ -70,7 +71,7 @@ struct Couple {
   }
 
   void exchange_posts() {
-    for (int turn = 0; turn < 6; ++turn) {
+    for (int turn = 0; turn < 8; ++turn) {
       for (const Bytes& message : members.at(turn % 2)->posts()) {
         for (auto& member : members) member->receive(message);
       }
@@ -120,7 +121,8 @@ void check_signed_in_a_round(const Member& sender, const Member& receiver, const
 // Nor may another key be certified, or the honest member be blamed.
 void check_signed_in_a_ceremony(const Member& sender, const Body& body) {
   const Ceremony& real = *sender.current();
-  const bool under_sid = body.index() <= Body{CeremonyKey{}}.index();
+  const bool under_sid =
+      body.index() <= Body{CeremonyKey{}}.index() || body.index() > Body{Approval{}}.index();
   const auto* proposal = std::get_if<Proposal>(&body);
   const Sid sid = proposal ? sid_of(*proposal) : real.sid();
   Ceremonies ceremonies;
@@ -145,7 +147,7 @@ void check_signed_body(Input input) {
   const std::optional<Body> body = from_wire<Body>(bytes_of(input.rest()));
   if (!body) return;
   const auto& members = couple().members;
-  if (body->index() <= Body{Endorsement{}}.index()) {
+  if (is_of_a_ceremony(*body)) {
     check_signed_in_a_ceremony(*members.at(sender), *body);
   } else {
     check_signed_in_a_round(*members.at(sender), *members.at(1 - sender), *body);
@@ -153,7 +155,12 @@ void check_signed_body(Input input) {
 }
 
 Texts body_seeds() {
-  Texts seeds{options({0}).append(text_of(to_wire(Body{Want{1}})))};
+  Texts seeds;
+  const Bytes plan = input_of(*couple().chain, Plan{9, Bytes(32), 2, 2, 1, 1, "title"});
+  for (const Body& body : std::vector<Body>{Want{1}, Approval{}, Rejection{}, Request{plan},
+                                            couple().members[0]->current()->keys()}) {
+    seeds.push_back(options({0}).append(text_of(to_wire(body))));
+  }
   for (const std::string& text : message_seeds()) {
     const Message message = parse_message(bytes_of(text)).value();
     const int sender = message.sender == couple().members[0]->key().identity() ? 0 : 1;
@@ -168,7 +175,8 @@ void check_member_state(Input input) {
   file.append(blake2b(file));
   const Result<MemberState> state = decode_state(file);
   if (!accepted(state)) return;
-  QEEP_CHECK(std::ranges::equal(encode_state(*state), file));
+  QEEP_CHECK(std::ranges::equal(encode_state(*state), file) ||
+             text_of(file).starts_with("qeep-beacon-member 1"));
   accepted(Member::open("fuzz", file, counting_random(), [](ByteView) { return Ok{}; }));
 }
 

@@ -17,10 +17,13 @@ class Broker:
         self.host, self.port = host, port
         self.folder.mkdir()
 
+    def settings_text(self):
+        return (f'server_name: {self.name}\nhost: "{self.host}"\nport: {self.port}\n'
+                f'jetstream {{ store_dir: "{self.folder}" }}\n{self.settings}')
+
     def start(self):
         config = self.folder / "nats.conf"
-        config.write_text(f'server_name: {self.name}\nhost: "{self.host}"\nport: {self.port}\n'
-                          f'jetstream {{ store_dir: "{self.folder}" }}\n{self.settings}')
+        config.write_text(self.settings_text())
         with open(self.folder / "log", "wb") as log:
             self.process = subprocess.Popen([*self.prefix, "nats-server", "-c", config], stderr=log)
         eventually(lambda: "Server is ready" in self.log() or self.process.poll() is not None)
@@ -103,8 +106,11 @@ class Member(Daemon):
         return steps["proposals"][0]
 
     def waits_for(self, step, identities):
-        self.reach([(step, identities)],
-                   lambda now: [(each["step"], each["waiting_for"]) for each in now["proposals"]])
+        """The one open proposal, once it is at that step and waits for those members."""
+        def look(now):
+            return [(each["step"], each["waiting_for"]) for each in now["proposals"]]
+
+        return self.reach([(step, identities)], look)["proposals"][0]
 
     def approve(self):
         self.beacon("approve", self.proposal_at("approval")["id"])
@@ -168,6 +174,13 @@ def form_group(members, *options):
     groups = [member.holds_group_of(len(members)) for member in members]
     assert all(group == groups[0] for group in groups)
     return groups[0]
+
+
+def plan_input(info, number, title=b""):
+    """The input of a plan for one winner among ten, as the protocol's page lays it out."""
+    numbers = b"".join(each.to_bytes(8, "big") for each in (number, 10, 10, 1, 0))
+    return (b"qeep-beacon-v1-plan" + bytes.fromhex(info["hash"]) + bytes(32) + numbers
+            + bytes([len(title)]) + title + bytes(2)).hex()
 
 
 def verified_outputs(rounds, public_key):

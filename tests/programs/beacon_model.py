@@ -122,6 +122,9 @@ BODIES = {
     "progress": ("u64", "u64"),
     "want": ("u64",),
     "rounds": ("u64", [80]),
+    "approval": ("u8",),
+    "rejection": ("u8",),
+    "keys": ([PROVEN],),
 }
 
 

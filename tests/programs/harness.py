@@ -69,8 +69,13 @@ def as_user(action, uid, gid=None, groups=()):
 
 def toml(sources=(), **top):
     """A configuration file's text. A dict among `top` becomes a table."""
+    def value_of(value):
+        if isinstance(value, dict):
+            return "{" + ", ".join(lines(value)) + "}"
+        return json.dumps(value, default=str)
+
     def lines(table):
-        return [f"{key} = {json.dumps(value, default=str)}" for key, value in table.items()]
+        return [f"{key} = {value_of(value)}" for key, value in table.items()]
 
     text = lines({key: value for key, value in top.items() if not isinstance(value, dict)})
     for name, table in top.items():

@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import beacon_model
@@ -49,6 +50,8 @@ def test_a_daemon_without_a_beacon_has_only_unix_sockets(daemon):
     ('servers = ["nats://a:1"]\nca_file = "ca.pem"', "are for tls://"),
     ('servers = ["nats://a:1"]\nname = "a.>"', "cannot name a beacon"),
     ('servers = ["nats://a:1"]\nrequesters = ["00"]', "identities"),
+    ('servers = ["nats://a:1"]\nnames = {lab = "00"}', "qeep beacon identity"),
+    ('servers = ["nats://a:1"]\nnames = {"a,b" = "00"}', "a member's name has"),
     ('server = ["nats://a:1"]', "did you mean 'servers'"),
 ])
 def test_a_bad_beacon_table_is_refused_with_its_line(folder, table, words):
@@ -82,16 +85,19 @@ def test_a_ceremony_needs_no_two_members_online_together(world, broker):
     assert "no ceremony here" in c.beacon("approve", "0" * 64, expect=2).stderr
     c.approve()
     c.waits_for("dealings", ids[:2])
-    hand_over(c, "dealing", a)
+    hand_over(c, "approval", a)
     a.approve()
-    hand_over(a, "group", b)
+    hand_over(a, "approval", b)
     b.approve()
+    hand_over(b, "dealing", a)
+    hand_over(a, "group", b)
     b.waits_for("signatures", ids[2:])
     assert b.standing()["group"] is None
     hand_over(b, "group", c)
 
     assert c.reach("stalled")["waiting_for"] == ids[:2]
     assert "waiting for these members" in c.beacon("status", expect=1).stdout
+    assert "stalled" in c.qeep("status", expect=1).stdout
     a.start()
     verified_outputs(c.rounds(1, c.goes_on()), c.json("info")["public_key"])
 
@@ -106,7 +112,9 @@ def test_a_rejected_or_bad_proposal_leaves_nothing(world, broker):
     propose(a, members, "--genesis", "2200-01-01T00:00:00Z")
     proposal = b.proposal_at("approval")
     assert (proposal["period_ms"], proposal["genesis_ms"]) == (30_000, 7_258_118_400_000)
+    assert f"approve {proposal['id']}" in b.beacon("approve", proposal["proposal"], expect=2).stderr
     b.beacon("reject", proposal["id"])
+    assert f"member {ids[1][:8]} has rejected it" in a.reach("failed")["summary"]
     b.kill()
     assert b.start().standing()["step"] == "no-group"
 
@@ -124,7 +132,10 @@ def test_rounds_are_served_and_watched_across_a_restart(trio):
     key = a.json("info")["public_key"]
     assert verified_outputs(watched, key) == verified_outputs(b.rounds(1, last), key)
     assert a.json("get")["round"] >= last and watched[1]["output"] in a.beacon("get", 2).stdout
-    assert "has not come yet" in a.beacon("get", 10**9, "--timeout", 0.1, expect=3).stderr
+    due = time.gmtime((a.json("info")["genesis_ms"] + (10**9 - 1) * 250) // 1000)
+    for wait in 0, 0.1:
+        assert time.strftime("is due at %Y-%m-%dT%H:%M:%SZ", due) in a.beacon(
+            "get", 10**9, "--timeout", wait, expect=3).stderr
     assert "count from 1" in a.beacon("get", 0, expect=2).stderr
     assert "qeep_beacon_latest_round" in a.qeep("metrics").stdout
 
@@ -179,6 +190,9 @@ def test_inputs_are_evaluated_for_authorised_callers_only(world, broker, root):
     replies = [as_user(evaluate, NOBODY, groups=[4321])["parameters"],
                b.json("evaluate", "--input-hex", "AB")]
     assert len(set(verified_outputs(replies, key))) == 1
+    assert b.beacon("verify", "-", "--public-key", key,
+                    stdin=json.dumps(replies[1])).stdout == "evaluation: valid\n"
+    b.beacon("verify", "-", stdin=json.dumps({**replies[1], "input": "ac"}), expect=1)
 
     future = a.rounds(1, 1)[0]["input"][:-16] + "00000000ffffffff"
     assert "is a round's" in a.beacon("evaluate", "--input-hex", future, expect=2).stderr

@@ -6,7 +6,7 @@ from harness import eventually
 from nats_accounts import Account
 from web_server import make_certificate
 
-# What docs/beacon.md tells operators to allow.
+# The widest that a member needs. test_beacon_broker.py has the narrowest.
 PUBLISH = ["qeep.default.>", "$JS.API.STREAM.INFO.QEEP_default",
            "$JS.API.STREAM.CREATE.QEEP_default", "$JS.API.STREAM.MSG.GET.QEEP_default"]
 SUBSCRIBE = ["qeep.default.>", "_INBOX.>"]

@@ -129,8 +129,8 @@ def test_resharing_keeps_the_key_and_survives_kills_at_each_step(world):
     crash([leaving, *new[:-1]])
     new[-1].start().proposal_at("approval")
     crash([leaving, *new])
-    # It takes three dealers, and six signatures.
-    steps = ["dealings"] * 2 + ["signatures"] * 4 + [None] * 2
+    # Nobody deals before six of the new members have approved.
+    steps = ["dealings"] * 6 + [None] * 2
     for member, step in zip([leaving, *new], steps):
         member.approve()
         crash([leaving, *new])

@@ -1,7 +1,7 @@
 """Calls every method of a real daemon. Client.call() holds each reply to its description."""
 
 import pytest
-from beacon_group import propose
+from beacon_group import plan_input, propose
 from descriptions import METHODS, check_reply
 from harness import BUILD, eventually, simulated
 
@@ -67,7 +67,9 @@ def call_beacon(call, members):
     call(first, "io.qeep.Beacon.Evaluate", input="00", timeout_ms=50_000)
     propose(first, members)
     call(first, "io.qeep.Beacon.Reject", id=first.proposal_at("approval")["id"])
-    for method in "GetStatus", "GetInfo", "GetRecord":
+    plan = plan_input(first.json("info"), 10**6)
+    call(first, "io.qeep.Beacon.AttestPlan", input=plan, timeout_ms=50_000)
+    for method in "GetStatus", "GetInfo", "GetRecord", "ListPlans":
         call(first, f"io.qeep.Beacon.{method}")
     assert call(first, "io.qeep.Entropy.GetStatus")["beacon"]
 

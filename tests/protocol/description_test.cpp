@@ -119,12 +119,12 @@ std::map<std::string, std::string> signatures() {
 }
 
 TEST(Descriptions, EveryMethodHasAStructWithItsFields) {
-  auto typed =
-      signatures<GetInfo, GetInterfaceDescription, GetRandom, GetStatus, OpenStream, TestSource,
-                 ResetSource, ListFiles, Reload, GetReport, Prove, VerifyProof, Schedule, CreateKey,
-                 ImportKey, ListKeys, ShowKey, ExportKey, DeleteKey, BackUpKeys, RestoreKey,
-                 RestoreMark, Sign, VerifySignature, Encapsulate, Decapsulate, GetBeaconStatus,
-                 Propose, Approve, Reject, GetBeaconInfo, GetRound, GetRecord, Evaluate>();
+  auto typed = signatures<GetInfo, GetInterfaceDescription, GetRandom, GetStatus, OpenStream,
+                          TestSource, ResetSource, ListFiles, Reload, GetReport, Prove, VerifyProof,
+                          Schedule, CreateKey, ImportKey, ListKeys, ShowKey, ExportKey, DeleteKey,
+                          BackUpKeys, RestoreKey, RestoreMark, Sign, VerifySignature, Encapsulate,
+                          Decapsulate, GetBeaconStatus, Propose, Approve, Reject, GetBeaconInfo,
+                          GetRound, GetRecord, Evaluate, AttestPlan, ListPlans>();
   for (const auto& [name, signature] : described("method")) {
     EXPECT_EQ(typed[name], signature) << name;
   }

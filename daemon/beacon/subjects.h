@@ -1,0 +1,39 @@
+// A beacon's subjects on the broker. A member publishes under its own identity, so that the broker
+// can tell members apart, and shut out one that floods. The first release had all members publish
+// on shared subjects, which are still read.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "beacon/messages.h"
+
+namespace qeep {
+
+class Subjects {
+ public:
+  Subjects(std::string beacon, const beacon::Identity& own)
+      : beacon_{std::move(beacon)}, own_{to_hex(own)} {}
+
+  std::string stream_name() const { return "QEEP_" + beacon_; }
+
+  // A topic is one of these two.
+  static constexpr const char* kCeremony = "ceremony";
+  static std::string to(const beacon::Identity* member) {
+    return "to." + (member ? to_hex(*member) : "all");
+  }
+
+  std::string own(std::string_view topic) const { return from(own_, topic); }
+  std::string anyones(std::string_view topic) const { return from("*", topic); }
+  std::string from(std::string_view sender, std::string_view topic) const {
+    return fmt::format("qeep.{}.from.{}.{}", beacon_, sender, topic);
+  }
+  std::string shared(std::string_view topic) const {
+    return fmt::format("qeep.{}.{}", beacon_, topic);
+  }
+
+ private:
+  std::string beacon_;
+  std::string own_;
+};
+
+}  // namespace qeep
