@@ -83,6 +83,8 @@ void loosen(std::map<std::string, std::string>& all) {
   for (const std::string_view name : names_of(SourceState{})) states.append(name) += ',';
   states.back() = ')';
   replace_all(all.at("type io.qeep.Entropy.Source"), '(' + states, "string");
+  replace_all(all.at("type io.qeep.Entropy.Source"), "MonitorFinding",
+              all.at("type io.qeep.Entropy.MonitorFinding"));
   replace_all(all.at("type io.qeep.Sources.History"), "status:object",
               "status:" + all.at("type io.qeep.Entropy.Source"));
   all.at("type io.qeep.Keys.Key") = "either";
