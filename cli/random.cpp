@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
+#include "cli/random_values.h"
 #include "client/mixer.h"
 #include "protocol/entropy.h"
 
@@ -10,7 +11,8 @@ namespace qeep::cli {
 namespace {
 
 struct RandomOptions {
-  std::string size;
+  std::optional<std::string> size;
+  ValueChoice values;
   bool full_entropy = false;
   std::optional<double> timeout;
   bool hex = false;
@@ -104,28 +106,78 @@ Status check_supply(const Globals& globals, std::uint64_t size) {
   return Ok{};
 }
 
-Result<Verdict> run_random(const RandomOptions& options, const Globals& globals) {
-  const std::uint64_t size = QEEP_TRY(parse_size(options.size).at("SIZE"));
+// The bytes of one run, of either grade.
+class ByteSupply {
+ public:
+  // The run needs at least `size` bytes.
+  static Result<ByteSupply> open(const RandomOptions& options, const Globals& globals,
+                                 std::chrono::milliseconds wait, std::uint64_t size,
+                                 bool in_parts) {
+    auto stream = QEEP_TRY(client::ByteStream::open(client::find_socket(globals.socket), wait));
+    if (options.full_entropy && in_parts) QEEP_TRY(check_supply(globals, size));
+    return ByteSupply{globals, std::move(stream), options.full_entropy, size};
+  }
+
+  Status fill(MutableBytes piece, client::Mixer& mixer) {
+    const StreamStatus status =
+        QEEP_TRY(full_entropy_ ? client::fill_with_full_entropy(piece, stream_)
+                               : mixer.fill(piece, stream_));
+    left_ = std::max<std::uint64_t>(left_, piece.size());
+    if (status != StreamStatus::kOk) return explain_refusal(globals_, status, left_);
+    left_ -= piece.size();
+    return Ok{};
+  }
+
+ private:
+  ByteSupply(Globals globals, client::ByteStream stream, bool full_entropy, std::uint64_t size)
+      : globals_{std::move(globals)},
+        stream_{std::move(stream)},
+        full_entropy_{full_entropy},
+        left_{size} {}
+
+  Globals globals_;
+  client::ByteStream stream_;
+  bool full_entropy_;
+  std::uint64_t left_;
+};
+
+Status print_bytes(const RandomOptions& options, const Globals& globals) {
+  if (!options.size) return bad_input("one of SIZE, --max N, --uuid and --password is required");
+  if (options.values.count) {
+    return bad_input("--count is for --max, --uuid and --password; for more bytes, raise SIZE");
+  }
+  const std::uint64_t size = QEEP_TRY(parse_size(*options.size).at("SIZE"));
   const auto wait = QEEP_TRY(timeout_of(options.timeout, kDefaultWait));
   if (globals.json && options.base64) return bad_input("--json prints hex; drop --base64");
   Output output = QEEP_TRY(Output::open(options.file, 0600));
   ByteWriter writer{output, form_for(options, globals, output)};
-  auto stream = QEEP_TRY(client::ByteStream::open(client::find_socket(globals.socket), wait));
-  if (options.full_entropy && size > kMaxStreamRequest) QEEP_TRY(check_supply(globals, size));
-
   const std::uint64_t step = options.full_entropy ? kMaxStreamRequest : 128 * kKiB;
+  ByteSupply supply = QEEP_TRY(ByteSupply::open(options, globals, wait, size, size > step));
   client::Mixer mixer;
   SecretBytes buffer{std::min(size, step)};
   for (std::uint64_t received = 0; received < size;) {
     const MutableBytes piece = MutableBytes{buffer}.first(std::min(step, size - received));
-    const StreamStatus status =
-        QEEP_TRY(options.full_entropy ? client::fill_with_full_entropy(piece, stream)
-                                      : mixer.fill(piece, stream));
-    if (status != StreamStatus::kOk) return explain_refusal(globals, status, size - received);
+    QEEP_TRY(supply.fill(piece, mixer));
     QEEP_TRY(writer.write(piece));
     received += piece.size();
   }
-  QEEP_TRY(writer.finish());
+  return writer.finish();
+}
+
+Status print_values(const RandomOptions& options, const Globals& globals) {
+  const ValueKind kind = QEEP_TRY(value_kind(options.values, globals.json));
+  const auto wait = QEEP_TRY(timeout_of(options.timeout, kDefaultWait));
+  Output output = QEEP_TRY(Output::open(options.file, 0600));
+  ByteSupply supply = QEEP_TRY(
+      ByteSupply::open(options, globals, wait, kind.count * kind.bytes_each, kind.count > 1));
+  client::Mixer mixer;
+  const auto draw = [&](MutableBytes piece) { return supply.fill(piece, mixer); };
+  QEEP_TRY(write_values(kind, globals.json, draw, output));
+  return output.finish();
+}
+
+Result<Verdict> run_random(const RandomOptions& options, const Globals& globals) {
+  QEEP_TRY(options.values.given() ? print_values(options, globals) : print_bytes(options, globals));
   return Verdict::kDone;
 }
 
@@ -133,12 +185,16 @@ Result<Verdict> run_random(const RandomOptions& options, const Globals& globals)
 
 void add_random(Command root) {
   const auto options = std::make_shared<RandomOptions>();
-  const Command command = root.subcommand("random", "Print random bytes");
-  command.add("size", "SIZE", options->size, "How many bytes: 32, 4K, 1G").required();
+  const Command command =
+      root.subcommand("random", "Print random bytes, integers, UUIDs or passwords");
+  const Argument size = command.add("size", "SIZE", options->size, "How many bytes: 32, 4K, 1G");
   command.flag("--full-entropy", options->full_entropy, "Back every bit with source entropy");
   command.add("--timeout", "SECONDS", options->timeout, "How long to wait for each MiB of it (10)");
   const Argument hex = command.flag("--hex", options->hex, "Print hex, as on a terminal");
-  command.flag("--base64", options->base64, "Print base64").excludes(hex);
+  const Argument base64 = command.flag("--base64", options->base64, "Print base64").excludes(hex);
+  for (const Argument kind : options->values.declare(command)) {
+    kind.excludes(size).excludes(hex).excludes(base64);
+  }
   command.add("-o,--output", "FILE", options->file, "Write to FILE, with mode 0600");
   command.run([options](const Globals& globals) { return run_random(*options, globals); });
 }

@@ -55,6 +55,17 @@ QEEP_MUST_CHECK int qeep_random(void* buffer, size_t size);
  * `timeout_ms`, which is a day at most. */
 QEEP_MUST_CHECK int qeep_random_full_entropy(void* buffer, size_t size, uint32_t timeout_ms);
 
+/* Fills `values` with `count` integers from `min` to `max`, both included and all equally likely,
+ * from mixed bytes. The time taken does not depend on the values. */
+QEEP_MUST_CHECK int qeep_random_int(int64_t min, int64_t max, int64_t* values, size_t count);
+QEEP_MUST_CHECK int qeep_random_uint(uint64_t min, uint64_t max, uint64_t* values, size_t count);
+
+/* The same from full-entropy bytes, for up to 131,072 integers. */
+QEEP_MUST_CHECK int qeep_random_int_full_entropy(int64_t min, int64_t max, int64_t* values,
+                                                 size_t count, uint32_t timeout_ms);
+QEEP_MUST_CHECK int qeep_random_uint_full_entropy(uint64_t min, uint64_t max, uint64_t* values,
+                                                  size_t count, uint32_t timeout_ms);
+
 /* Proves an input of up to 1 MiB with the daemon's key of that name. */
 QEEP_MUST_CHECK int qeep_prove(const char* key, const void* input, size_t input_size,
                                unsigned flags, qeep_proof* result);

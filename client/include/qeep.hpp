@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -42,6 +43,13 @@ inline std::vector<std::uint8_t> to_vector(const qeep_value& value) {
   return {value.bytes, value.bytes + value.size};
 }
 
+inline std::uint32_t to_timeout(std::chrono::milliseconds timeout) {
+  return static_cast<std::uint32_t>(std::clamp<std::int64_t>(timeout.count(), 0, UINT32_MAX));
+}
+
+template <typename T>
+concept Integer = std::integral<T> && sizeof(T) <= sizeof(std::uint64_t);
+
 }  // namespace detail
 
 inline void random(std::span<std::uint8_t> out) {
@@ -51,8 +59,35 @@ inline void random(std::span<std::uint8_t> out) {
 // A negative timeout, such as the time to a deadline that has passed, does not wait.
 inline void random_full_entropy(std::span<std::uint8_t> out,
                                 std::chrono::milliseconds timeout = std::chrono::seconds{10}) {
-  const auto wait = std::clamp<std::int64_t>(timeout.count(), 0, UINT32_MAX);
-  detail::check(qeep_random_full_entropy(out.data(), out.size(), static_cast<std::uint32_t>(wait)));
+  detail::check(qeep_random_full_entropy(out.data(), out.size(), detail::to_timeout(timeout)));
+}
+
+// From `min` to `max`, both included.
+template <detail::Integer T>
+T random_integer(T min, T max) {
+  if constexpr (std::signed_integral<T>) {
+    std::int64_t value = 0;
+    detail::check(qeep_random_int(min, max, &value, 1));
+    return static_cast<T>(value);
+  } else {
+    std::uint64_t value = 0;
+    detail::check(qeep_random_uint(min, max, &value, 1));
+    return static_cast<T>(value);
+  }
+}
+
+template <detail::Integer T>
+T random_integer_full_entropy(T min, T max,
+                              std::chrono::milliseconds timeout = std::chrono::seconds{10}) {
+  if constexpr (std::signed_integral<T>) {
+    std::int64_t value = 0;
+    detail::check(qeep_random_int_full_entropy(min, max, &value, 1, detail::to_timeout(timeout)));
+    return static_cast<T>(value);
+  } else {
+    std::uint64_t value = 0;
+    detail::check(qeep_random_uint_full_entropy(min, max, &value, 1, detail::to_timeout(timeout)));
+    return static_cast<T>(value);
+  }
 }
 
 // A UniformRandomBitGenerator of mixed bytes. Threads may share one, and copies never repeat it.

@@ -4,6 +4,7 @@
 
 #include "client/library/draw.h"
 #include "client/library/failure.h"
+#include "client/library/integers.h"
 #include "client/varlink.h"
 #include "protocol/vrf.h"
 
@@ -14,6 +15,14 @@ constexpr std::size_t kLargestArgument = kMiB;
 
 int null_argument() noexcept {
   return fail(QEEP_ERROR_ARGUMENT, "libqeep was given a null pointer where it needs a value");
+}
+
+template <typename T>
+int integers(T min, T max, T* values, std::size_t count,
+             std::optional<std::chrono::milliseconds> wait = std::nullopt) noexcept {
+  return draw_integers(
+      {static_cast<std::uint64_t>(min), static_cast<std::uint64_t>(max), min <= max},
+      reinterpret_cast<std::uint64_t*>(values), count, wait);
 }
 
 Result<std::string> hex_argument(std::string_view name, const void* data, std::size_t size) {
@@ -97,6 +106,24 @@ int qeep_random_full_entropy(void* buffer, size_t size, uint32_t timeout_ms) {
   if (buffer == nullptr && size != 0) return client::null_argument();
   return client::draw_full_entropy({static_cast<std::uint8_t*>(buffer), size},
                                    std::chrono::milliseconds{timeout_ms});
+}
+
+int qeep_random_int(int64_t min, int64_t max, int64_t* values, size_t count) {
+  return client::integers(min, max, values, count);
+}
+
+int qeep_random_uint(uint64_t min, uint64_t max, uint64_t* values, size_t count) {
+  return client::integers(min, max, values, count);
+}
+
+int qeep_random_int_full_entropy(int64_t min, int64_t max, int64_t* values, size_t count,
+                                 uint32_t timeout_ms) {
+  return client::integers(min, max, values, count, std::chrono::milliseconds{timeout_ms});
+}
+
+int qeep_random_uint_full_entropy(uint64_t min, uint64_t max, uint64_t* values, size_t count,
+                                  uint32_t timeout_ms) {
+  return client::integers(min, max, values, count, std::chrono::milliseconds{timeout_ms});
 }
 
 // The result is written last, because the input may be the output of the call before.

@@ -5,3 +5,18 @@ add_executable(library_user library_user.cpp)
 target_link_libraries(library_user PRIVATE libqeep qeep_base PkgConfig::libcrypto)
 set_target_properties(library_user PROPERTIES ENABLE_EXPORTS ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# Valgrind runs neither sanitizers nor programs of another architecture.
+if(NOT QEEP_SANITIZERS AND NOT CMAKE_CROSSCOMPILING)
+  foreach(level 1 2)  # As the command and the library are compiled.
+    set(name values_constant_time_${level})
+    add_executable(${name} values_constant_time.cpp)
+    set_target_properties(${name} PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    target_compile_options(${name} PRIVATE -O${level})
+    target_link_libraries(${name} PRIVATE qeep_client)
+    qeep_expose(${name} cli/value_text.h)
+    add_dependencies(unit_tests ${name})
+    add_test(NAME ConstantTime.values_O${level} COMMAND valgrind -q $<TARGET_FILE:${name}>)
+  endforeach()
+endif()

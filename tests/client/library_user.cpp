@@ -2,6 +2,7 @@
 // line and answers each with a line.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <openssl/rand.h>
@@ -61,6 +62,24 @@ std::string full(std::istream& words) {
   Bytes out(next<std::size_t>(words), 0xff);
   const int code = qeep_random_full_entropy(out.data(), out.size(), next<std::uint32_t>(words));
   return outcome(code, to_hex(out));
+}
+
+// A negative wait asks for mixed bytes.
+template <typename T, auto kMixed, auto kFull>
+std::string integers(std::istream& words) {
+  const auto min = next<T>(words);
+  const auto max = next<T>(words);
+  std::vector<T> out(next<std::size_t>(words), 99);
+  const auto wait = next<int>(words);
+  const int code = wait < 0 ? kMixed(min, max, out.data(), out.size())
+                            : kFull(min, max, out.data(), out.size(), wait);
+  return outcome(code, fmt::to_string(fmt::join(out, " ")));
+}
+
+std::string typed_integers(std::istream& /*words*/) {
+  return fmt::format("{} {} {} {}", random_integer<std::int8_t>(-128, -128),
+                     random_integer<std::uint16_t>(65535, 65535),
+                     random_integer_full_entropy(-5, -5), random_integer_full_entropy(9U, 9U));
 }
 
 std::string prove_input(std::istream& words) {
@@ -348,6 +367,9 @@ std::string obey(const std::string& line) {
   static const std::map<std::string, std::string (*)(std::istream&)> commands{
       {"mixed", mixed},
       {"full", full},
+      {"int", integers<std::int64_t, qeep_random_int, qeep_random_int_full_entropy>},
+      {"uint", integers<std::uint64_t, qeep_random_uint, qeep_random_uint_full_entropy>},
+      {"typed-integers", typed_integers},
       {"prove", prove_input},
       {"verify", verify_proof},
       {"nulls", pass_nulls},

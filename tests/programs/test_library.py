@@ -18,6 +18,11 @@ from library_user import LIFETIME, LibraryUser, served
 LIBRARY = BUILD / "lib/libqeep.so"
 PROVIDER = BUILD / "lib/ossl-modules/qeep.so"
 OK, ARGUMENT, DAEMON, ENTROPY, PERMISSION, NO_KEY, INVALID_PROOF = range(7)
+# Linked programs need these, so a released row never changes.
+SYMBOLS = {
+    "QEEP_0.1": "last_error prove random random_full_entropy verify version",
+    "QEEP_0.2": "random_int random_int_full_entropy random_uint random_uint_full_entropy",
+}
 
 
 def run(*words, expect=0, **env):
@@ -44,7 +49,9 @@ def test_only_the_interface_is_exported_and_little_is_linked():
         return set(run("nm", "-D", "--defined-only", "-j", path).split())
 
     declared = re.findall(r"(qeep_\w+)\(", (ROOT / "client/include/qeep.h").read_text())
-    assert exports(LIBRARY) == {"QEEP_0.1", *(f"{name}@@QEEP_0.1" for name in declared)}
+    versions = {f"qeep_{name}": node for node, names in SYMBOLS.items() for name in names.split()}
+    assert set(declared) == set(versions)
+    assert exports(LIBRARY) == {*SYMBOLS, *(f"{name}@@{node}" for name, node in versions.items())}
     assert exports(PROVIDER) == {"OSSL_provider_init"}
     assert "soname: [libqeep.so.0]" in run("readelf", "-d", LIBRARY)
     allowed = {"c", "m", "gcc_s", "stdc++", "fmt", "asan", "ubsan", "tsan"}
