@@ -5,8 +5,10 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/in_order.h"
+#include "cli/key_options.h"
 #include "cli/output.h"
 #include "cli/progress_line.h"
+#include "cli/schedule_output.h"
 #include "cli/vrf_options.h"
 #include "protocol/vrf.h"
 
@@ -16,6 +18,8 @@ namespace {
 // Both commands fill one of these, so a rule may stand before or after the word "verify".
 struct ScheduleOptions {
   LotteryRules rules;
+  EpochOptions epoch;
+  std::optional<std::string> zone, format;
   std::optional<std::uint64_t> epoch_start, first_slot, slots, slot;
   SecretKeyOptions key;
   bool proofs = false;
@@ -30,6 +34,20 @@ struct ScheduleOptions {
     command.add("--d", "FRACTION", rules.d, "TPraos's decentralisation parameter (default 0)");
     command.add("--epoch-start", "N", epoch_start,
                 "The slot that --d counts from (default --first-slot)");
+  }
+
+  // Completes the rules from --network and the node's files.
+  Result<EpochPlan> plan_epoch() {
+    if (first_slot || slots || epoch_start) {
+      return bad_input("--network sets the slots; drop --first-slot, --slots and --epoch-start");
+    }
+    QEEP_TRY(check_one_standard_input(
+        {key.file, public_key.file, epoch.protocol_state, epoch.stake_snapshot}));
+    rules.nonce = lower_case(rules.nonce);
+    if (rules.nonce.starts_with("0x")) rules.nonce.erase(0, 2);
+    EpochPlan plan = QEEP_TRY(epoch.plan(rules, slot));
+    rules = plan.rules;
+    return plan;
   }
 
   Result<Lottery> make_lottery() {
@@ -142,20 +160,42 @@ std::string schedule_text(const protocol::LeaderSlots& led, std::uint64_t slots_
                      format_count(slots_tried), led.expected);
 }
 
-Result<Verdict> run_schedule(const Globals& globals, ScheduleOptions& options) {
-  QEEP_TRY(options.key.check());
-  if (!options.first_slot || options.slots.value_or(0) == 0) {
-    return bad_input("give --first-slot N and --slots N, which is 432000 for a mainnet epoch");
-  }
+Result<protocol::LeaderSlots> slots_led(const Globals& globals, ScheduleOptions& options,
+                                        SlotRange range) {
   const Lottery lottery = QEEP_TRY(options.make_lottery());
-  const SlotRange range{*options.first_slot, *options.slots};
   QEEP_TRY(lottery.check_range(range.first, range.count));
   const Winners all = QEEP_TRY(find_winners(globals, options, lottery, range));
   protocol::LeaderSlots led{.public_key = all.public_key,
                             .expected = lottery.expected_wins(range.first, range.count)};
   if (options.proofs) led.proofs.emplace();
   for (const protocol::SlotProof& won : all.won) led.add(won);
-  QEEP_TRY(print_either(globals, led, schedule_text(led, range.count)));
+  return led;
+}
+
+Status schedule_epoch(const Globals& globals, ScheduleOptions& options) {
+  const ScheduleForm form = QEEP_TRY(schedule_form(options.format, globals.json));
+  const TimeZone zone = QEEP_TRY(TimeZone::find(options.zone));
+  const EpochPlan plan = QEEP_TRY(options.plan_epoch());
+  const SlotRange range{plan.epoch.first_slot(), plan.epoch.network().epoch_length};
+  const protocol::LeaderSlots led = QEEP_TRY(slots_led(globals, options, range));
+  return print_epoch_schedule(form, plan, zone, led);
+}
+
+Status schedule_range(const Globals& globals, ScheduleOptions& options) {
+  if (!options.first_slot || options.slots.value_or(0) == 0) {
+    return bad_input(
+        "give --network NAME and --epoch N; or give --first-slot N and --slots N, which is 432000 "
+        "for a mainnet epoch");
+  }
+  const SlotRange range{*options.first_slot, *options.slots};
+  const protocol::LeaderSlots led = QEEP_TRY(slots_led(globals, options, range));
+  return print_either(globals, led, schedule_text(led, range.count));
+}
+
+Result<Verdict> run_schedule(const Globals& globals, ScheduleOptions& options) {
+  QEEP_TRY(options.key.check());
+  QEEP_TRY(options.epoch.network ? schedule_epoch(globals, options)
+                                 : schedule_range(globals, options));
   return Verdict::kDone;
 }
 
@@ -169,6 +209,7 @@ struct SlotVerdict {
 
 Result<Verdict> verify_claim(const Globals& globals, ScheduleOptions& options) {
   if (!options.slot || !options.proof) return bad_input("give the --slot N and its --proof HEX");
+  if (options.epoch.network) QEEP_TRY(options.plan_epoch());
   const Lottery lottery = QEEP_TRY(options.make_lottery());
   QEEP_TRY(lottery.check_range(*options.slot, 1));
   const Bytes key = QEEP_TRY(options.public_key.load());
@@ -201,10 +242,17 @@ void add_schedule(Command root) {
   const auto options = std::make_shared<ScheduleOptions>();
   const Command schedule = root.subcommand("schedule", "List the slots that a Cardano pool leads");
   options->key.declare(schedule);
-  schedule.add("--first-slot", "N", options->first_slot, "The first slot to try");
+  const Argument network = options->epoch.declare(schedule);
+  schedule.add("--tz", "ZONE", options->zone, "Such as Europe/Berlin (default: this machine's)")
+      .needs(network);
+  const Argument format =
+      schedule.add("--format", "TOOL", options->format, "Print the JSON of cncli or cardano-cli");
+  schedule.add("--first-slot", "N", options->first_slot,
+               "Without --network: the first slot to try");
   schedule.add("--slots", "N", options->slots, "How many to try: 432000 for a mainnet epoch");
   options->declare_rules(schedule);
-  schedule.flag("--proofs", options->proofs, "Print each winning slot's proof");
+  schedule.flag("--proofs", options->proofs, "Print each winning slot's proof")
+      .excludes(format.needs(network));
   schedule.run([options](const Globals& globals) { return run_schedule(globals, *options); });
 
   const Command verify =
@@ -212,6 +260,7 @@ void add_schedule(Command root) {
   options->public_key.declare(verify);
   verify.add("--slot", "N", options->slot, "The slot");
   verify.add("--proof", "HEX", options->proof, "The block's leader proof");
+  options->epoch.declare(verify);
   options->declare_rules(verify);
   verify.run([options](const Globals& globals) { return verify_claim(globals, *options); });
 }

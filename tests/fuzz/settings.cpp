@@ -96,7 +96,9 @@ std::optional<Fraction> checked_fraction(std::string_view text) {
   const Result<Fraction> fraction = Fraction::parse(text);
   if (!accepted(fraction)) return std::nullopt;
   const auto [above, below] = *fraction;
-  QEEP_CHECK(above <= below && std::gcd(above, below) == 1);
+  Fraction::Part common = below;  // std::gcd does not take so wide a type.
+  for (Fraction::Part rest = above; rest != 0;) common = std::exchange(rest, common % rest);
+  QEEP_CHECK(above <= below && common == 1);
   const std::size_t bar = text.find('/');
   const long double written =
       std::stold(std::string{text}) /
@@ -118,7 +120,9 @@ void check_stake(Input input) {
   QEEP_CHECK(std::abs(chance + losing - 1) < 1e-15L);
 }
 
-Texts stake_seeds() { return {"1/2 3/4", "0.003 0.05", "7/18446744073709551615 .5/9"}; }
+Texts stake_seeds() {
+  return {"1/2 3/4", "0.003 0.05", "1.78e-3 5E-2", "7/18446744073709551615 .5/9"};
+}
 
 const Parser kConfig{"settings", check_config, config_seeds,
                      "[[source]] 'anu-legacy' 'packed' 'x-api-key' nan inf [] {} \"\\u0000\" ~ "

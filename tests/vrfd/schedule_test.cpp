@@ -23,8 +23,13 @@ TEST(Fraction, IsReadExactly) {
   EXPECT_EQ(fraction("0"), (Fraction{0, 1}));
   EXPECT_EQ(fraction("1.5/30"), (Fraction{1, 20}));
   EXPECT_EQ(fraction("654321000000000/21700000000000000"), (Fraction{654321, 21700000}));
-  for (const char* bad : {"", ".", "1/", "/2", "1/0", "3/2", "-1/2", "5%", "0,05", "1e-3", "0.1/",
-                          "1/2/3", "1/2.5", "1/18446744073709551616", "0.00000000000000000001"}) {
+  EXPECT_EQ(fraction("1.78e-3"), (Fraction{89, 50'000}));
+  EXPECT_EQ(fraction("0.010E+1"), (Fraction{1, 10}));
+  EXPECT_EQ(fraction("0.000028306163817569175"),
+            (Fraction{1'132'246'552'702'767, Fraction::Part{4'000'000'000} * 10'000'000'000}));
+  for (const char* bad :
+       {"", ".", "1/", "/2", "1/0", "3/2", "-1/2", "5%", "0,05", "1e", "1e1", "1e-9999", "1e--3",
+        "0.1/", "1/2/3", "1/2.5", "1/340282366920938463463374607431768211456", "1e-39"}) {
     EXPECT_THAT(test::error_of(Fraction::parse(bad)), testing::HasSubstr("such as 1/20")) << bad;
   }
 }
@@ -46,6 +51,11 @@ TEST(Threshold, IsRightToTheLastBit) {
   EXPECT_EQ(threshold("1/20", "1/100", 64),
             "0000219b614feb9ebdba30da53cccbee8581eef0fb6bb10f0df77d41689650e692"
             "482f07a2b5201b54c9d39b0ffa313db1d47feeeb2bb5f427cab663946a1b95ea");
+  EXPECT_EQ(threshold("0.05", "0.000028306163817569175", 32),
+            "000000185bedcc69b3f00764eb0fe9b799dc16adba12d3c3cfe3d94184e674671b");
+  EXPECT_EQ(threshold("0.99999999999999999999999999999999999999",
+                      "0.77777777777777777777777777777777777777", 32),
+            "00ffffffffffffffffffffffffc790202484d339a12fff46beabb06bc55fbe7dbd");
   EXPECT_EQ(threshold("1/3", "1/3", 32),
             "00205d07d9887a3b12fca63c624fa7b70b91c796bc31e6e1412c18c7ab93644de4");
   EXPECT_EQ(threshold("18446744073709551614/18446744073709551615", "99/100", 32),

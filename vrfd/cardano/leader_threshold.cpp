@@ -2,9 +2,6 @@
 
 #include <boost/multiprecision/cpp_int.hpp>
 
-#include <charconv>
-#include <numeric>
-
 #include "base/text.h"
 
 namespace qeep {
@@ -13,9 +10,40 @@ namespace {
 using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>,
                                               boost::multiprecision::et_off>;
 
-bool parse_whole(std::string_view digits, std::uint64_t& value) {
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-  return error == std::errc{} && end == digits.end();
+Integer integer_of(Fraction::Part part) {
+  return Integer{static_cast<std::uint64_t>(part >> 64)} << 64 | static_cast<std::uint64_t>(part);
+}
+
+Fraction::Part part_of(const Integer& value) {
+  return Fraction::Part{static_cast<std::uint64_t>(value >> 64)} << 64 |
+         static_cast<std::uint64_t>(value & UINT64_MAX);
+}
+
+// Boost's own conversion would read a leading zero as octal.
+bool parse_whole(std::string_view digits, Integer& value) {
+  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string_view::npos) {
+    return false;
+  }
+  for (const char digit : digits) value = 10 * value + (digit - '0');
+  return true;
+}
+
+// Reads "1.78e-3" as 178 and -5.
+bool parse_decimal(std::string_view text, Integer& digits, int& power) {
+  std::string plain{text.substr(0, text.find_first_of("eE"))};
+  if (plain.size() < text.size()) {
+    std::string_view exponent = text.substr(plain.size() + 1);
+    const bool negative = exponent.starts_with('-');
+    if (negative || exponent.starts_with('+')) exponent.remove_prefix(1);
+    Integer size = 0;
+    if (exponent.size() > 3 || !parse_whole(exponent, size)) return false;
+    power = negative ? -static_cast<int>(size) : static_cast<int>(size);
+  }
+  if (const std::size_t point = plain.find('.'); point != std::string::npos) {
+    plain.erase(point, 1);
+    power -= static_cast<int>(plain.size() - point);
+  }
+  return parse_whole(plain, digits);
 }
 
 // The next three work in fixed point, with `bits` bits after the point.
@@ -47,16 +75,17 @@ Integer exponential(const Integer& x, unsigned bits) {
 Integer losing_share(const Integer& a, const Integer& b, Fraction stake, unsigned scale) {
   for (unsigned guard = 64;; guard *= 2) {
     // Each series rounds a few times a term and has fewer than `bits` terms, and ln 2 counts at
-    // most 64 times. So the relative error is far below 2^(32 - bits), and the estimate, which has
+    // most 128 times. So the relative error is far below 2^(32 - bits), and the estimate, which has
     // `guard` bits after the point, is off by less than 2 in its last place.
     const unsigned bits = scale + guard + 32;
-    const Integer exponent = log_of_ratio(b, a, bits) * stake.numerator / stake.denominator;
+    const Integer exponent =
+        log_of_ratio(b, a, bits) * integer_of(stake.numerator) / integer_of(stake.denominator);
     const Integer estimate = (Integer{1} << (scale + guard + bits)) / exponential(exponent, bits);
     Integer floor = (estimate + 2) >> guard;
     if (floor == (estimate - 2) >> guard) return floor;
-    // It is very near a whole number. It can be one only if b, which is below 2^64, is a perfect
+    // It is very near a whole number. It can be one only if b, which is below 2^128, is a perfect
     // power of the stake's denominator; and for such small powers, integers settle it.
-    if (stake.denominator < 64) {
+    if (stake.denominator < 128) {
       const auto n = static_cast<unsigned>(stake.numerator);
       const auto d = static_cast<unsigned>(stake.denominator);
       return pow(floor, d) * pow(b, n) <= pow(a, n) << (scale * d) ? floor : floor - 1;
@@ -71,20 +100,22 @@ Result<Fraction> Fraction::parse(std::string_view text) {
     return bad_input("\"{}\" {}; write a fraction from 0 to 1, such as 1/20 or 0.05",
                      printable(text.substr(0, 64)), cause);
   };
-  std::string above{text.substr(0, text.find('/'))};
-  std::string below{above.size() < text.size() ? text.substr(above.size() + 1) : "1"};
-  if (const std::size_t point = above.find('.'); point != std::string::npos) {
-    above.erase(point, 1);
-    below.append(below.empty() ? 0 : above.size() - point, '0');
+  if (text.size() > 100) return refuse("is longer than 100 characters");
+  const std::size_t slash = text.find('/');
+  Integer above = 0;
+  Integer below = 0;
+  int power = 0;
+  if (!parse_decimal(text.substr(0, slash), above, power) ||
+      !parse_whole(slash == std::string_view::npos ? "1" : text.substr(slash + 1), below)) {
+    return refuse("is not made of plain numbers");
   }
-  Fraction out;
-  if (!parse_whole(above, out.numerator) || !parse_whole(below, out.denominator)) {
-    return refuse("is not made of plain numbers of up to 19 digits");
-  }
-  if (out.denominator == 0) return refuse("divides by zero");
-  if (out.numerator > out.denominator) return refuse("is more than 1");
-  const std::uint64_t common = std::gcd(out.numerator, out.denominator);
-  return Fraction{out.numerator / common, out.denominator / common};
+  for (; power > 0; --power) above *= 10;
+  for (; power < 0; ++power) below *= 10;
+  if (below == 0) return refuse("divides by zero");
+  if (above > below) return refuse("is more than 1");
+  const Integer common = gcd(above, below);
+  if (below / common >> 128 != 0) return refuse("needs more than 38 digits");
+  return Fraction{part_of(above / common), part_of(below / common)};
 }
 
 Bytes leader_threshold(Fraction f, Fraction stake, std::size_t size) {
@@ -94,7 +125,8 @@ Bytes leader_threshold(Fraction f, Fraction stake, std::size_t size) {
   if (f.numerator == 0) {
     threshold = 0;
   } else if (f.numerator != f.denominator) {
-    threshold -= losing_share(f.denominator - f.numerator, f.denominator, stake, scale);
+    threshold -= losing_share(integer_of(f.denominator - f.numerator), integer_of(f.denominator),
+                              stake, scale);
   }
   Bytes out(size + 1);
   for (std::size_t i = out.size(); i-- > 0; threshold >>= 8) {

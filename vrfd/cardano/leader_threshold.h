@@ -9,10 +9,12 @@ namespace qeep {
 
 // From 0 to 1, in lowest terms.
 struct Fraction {
-  std::uint64_t numerator = 0;
-  std::uint64_t denominator = 1;
+  __extension__ using Part = unsigned __int128;
 
-  // "N/D", or a decimal such as "0.05".
+  Part numerator = 0;
+  Part denominator = 1;
+
+  // "N/D", or a decimal such as "0.05" or "1.78e-3". Any with up to 38 decimals fits.
   static Result<Fraction> parse(std::string_view text);
   bool operator==(const Fraction&) const = default;
 };

@@ -38,6 +38,9 @@ Result<Lottery, RuleError> Lottery::make(const LotteryRules& rules) {
     return rule_error("f", bad_input("at 0 no slot has a leader; mainnet has 0.05"));
   }
   lottery.d_ = QEEP_TRY(read_fraction("d", rules.d));
+  if (lottery.d_.denominator > UINT64_MAX) {  // Or reserved_before() would overflow.
+    return rule_error("d", bad_input("it needs more than 19 digits; copy it from the parameters"));
+  }
   if (lottery.reserves_slots() && !rules.tpraos) {
     return rule_error("d", bad_input("it applies to TPraos only; choose tpraos, or leave d out"));
   }
@@ -69,7 +72,7 @@ std::array<std::uint8_t, 32> Lottery::input_for(std::uint64_t slot) const {
 
 // ceil(i d), for the slot at offset i in the epoch.
 std::uint64_t Lottery::reserved_before(std::uint64_t slot) const {
-  __extension__ const unsigned __int128 offset = slot - epoch_start_;
+  const Fraction::Part offset = slot - epoch_start_;
   return static_cast<std::uint64_t>((offset * d_.numerator + d_.denominator - 1) / d_.denominator);
 }
 
