@@ -92,6 +92,8 @@ void check_value(Input input) {
 
 Texts value_seeds() { return {"4KiB", "16777215t", "0x00fF", "3q2+ 7w==", "a.b", "é\"\\\x1b\xff"}; }
 
+long double real(Fraction::Part part) { return static_cast<long double>(part); }
+
 std::optional<Fraction> checked_fraction(std::string_view text) {
   const Result<Fraction> fraction = Fraction::parse(text);
   if (!accepted(fraction)) return std::nullopt;
@@ -103,7 +105,7 @@ std::optional<Fraction> checked_fraction(std::string_view text) {
   const long double written =
       std::stold(std::string{text}) /
       (bar == std::string_view::npos ? 1 : std::stold(std::string{text.substr(bar + 1)}));
-  QEEP_CHECK(std::abs(written * below - above) <= 1e-15L * above);
+  QEEP_CHECK(std::abs(written * real(below) - real(above)) <= 1e-15L * real(above));
   return *fraction;
 }
 
@@ -115,8 +117,8 @@ void check_stake(Input input) {
   const Bytes threshold = leader_threshold(*f, *stake, 8);
   long double chance = 0;
   for (std::size_t i = threshold.size(); i-- > 0;) chance = chance / 256 + threshold[i];
-  const long double losing = std::pow(1.0L * (f->denominator - f->numerator) / f->denominator,
-                                      1.0L * stake->numerator / stake->denominator);
+  const long double losing = std::pow(real(f->denominator - f->numerator) / real(f->denominator),
+                                      real(stake->numerator) / real(stake->denominator));
   QEEP_CHECK(std::abs(chance + losing - 1) < 1e-15L);
 }
 

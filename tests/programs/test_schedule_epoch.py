@@ -127,12 +127,12 @@ def test_files_as_they_are_saved_give_the_same_lottery(folder):
     won = by_hand(folder, NONCE, "stakeSet", EPOCH * DAY, 20_000, "--proofs")["proofs"][0]
     poor = {**STAKES, "stakeSet": 1}
     several = stakes({"00" * 28: poor, POOL: STAKES})
-    older = {"poolStakeSet": STAKES["stakeSet"], "activeStakeSet": TOTALS["stakeSet"]}
+    older = json.dumps({"poolStakeSet": STAKES["stakeSet"], "activeStakeSet": TOTALS["stakeSet"]})
     for state_text, stake_text, more, status in [
             (state(), stakes(), [], 0),
             (state(), stakes({POOL: poor}), [], 1),
             (state(epochNonce=None), stakes(), [], 1),
-            (state(epochNonce={"tag": "Nonce", "contents": NONCE.upper()}), json.dumps(older), [], 0),
+            (state(epochNonce={"tag": "Nonce", "contents": NONCE.upper()}), older, [], 0),
             (state(candidateNonce={"tag": "NeutralNonce"}), stakes({POOL.upper(): STAKES}), [], 0),
             ("\ufeff" + state().replace("\n", "\r\n"), "Sunday's stake\n\n" + stakes(), [], 0),
             (state(), stakes(total={"stakeSet": str(TOTALS["stakeSet"])}), [], 0),
