@@ -1,8 +1,10 @@
 #pragma once
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <optional>
 #include <string>
 
 namespace qeep::cli {
@@ -13,7 +15,12 @@ class ProgressLine {
   ProgressLine() = default;
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() { show({}); }
+  ~ProgressLine() { show(std::string{}); }
+
+  // Such as "Reading 40%".
+  void show(std::string_view stage, std::optional<double> done) {
+    show(done ? fmt::format("{} {:.0f}%", stage, 100 * *done) : std::string{stage});
+  }
 
   void show(std::string text) noexcept {
     if (!on_terminal_ || text == shown_) return;

@@ -85,6 +85,7 @@ std::string to_json(const CaptureReport& report) {
             {"bytes", file.bytes},
             {"sha256", file.sha256},
             {"format", file.format},
+            {"read_as", file.read_as},
             {"bits_per_symbol", found.plan.bits},
             {"offset", file.offset},
             {"samples", found.samples},

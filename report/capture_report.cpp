@@ -22,18 +22,17 @@ void add_file_facts(Document& document, const CaptureReport& report) {
   const std::string from =
       file.offset == 0 ? "" : fmt::format(", from sample {}", format_count(file.offset));
   document.heading("Capture");
-  document.facts({
-      {"File", file.name},
-      {"Bytes read", format_count(file.bytes)},
-      {"SHA-256", file.sha256},
-      {"Read as", fmt::to_string(fmt::join(file.encoding_lines, ", "))},
+  const Rows assessed{
       {"Samples", format_count(found.samples) + from},
       {"Assessed", found.weakest().samples == found.samples
                        ? "all, as one block"
                        : fmt::format("blocks of {}, spread over it: {}",
                                      format_count(found.plan.block_samples), found.blocks.size())},
       {"Method", fmt::format("NIST SP 800-90B, by qeep {}", version())},
-  });
+  };
+  Rows facts = file.facts();
+  facts.insert(facts.end(), assessed.begin(), assessed.end());
+  document.facts(facts);
 }
 
 void add_block_table(Document& document, const CaptureReport& report) {

@@ -6,19 +6,9 @@
 #include <vector>
 
 #include "health/capture_scan.h"
+#include "report/capture_file.h"
 
 namespace qeep::report {
-
-struct CaptureFile {
-  std::string name;
-  std::uint64_t bytes = 0;  // Those that were read, and their hash.
-  std::string sha256;
-  std::string format;
-  std::uint64_t offset = 0;  // Samples that were skipped.
-  // The settings that decode it, and the others of a source that reads it, as lines of TOML.
-  std::vector<std::string> encoding_lines;
-  std::vector<std::string> source_lines;
-};
 
 struct CaptureVerdict {
   bool passed = false;

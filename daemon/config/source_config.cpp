@@ -15,7 +15,10 @@ Keys keys_for(const SourceKind& kind) {
   Keys keys{"name",         "kind",          "bits",   "entropy",
             "assess_every", "assess_within", "credit", "required"};
   keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
-  if (kind.decodes) keys.insert(keys.end(), {"format", "word_bits", "byte_order", "low_bit"});
+  if (kind.decodes) {
+    keys.insert(keys.end(), {"format", "word_bits", "byte_order", "low_bit", "column", "channel",
+                             "differences"});
+  }
   return keys;
 }
 
@@ -72,6 +75,11 @@ Result<SampleEncoding> read_encoding(const TableReader& table) {
   encoding.bits = static_cast<int>(QEEP_TRY(table.integer("bits", 1, 8)).value_or(binary ? 1 : 8));
   encoding.word_bits = static_cast<int>(QEEP_TRY(table.integer("word_bits", 8, 64)).value_or(8));
   encoding.low_bit = QEEP_TRY(table.integer("low_bit", 0, 63));
+  const auto numbered = table.integer("column", 1, 1'000'000);
+  encoding.column = numbered && *numbered ? std::to_string(**numbered)
+                                          : QEEP_TRY(table.text("column")).value_or("");
+  encoding.channel = QEEP_TRY(table.integer("channel", 1, 1'000'000));
+  encoding.differences = QEEP_TRY(table.flag("differences")).value_or(false);
   QEEP_TRY(validate(encoding).at(table.place("format")));
   return encoding;
 }
@@ -104,6 +112,12 @@ Result<SourceConfig> read_source_config(const TableReader& table) {
   SourceConfig source{.kind = kind.name};
   source.name = QEEP_TRY(read_source_name(table, kind));
   source.encoding = QEEP_TRY(read_encoding(table));
+  if (source.encoding.reads_values() && kind.name != "file") {
+    return bad_input(
+        "{}: tables, arrays and time tags are read from files only; pipe the device through qeep "
+        "convert into a FIFO",
+        table.place("format"));
+  }
   source.claim = QEEP_TRY(read_claim(table, source.encoding.bits));
   source.assess_every =
       QEEP_TRY(table.integer("assess_every", 0, 366 * 86'400)).value_or(source.assess_every);

@@ -66,8 +66,8 @@ Status Capture::verify_marks(OpenFile& file) {
 Status Capture::locate(OpenFile& file) {
   record_ = QEEP_TRY(marks_.read());
   if (record_.spent_formerly > 0) learnt_ = QEEP_TRY(marks_.learnt());
-  const bool takes_hints = !seek_point(encoding_, 0) && position_ == 0 && !record_.marks.empty();
-  if (takes_hints) reader_.set_seek_points(QEEP_TRY(seek_table_.load(encoding_)));
+  const bool takes_hints = reader_.keeps_seek_points() && position_ == 0 && !record_.marks.empty();
+  if (takes_hints) reader_.set_seek_points(QEEP_TRY(seek_table_.load(reader_.encoding())));
   const bool has_hints = takes_hints && !reader_.seek_points().empty();
   QEEP_TRY(verify_marks(file));
   if (has_hints && mark_.name.empty()) {
@@ -216,7 +216,10 @@ Preview Capture::preview(FileSet::Opener open, std::uint64_t sample,
   };
   return {.place = fmt::format("{}@{}", name_, block),
           .former_place = fmt::format("{}@{}", marks_.id().former_of_samples, block),
-          .most_samples = max_samples(encoding_, reader_.stamp().size),
+          .most_samples = encoding_.format == Format::kPacked
+                              ? max_samples(encoding_, reader_.stamp().size)
+                              : std::min(max_samples(encoding_, reader_.stamp().size),
+                                         reader_.most_units_after(0)),
           .read = read};
 }
 

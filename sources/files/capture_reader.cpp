@@ -43,9 +43,12 @@ SecretBytes Units::to_samples(SecretBytes units, std::uint64_t first) const {
 
 Result<CaptureReader> CaptureReader::open(OpenFile& file, const SampleEncoding& encoding,
                                           std::stop_token stop) {
-  CaptureReader reader{Units{encoding}.encoding(), file.stamp(), std::move(stop)};
-  reader.first_bytes_ = QEEP_TRY(read_range(file, 0, kCaptureStartBytes));
-  QEEP_TRY(check_capture_start(reader.first_bytes_, encoding));
+  SecretBytes start = QEEP_TRY(read_range(file, 0, kCaptureStartBytes));
+  SampleEncoding found = with_format_of(start, encoding);
+  QEEP_TRY(check_capture_start(start, found));
+  found.is_for_spending = true;
+  CaptureReader reader{Units{found}.encoding(), file.stamp(), std::move(stop)};
+  reader.first_bytes_ = std::move(start);
   reader.opening_.append(QEEP_TRY(reader.read(file, 0, ledger::kOpeningUnits)).units);
   return reader;
 }
@@ -55,8 +58,10 @@ bool CaptureReader::begins_with(ByteView bytes) const {
          sodium_memcmp(bytes.data(), first_bytes_.data(), bytes.size()) == 0;
 }
 
-void CaptureReader::go_to(const SeekPoint& point) {
-  decoder_ = make_decoder(encoding_, point);
+void CaptureReader::go_to(SeekPoint point) {
+  std::unique_ptr<Decoder> resumed = point.byte == 0 ? nullptr : decoder_->resumed_at(point);
+  if (!resumed && encoding_.reads_values()) point = {};
+  decoder_ = resumed ? std::move(resumed) : make_decoder(encoding_, point);
   byte_ = point.byte;
   base_ = point.sample;
   units_.clear();
@@ -128,10 +133,11 @@ Status CaptureReader::decode_more(OpenFile& file, std::uint64_t count) {
 // When a seek point is due, text is fed a byte at a time until the decoder is at rest.
 Status CaptureReader::decode(ByteView bytes) {
   const std::uint64_t last = points_.empty() ? 0 : points_.rbegin()->first;
-  const bool is_due = !seek_point(encoding_, 0) && decoded() >= last + kUnitsBetweenSeekPoints;
+  const bool is_due = keeps_seek_points() && decoded() >= last + kUnitsBetweenSeekPoints;
   for (; is_due && !bytes.empty(); bytes = bytes.subspan(1), ++byte_) {
     if (const auto state = decoder_->rest_state()) {
-      points_[decoded()] = {byte_, decoded(), state};
+      const std::uint64_t unit = decoded() + state->samples_lost;
+      points_[unit] = {byte_, unit, state};
       break;
     }
     QEEP_TRY(decoder_->feed(bytes.first(1), units_));
@@ -159,9 +165,14 @@ std::uint64_t CaptureReader::bytes_after(std::uint64_t unit) const {
 }
 
 std::uint64_t CaptureReader::most_units_after(std::uint64_t unit) const {
+  const std::uint64_t unread = size_ - std::min(size_, byte_);
+  const std::uint64_t width = decoder_->bytes_a_value().value_or(1);
   const std::uint64_t all =
-      seek_point(encoding_, 0) ? max_samples(encoding_, size_)
-                               : decoded() + max_samples(encoding_, size_ - std::min(size_, byte_));
+      seek_point(encoding_, 0)
+          ? max_samples(encoding_, size_)
+          : decoded() + max_samples(encoding_, encoding_.format == Format::kRaw
+                                                   ? unread
+                                                   : (unread + width - 1) / width);
   return all - std::min(all, unit);
 }
 

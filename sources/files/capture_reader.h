@@ -61,6 +61,8 @@ class CaptureReader {
   std::uint64_t bytes_after(std::uint64_t unit) const;
   std::uint64_t most_units_after(std::uint64_t unit) const;
 
+  const SampleEncoding& encoding() const { return encoding_; }  // Of this file's units.
+  bool keeps_seek_points() const { return !seek_point(encoding_, 0) && decoder_->can_resume(); }
   const SeekPoints& seek_points() const { return points_; }
   // They are taken on trust: a wrong one gives wrong units, or a flaw.
   void set_seek_points(SeekPoints points);
@@ -70,7 +72,7 @@ class CaptureReader {
       : encoding_{encoding}, stamp_{stamp}, size_{stamp.size}, stop_{std::move(stop)} {}
 
   std::uint64_t decoded() const { return base_ + units_.size(); }
-  void go_to(const SeekPoint& point);
+  void go_to(SeekPoint point);
   void seek(std::uint64_t unit);
   Status fill(OpenFile& file, std::uint64_t first, std::uint64_t end);
   Status decode_more(OpenFile& file, std::uint64_t count);

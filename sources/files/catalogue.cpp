@@ -165,6 +165,10 @@ Result<Catalogue::Opened> Catalogue::examine(const std::string& path) {
   auto reader = CaptureReader::open(**file, encoding_, stop_);
   if (!reader) {
     put_aside(path, stamp, reader.error());
+  } else if (was_spent_with_its_header(**file, *reader)) {
+    put_aside(path, stamp,
+              bad_input("an earlier release read its header as samples, and spent some of it so; "
+                        "set format = \"raw\" to use the rest"));
   } else if (Capture::has_head(*reader, encoding_)) {
     auto capture =
         std::make_unique<Capture>(*std::move(reader), encoding_, database_, keyed_.value());
@@ -180,6 +184,17 @@ Result<Catalogue::Opened> Catalogue::examine(const std::string& path) {
                           format_count(ledger::head_samples(encoding_.bits))));
   }
   return Opened{};
+}
+
+// The first release knew no magic numbers. The ledger would not match such a file's two readings.
+bool Catalogue::was_spent_with_its_header(OpenFile& file, const CaptureReader& reader) {
+  if (encoding_.format_given || reader.encoding().format < Format::kNpy) return false;
+  SampleEncoding as_before = encoding_;
+  as_before.format_given = true;
+  auto raw = CaptureReader::open(file, as_before, stop_);
+  if (!raw || !Capture::has_head(*raw, as_before)) return false;
+  Capture capture{*std::move(raw), as_before, database_, keyed_.value()};
+  return capture.locate(file) && !capture.is_untouched();
 }
 
 Status Catalogue::record(const std::string& path, const Capture& capture, const Status& outcome) {

@@ -41,6 +41,7 @@ class Catalogue {
   // Brings the file's state up to date. An error is the ledger's.
   Result<Opened> examine(const std::string& path);
   // After a call to `capture`, whose outcome is given. An error is the ledger's.
+  bool was_spent_with_its_header(OpenFile& file, const CaptureReader& reader);
   Status record(const std::string& path, const Capture& capture, const Status& outcome);
   void note_skipped(const std::string& path, std::uint64_t samples);
   // Its state is worked out anew when it is next needed.

@@ -34,7 +34,7 @@ class RawDecoder : public Decoder {
   Status decode(ByteView input, SecretBytes& samples) override {
     const SampleEncoding& encoding = words_.encoding();
     std::size_t taken = 0;
-    if (encoding.word_bits == 8 && !encoding.low_bit) {
+    if (encoding.word_bits == 8 && !encoding.low_bit && !encoding.whole_values) {
       taken = count_fitting(input, encoding.bits);
       std::copy_n(input.data(), taken, samples.extend(taken).data());
     } else {
@@ -56,10 +56,17 @@ class RawDecoder : public Decoder {
 // One string of bits, the most significant of each byte first. Bits left over are padding.
 class PackedDecoder : public Decoder {
  public:
-  explicit PackedDecoder(int bits) : bits_{bits} {}
+  explicit PackedDecoder(const SampleEncoding& encoding) : bits_{encoding.bits}, words_{encoding} {}
 
  private:
   Status decode(ByteView input, SecretBytes& samples) override {
+    SecretBytes narrow;
+    unpack(input, words_.encoding().whole_values ? narrow : samples);
+    for (const std::uint8_t sample : narrow) QEEP_CHECK(words_.put(sample, samples));
+    return Ok{};
+  }
+
+  void unpack(ByteView input, SecretBytes& samples) {
     std::uint8_t* out = samples.extend((spare_bits_ + 8 * input.size()) / bits_).data();
     if (bits_ == 8) {
       std::copy_n(input.data(), input.size(), out);
@@ -68,7 +75,6 @@ class PackedDecoder : public Decoder {
     } else {
       split(input, out);
     }
-    return Ok{};
   }
 
   Status decode_end(SecretBytes& /*samples*/) override { return Ok{}; }
@@ -99,6 +105,7 @@ class PackedDecoder : public Decoder {
   }
 
   int bits_;
+  Words words_;
   unsigned spare_ = 0;
   int spare_bits_ = 0;
 };
@@ -106,7 +113,7 @@ class PackedDecoder : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> make_binary_decoder(const SampleEncoding& encoding, std::uint64_t offset) {
-  if (encoding.format == Format::kPacked) return std::make_unique<PackedDecoder>(encoding.bits);
+  if (encoding.format == Format::kPacked) return std::make_unique<PackedDecoder>(encoding);
   return std::make_unique<RawDecoder>(encoding, offset);
 }
 

@@ -5,6 +5,7 @@
 
 #include "sources/formats/decoder.h"
 #include "sources/formats/text_decoder.h"
+#include "sources/formats/values/table_layout.h"
 
 namespace qeep {
 namespace {
@@ -26,6 +27,25 @@ constexpr std::array kMagicNumbers{
     Magic{"rar", 0, "Rar!\x1a\x07"},      Magic{"tar", 257, "ustar"},
 };
 
+// Files of samples with more in them, which has to be left behind.
+constexpr std::array kOtherFormats{Magic{"HDF5", 0, "\x89HDF\r\n"},
+                                   Magic{"MATLAB", 0, "MATLAB "},
+                                   Magic{"TDMS", 0, "TDSm"},
+                                   Magic{"FLAC", 0, "fLaC\0"sv},
+                                   Magic{"Ogg", 0, "OggS\0"sv},
+                                   Magic{"Parquet", 0, "PAR1\x15"},
+                                   Magic{"Excel", 0, "\xd0\xcf\x11\xe0"}};
+
+std::optional<std::string_view> kind_among(std::span<const Magic> kinds, ByteView start) {
+  for (const Magic& magic : kinds) {
+    if (start.size() > magic.offset &&
+        text_of(start).substr(magic.offset).starts_with(magic.bytes)) {
+      return magic.kind;
+    }
+  }
+  return std::nullopt;
+}
+
 // Its magic number is short, so the reserved flags and the compression level (RFC 1952) count too.
 bool is_gzip(ByteView start) {
   return start.size() >= 10 && text_of(start).starts_with("\x1f\x8b\x08") && start[3] < 32 &&
@@ -33,14 +53,7 @@ bool is_gzip(ByteView start) {
 }
 
 std::optional<std::string_view> container_of(ByteView start) {
-  if (is_gzip(start)) return "gzip";
-  for (const Magic& magic : kMagicNumbers) {
-    if (start.size() > magic.offset &&
-        text_of(start).substr(magic.offset).starts_with(magic.bytes)) {
-      return magic.kind;
-    }
-  }
-  return std::nullopt;
+  return is_gzip(start) ? "gzip" : kind_among(kMagicNumbers, start);
 }
 
 // No control characters, and no more bytes past ASCII than a title might have.
@@ -50,9 +63,37 @@ bool could_be_text(ByteView start) {
   return std::ranges::none_of(start, is_control) && high <= 3 + start.size() / 20;
 }
 
+// Raw samples fill a range of values. Text has wide gaps in it, such as on each side of the digits.
+bool has_the_gaps_of_text(ByteView start) {
+  std::array<std::size_t, 256> counts{};
+  for (const std::uint8_t byte : start) ++counts[byte];
+  const auto is_common = [](std::size_t count) { return count >= 8; };
+  const auto digits = std::ranges::count_if(std::span{counts}.subspan('0', 10), is_common);
+  if (digits >= 8 && counts['/'] == 0 && (is_common(counts[',']) || is_common(counts['.']))) {
+    return true;
+  }
+  if (std::ranges::count_if(counts, is_common) < 6) return false;
+  std::size_t gaps = 0;
+  for (std::size_t value = 0, last = 0; value < counts.size(); ++value) {
+    if (counts[value] == 0) continue;
+    gaps += last != 0 && value - last > 4 && is_common(counts[value]) && is_common(counts[last])
+                ? 1
+                : 0;
+    last = value;
+  }
+  return gaps > 0 && is_common(counts[' '] + counts[','] + counts[';'] + counts['\t']);
+}
+
 bool is_utf16_text(ByteView start) {
-  return formats::starts_as_utf16(text_of(start)) && start.size() >= 16 &&
-         static_cast<std::size_t>(std::ranges::count(start, 0)) >= start.size() * 2 / 5;
+  if (start.size() < 16 ||
+      static_cast<std::size_t>(std::ranges::count(start, 0)) < start.size() * 2 / 5) {
+    return false;
+  }
+  Bytes narrow = copy_of(start);
+  std::erase(narrow, 0);
+  return formats::starts_as_utf16(text_of(start)) ||
+         (narrow.size() >= start.size() / 2 && could_be_text(narrow) &&
+          has_the_gaps_of_text(narrow));
 }
 
 bool decodes_as(Format format, ByteView start, std::size_t fewest_samples) {
@@ -87,11 +128,33 @@ std::optional<Format> text_format_of(ByteView start, bool has_lines) {
 
 }  // namespace
 
+SampleEncoding with_format_of(ByteView start, SampleEncoding encoding) {
+  const std::string_view text = text_of(start);
+  const bool is_riff =
+      text.starts_with("RIFF") || text.starts_with("RIFX") || text.starts_with("RF64");
+  const bool is_wav = is_riff && text.size() >= 12 && text.substr(8, 4) == "WAVE";
+  if (encoding.format_given || (!is_wav && !text.starts_with("\x93NUMPY"))) return encoding;
+  encoding.format = is_wav ? Format::kWav : Format::kNpy;
+  encoding.format_given = true;
+  encoding.byte_order.reset();
+  return encoding;
+}
+
 Status check_capture_start(ByteView start, const SampleEncoding& encoding) {
   if (const auto kind = container_of(start)) {
     return bad_input("this is a {} file, not samples; unpack it and use what it holds", *kind);
   }
+  if (encoding.format == Format::kDecimal && !encoding.reads_values()) {
+    return formats::check_decimal_table(text_of(start));
+  }
   if (encoding.format_given) return Ok{};
+  if (const auto kind = kind_among(kOtherFormats, start)) {
+    return bad_input(
+        "this is a {} file, which qeep does not read; save its samples as npy, wav or csv", *kind);
+  }
+  if (with_format_of(start, encoding) != encoding) {
+    return bad_input("this is a .npy or WAV file; give it as a file, and not through a device");
+  }
   if (is_utf16_text(start)) return formats::utf16_error();
   if (!could_be_text(start)) return Ok{};
 
@@ -103,9 +166,9 @@ Status check_capture_start(ByteView start, const SampleEncoding& encoding) {
         "or raw if each byte is a sample",
         name_of(*format));
   }
-  if (!has_lines) return Ok{};
+  if (!has_lines && !has_the_gaps_of_text(start)) return Ok{};
   return bad_input(
-      "this looks like text; set format (--format) to hex, bits, decimal, base64 or "
+      "this looks like text; set format (--format) to csv, json, hex, bits, decimal, base64 or "
       "anu-json, or to raw if each byte is a sample");
 }
 

@@ -12,8 +12,8 @@
 namespace qeep {
 namespace {
 
-constexpr std::array<std::string_view, 7> kFormatNames{"raw",     "packed", "hex",     "bits",
-                                                       "decimal", "base64", "anu-json"};
+constexpr std::array<std::string_view, 11> kFormatNames{
+    "raw", "packed", "hex", "bits", "decimal", "base64", "anu-json", "npy", "wav", "csv", "json"};
 constexpr std::array<std::string_view, 2> kByteOrderNames{"big", "little"};
 
 template <typename Choice>
@@ -28,7 +28,7 @@ Result<Choice> parse_choice(std::string_view name, std::span<const std::string_v
 // The fewest bytes that hold a whole number of samples, and that number. For text, the densest.
 SeekPoint stride_of(const SampleEncoding& encoding) {
   const std::uint64_t word_bytes = encoding.word_bits / 8;
-  const std::uint64_t per_word = encoding.low_bit ? 1 : word_bytes;
+  const std::uint64_t per_word = encoding.low_bit || encoding.whole_values ? 1 : word_bytes;
   switch (encoding.format) {
     case Format::kRaw:
       return {word_bytes, per_word};
@@ -39,6 +39,12 @@ SeekPoint stride_of(const SampleEncoding& encoding) {
     case Format::kHex:
     case Format::kAnuJson:
       return {2, std::max<std::uint64_t>(per_word, 2)};
+    case Format::kCsv:
+    case Format::kJson:
+      return {2, per_word};
+    case Format::kNpy:
+    case Format::kWav:
+      return {1, per_word};
     case Format::kDecimal:  // A header may set the width of its words.
       return {2, encoding.low_bit ? 1U : 8U};
     default:
@@ -46,7 +52,31 @@ SeekPoint stride_of(const SampleEncoding& encoding) {
   }
 }
 
-bool is_binary(Format format) { return format == Format::kRaw || format == Format::kPacked; }
+bool is_plain_binary(const SampleEncoding& encoding) {
+  return (encoding.format == Format::kRaw || encoding.format == Format::kPacked) &&
+         !encoding.differences;
+}
+
+Status validate_choice_of_values(const SampleEncoding& encoding) {
+  const Format format = encoding.format;
+  const bool has_columns = format >= Format::kNpy || format == Format::kDecimal;
+  if (!encoding.column.empty() && !has_columns) {
+    return bad_input("the format {} has no columns; set format (--format) to csv or json",
+                     name_of(format));
+  }
+  if (encoding.channel && (format < Format::kNpy || format == Format::kCsv)) {
+    return bad_input(
+        "channel (--channel) is for npy, wav and json; for a table, set column (--column)");
+  }
+  if (encoding.channel && *encoding.channel < 1) return bad_input("channels count from 1");
+  if (encoding.differences && !has_columns && (format != Format::kRaw || encoding.word_bits == 8)) {
+    return bad_input(
+        "differences are for time tags in npy, csv, json or decimal, or in raw with {}; set the "
+        "format",
+        formats::kWordBitsOption);
+  }
+  return Ok{};
+}
 
 Status validate_words(const SampleEncoding& encoding) {
   const Format format = encoding.format;
@@ -55,10 +85,10 @@ Status validate_words(const SampleEncoding& encoding) {
     return bad_input("packed samples have no words; use the format raw, or leave out {} and {}",
                      formats::kWordBitsOption, formats::kLowBitOption);
   }
-  if (encoding.low_bit &&
-      (*encoding.low_bit < 0 || *encoding.low_bit > encoding.word_bits - encoding.bits)) {
+  const int width = formats::word_width(encoding);
+  if (encoding.low_bit && (*encoding.low_bit < 0 || *encoding.low_bit > width - encoding.bits)) {
     return bad_input("{} bits from bit {} up do not lie in a word of {} bits; change {} or {}",
-                     encoding.bits, *encoding.low_bit, encoding.word_bits, formats::kLowBitOption,
+                     encoding.bits, *encoding.low_bit, width, formats::kLowBitOption,
                      formats::kWordBitsOption);
   }
   if (wide && !encoding.low_bit && encoding.bits != 8) {
@@ -93,20 +123,27 @@ Result<ByteOrder> parse_byte_order(std::string_view name) {
 }
 
 std::string signature_of(const SampleEncoding& encoding) {
-  return fmt::format("{} {} {} {} {}", name_of(encoding.format), encoding.bits, encoding.word_bits,
-                     encoding.byte_order ? name_of(*encoding.byte_order) : "-",
-                     encoding.low_bit.value_or(-1));
+  std::string signature = fmt::format(
+      "{} {} {} {} {}", name_of(encoding.format), encoding.bits, encoding.word_bits,
+      encoding.byte_order ? name_of(*encoding.byte_order) : "-", encoding.low_bit.value_or(-1));
+  if (encoding.column.empty() && !encoding.channel && !encoding.differences) return signature;
+  return fmt::format("{} {:?} {} {}", signature, encoding.column, encoding.channel.value_or(0),
+                     encoding.differences);
 }
 
 Status validate(const SampleEncoding& encoding) {
   if (encoding.bits < 1 || encoding.bits > 8) {
-    return bad_input("a sample has 1 to 8 bits, not {}; for wider values set {}", encoding.bits,
-                     formats::kWordBitsOption);
+    const bool needs_width = encoding.format < Format::kNpy && encoding.format != Format::kDecimal;
+    return bad_input(
+        "a sample has 1 to 8 bits, not {}; of a wider converter's values keep the lowest, with "
+        "--bits 8 --low-bit 0{}, or have qeep inspect find the best bits",
+        encoding.bits, needs_width ? " and their width in --word-bits" : "");
   }
   if (encoding.word_bits < 8 || encoding.word_bits > 64 || encoding.word_bits % 8 != 0) {
     return bad_input("a word has 8, 16, 24, ... or 64 bits, not {}; round {} up",
                      encoding.word_bits, formats::kWordBitsOption);
   }
+  QEEP_TRY(validate_choice_of_values(encoding));
   return validate_words(encoding);
 }
 
@@ -121,7 +158,7 @@ Status Decoder::finish(SecretBytes& samples) {
 }
 
 std::optional<SeekPoint> seek_point(const SampleEncoding& encoding, std::uint64_t sample) {
-  if (!is_binary(encoding.format)) return std::nullopt;
+  if (!is_plain_binary(encoding)) return std::nullopt;
   const SeekPoint stride = stride_of(encoding);
   const std::uint64_t strides = sample / stride.sample;
   return SeekPoint{strides * stride.byte, strides * stride.sample};
@@ -136,7 +173,13 @@ std::uint64_t max_samples(const SampleEncoding& encoding, std::uint64_t bytes) {
 
 std::unique_ptr<Decoder> make_decoder(const SampleEncoding& encoding, SeekPoint start) {
   QEEP_CHECK(validate(encoding).ok());
-  if (is_binary(encoding.format)) return formats::make_binary_decoder(encoding, start.byte);
+  if (is_plain_binary(encoding)) return formats::make_binary_decoder(encoding, start.byte);
+  if (encoding.reads_values()) {
+    QEEP_CHECK(start.byte == 0);
+    if (encoding.format == Format::kJson) return formats::make_json_decoder(encoding);
+    const bool is_table = encoding.format == Format::kCsv || encoding.format == Format::kDecimal;
+    return is_table ? formats::make_csv_decoder(encoding) : formats::make_array_decoder(encoding);
+  }
   SampleEncoding stated = encoding;
   if (start.text) stated.word_bits = start.text->word_bits;
   QEEP_CHECK(validate(stated).ok());

@@ -11,7 +11,9 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/bytes.h"
 #include "base/result.h"
@@ -20,7 +22,19 @@
 
 namespace qeep {
 
-enum class Format : std::uint8_t { kRaw, kPacked, kHex, kBits, kDecimal, kBase64, kAnuJson };
+enum class Format : std::uint8_t {
+  kRaw,
+  kPacked,
+  kHex,
+  kBits,
+  kDecimal,
+  kBase64,
+  kAnuJson,
+  kNpy,
+  kWav,
+  kCsv,
+  kJson
+};
 enum class ByteOrder : std::uint8_t { kBig, kLittle };
 
 std::string_view name_of(Format format);
@@ -38,7 +52,17 @@ struct SampleEncoding {
   // Makes a sample of the `bits` bits of each word from this one up. Bit 0 is the least
   // significant.
   std::optional<int> low_bit;
+  std::string column;          // A name, a number from 1, "all", or empty.
+  std::optional<int> channel;  // From 1.
+  bool differences = false;
 
+  // Gives each value whole in place of samples, as eight bytes, the least significant first.
+  bool whole_values = false;
+  // Refuses a file of which a part might give other samples than it does within the whole.
+  bool is_for_spending = false;
+
+  // Whether the file says how wide its numbers are, and may have rows, channels or volts.
+  bool reads_values() const { return format >= Format::kNpy || !column.empty() || differences; }
   bool operator==(const SampleEncoding&) const = default;
 };
 
@@ -48,10 +72,28 @@ std::string signature_of(const SampleEncoding& encoding);
 // The functions below take only encodings that pass.
 Status validate(const SampleEncoding& encoding);
 
-// All that a decoder of text knows when it is between two values.
+// Unless a format was given, that which the magic number at a file's `start` names, if any.
+SampleEncoding with_format_of(ByteView start, SampleEncoding encoding);
+
+// What a decoder has found out about its input.
+struct Reading {
+  std::vector<std::string> findings;  // Such as "column 2 of 3".
+  std::vector<std::string> titles;    // The lines that it skipped above the data.
+  std::optional<double> sample_rate;
+};
+
+// What a decoder must be told to take over between two values.
 struct TextState {
   formats::TextPosition position;
-  int word_bits = 8;  // A header may have set it.
+  int word_bits = 8;               // A header may have set it.
+  std::uint64_t samples_lost = 0;  // Before the new decoder's first.
+};
+
+// A byte offset where decoding can start, and the index of the first sample there.
+struct SeekPoint {
+  std::uint64_t byte = 0;
+  std::uint64_t sample = 0;
+  std::optional<TextState> text;  // For all but plain binary data, except at the start.
 };
 
 class Decoder {
@@ -63,8 +105,15 @@ class Decoder {
   Status feed(ByteView input, SecretBytes& samples);
   // Ends the input, and appends what only the end could complete.
   Status finish(SecretBytes& samples);
-  // Something when a new decoder could take over from here. Nothing for the binary formats.
+  // Something when a new decoder could take over from here. Nothing for plain binary data.
   virtual std::optional<TextState> rest_state() const { return std::nullopt; }
+  virtual bool can_resume() const { return true; }
+  // Where make_decoder() cannot start at such a point, for want of what the file's opening says.
+  // Null unless this one has read that.
+  virtual std::unique_ptr<Decoder> resumed_at(const SeekPoint& /*point*/) const { return nullptr; }
+  // Once an array's header has been read.
+  virtual std::optional<std::uint64_t> bytes_a_value() const { return std::nullopt; }
+  virtual Reading reading() const { return {}; }
 
  private:
   virtual Status decode(ByteView input, SecretBytes& samples) = 0;
@@ -73,24 +122,19 @@ class Decoder {
   Status status_ = Ok{};
 };
 
-// A byte offset where decoding can start, and the index of the first sample there.
-struct SeekPoint {
-  std::uint64_t byte = 0;
-  std::uint64_t sample = 0;
-  std::optional<TextState> text;  // For text, except at its start.
-};
-
 // The last such point at or before `sample`. Those of text are known only once it is decoded.
 std::optional<SeekPoint> seek_point(const SampleEncoding& encoding, std::uint64_t sample);
 // An upper bound on the samples in the first `bytes` of a file; exact where there are seek points.
 std::uint64_t max_samples(const SampleEncoding& encoding, std::uint64_t bytes);
 
+// With reads_values(), only from the file's start.
 std::unique_ptr<Decoder> make_decoder(const SampleEncoding& encoding, SeekPoint start = {});
 
 inline constexpr std::size_t kCaptureStartBytes = 4 * kKiB;
 
-// Refuses compressed files and archives, which would pass the live tests, and text for which no
-// format was given. `start` is the file's first kCaptureStartBytes, or all of a shorter one.
+// Refuses compressed files and archives, which would pass the live tests, text for which no format
+// was given, and decimal columns that are unlike. `start` is the file's first kCaptureStartBytes,
+// or all of a shorter one.
 Status check_capture_start(ByteView start, const SampleEncoding& encoding);
 
 }  // namespace qeep

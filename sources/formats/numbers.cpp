@@ -115,8 +115,9 @@ class NumberDecoder : public TextDecoder {
 
   bool take_decimal(int digit) {
     if (token_.past_point) {
-      return digit == 0 || fail(bad_input("a value has a fraction; samples are whole numbers, so "
-                                          "save the raw counts, with no thousands separators"));
+      return digit == 0 ||
+             fail(bad_input("a value has a fraction; for volts use the format csv or json, or "
+                            "save the raw counts, with no thousands separators"));
     }
     ++token_.digits;
     if (__builtin_mul_overflow(token_.value, 10, &token_.value) ||
@@ -134,10 +135,10 @@ class NumberDecoder : public TextDecoder {
     token_.value = token_.value << digit_bits | digit;
     partial_ = partial_ << digit_bits | digit;
     partial_bits_ += digit_bits;
-    return partial_bits_ < word_width(encoding) || put_partial(samples);
+    return partial_bits_ < digits_width(encoding) || put_partial(samples);
   }
 
-  int word_width(const SampleEncoding& encoding) const {
+  int digits_width(const SampleEncoding& encoding) const {
     if (radix_ == 2 && encoding.word_bits == 8 && !encoding.low_bit) return encoding.bits;
     // Hex in a stated byte order is a dump of bytes.
     return radix_ == 16 && encoding.byte_order ? 8 : encoding.word_bits;
@@ -164,34 +165,25 @@ class NumberDecoder : public TextDecoder {
     return fail(
         bad_input("{} hex digits do not make whole values of {} bits; complete them, or "
                   "set {} to the width of the values",
-                  token.digits, word_width(words_.encoding()), kWordBitsOption));
+                  token.digits, digits_width(words_.encoding()), kWordBitsOption));
   }
 
-  // A signed converter's values are kept as two's complement, from which bits can be chosen.
   bool put_decimal(const Token& token, SecretBytes& samples) {
-    std::uint64_t word = token.value;
-    if (token.negative && word != 0) {
-      if (!words_.encoding().low_bit) {
-        return fail(bad_input("a value is negative; choose the bits to keep with {} and {}",
-                              kWordBitsOption, kLowBitOption));
-      }
-      const std::uint64_t sign = std::uint64_t{1} << (words_.encoding().word_bits - 1);
-      if (word > sign) return fail(words_.misfit());
-      word = 2 * sign - word;
-    }
-    return words_.put(word, samples) || fail(words_.misfit());
+    const Integer number = token.negative ? -Integer{token.value} : token.value;
+    return words_.put_number(number, samples) || fail(words_.misfit_of(number));
   }
 
   bool end_row() {
     return !rows_.end_row() ||
-           fail(bad_input("the first column numbers the rows; remove it, so that only samples "
-                          "remain"));
+           fail(bad_input("the first column numbers the rows; {}",
+                          radix_ == 10 ? "pick the samples' with column (--column)"
+                                       : "remove it, so that only samples remain"));
   }
 
   Status take_end(SecretBytes& /*samples*/) override {
     if (partial_bits_ == 0) return words_.check_whole();
     return bad_input("the last sample has {} of its {} digits; check bits (--bits), or cut it off",
-                     partial_bits_, word_width(words_.encoding()));
+                     partial_bits_, digits_width(words_.encoding()));
   }
 
   // A title has words. A line of data with a slip in it has few letters, and must not pass for one.

@@ -77,6 +77,7 @@ Status TextDecoder::settle_line(SecretBytes& samples) {
     in_data_ = true;
     return decode_data(line, samples);
   }
+  if (!holds_no_value(content)) skipped_.emplace_back(content);
   in_comment_ = !whole;
   for (const char c : line) position_.advance(c);
   return failure_.ok() ? failure_ : failure_.error().at(position_.text());

@@ -28,6 +28,7 @@ std::string describe_character(char c);
 class TextDecoder : public Decoder {
  public:
   std::optional<TextState> rest_state() const final;
+  Reading reading() const final { return {.titles = skipped_}; }
 
  protected:
   // With `start`, the input begins within the data.
@@ -56,6 +57,7 @@ class TextDecoder : public Decoder {
   bool in_comment_ = false;
   std::string comment_start_;
   int titles_ = 0;
+  std::vector<std::string> skipped_;
   TextPosition position_;
   Status failure_ = Ok{};
 };

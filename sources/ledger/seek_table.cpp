@@ -32,7 +32,7 @@ Result<SeekTable::Points> SeekTable::load(const SampleEncoding& encoding) const 
 
 Status SeekTable::store(const Points& points, std::uint64_t first, std::uint64_t end) {
   for (auto at = points.lower_bound(first); at != points.end() && at->first < end; ++at) {
-    const auto& [position, word_bits] = at->second.text.value();
+    const auto& [position, word_bits, lost] = at->second.text.value();
     QEEP_TRY(database_->run(
         "INSERT OR REPLACE INTO seek_point VALUES (?, ?, ?, ?, ?, ?, ?)",
         {text_, static_cast<std::int64_t>(at->first), static_cast<std::int64_t>(at->second.byte),

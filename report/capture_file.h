@@ -1,0 +1,28 @@
+// The file that an offline command has read, and how. Every report says it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/document.h"
+
+namespace qeep::report {
+
+struct CaptureFile {
+  std::string name;
+  std::uint64_t bytes = 0;  // Those that were read, and their hash.
+  std::string sha256;
+  std::string format;
+  std::uint64_t offset = 0;  // Samples that were skipped.
+  std::string read_as;       // In words.
+  std::optional<double> sample_rate;
+  // The settings that decode it, and the others of a source that reads it, as lines of TOML.
+  std::vector<std::string> encoding_lines;
+  std::vector<std::string> source_lines;
+
+  // For Document::facts().
+  Rows facts() const;
+};
+
+}  // namespace qeep::report

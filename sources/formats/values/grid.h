@@ -1,0 +1,27 @@
+// Volts lie on their converter's grid, so its step gives the codes back.
+#pragma once
+
+#include <optional>
+#include <span>
+
+namespace qeep::formats {
+
+// It holds every 64-bit integer exactly, signed or not.
+using Value = long double;
+
+struct Grid {
+  // The coarsest that holds all of `values` to within a quarter of a step. Code 0 is the point of
+  // the grid from a quarter of a step under zero to three quarters over it.
+  static std::optional<Grid> fit(std::span<const Value> values);
+
+  // Nothing for a value that lies between two points.
+  std::optional<Value> code_of(Value value) const;
+
+  Value step = 1;
+  Value origin = 0;
+  bool is_of_whole_numbers = true;
+  // Whether another part of the same signal would surely get the same codes.
+  bool origin_is_sure = true;
+};
+
+}  // namespace qeep::formats
