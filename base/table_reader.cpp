@@ -132,9 +132,12 @@ Result<std::vector<TableReader>> TableReader::tables(std::string_view key, std::
   std::vector<TableReader> readers;
   const toml::node* node = table_->find(key);
   if (node == nullptr) return readers;
-  if (!node->is_array_of_tables() || node->as_array()->size() > most) {
-    return bad_input("{0}: start each {1} with [[{1}]], in double brackets; at most {2}",
-                     place(key), key, most);
+  if (!node->is_array_of_tables()) {
+    return bad_input("{0}: start each {1} with [[{1}]], in double brackets", place(key), key);
+  }
+  if (const std::size_t count = node->as_array()->size(); count > most) {
+    return bad_input("{}: there are {} {}s, and at most {} are allowed; remove some", place(key),
+                     count, key, most);
   }
   for (const toml::node& entry : *node->as_array()) {
     readers.push_back(TableReader{{table_->top, entry.as_table(), table_->file}});

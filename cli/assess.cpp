@@ -1,5 +1,9 @@
+#include <filesystem>
+
 #include "base/text.h"
+#include "cli/certification.h"
 #include "cli/commands.h"
+#include "cli/inspect.h"
 #include "cli/output.h"
 #include "cli/progress_line.h"
 #include "cli/report_output.h"
@@ -19,7 +23,7 @@ struct AssessOptions {
   Number seed;
   Number n_in, n_out, nw;
   std::optional<double> h_prime;
-  std::optional<std::string> html;
+  std::optional<std::string> html, esv;
   Number threads;
 };
 
@@ -36,26 +40,71 @@ Result<CapturePlan> plan_from(const AssessOptions& options, int bits) {
   return plan;
 }
 
-Result<report::CaptureReport> make_capture_report(const AssessOptions& options) {
-  ProgressLine progress;
+struct ScannedCapture {
+  report::CaptureFile file;
+  CaptureScan scan;
+  SecretBytes first_block;  // For --esv.
+};
+
+Result<ScannedCapture> scan_restart_folder(const AssessOptions& options, ProgressLine& progress) {
+  Restarts restarts = QEEP_TRY(read_restart_folder(options.reading, progress));
+  CaptureScan scan{QEEP_TRY(plan_from(options, restarts.bits))};
+  scan.add(restarts.samples);
+  return ScannedCapture{std::move(restarts.folder), std::move(scan), std::move(restarts.samples)};
+}
+
+Result<ScannedCapture> scan_file(const AssessOptions& options, ProgressLine& progress) {
   SampleInput input = QEEP_TRY(SampleInput::open(options.reading));
-  CaptureScan scan{QEEP_TRY(plan_from(options, input.encoding().bits))};
+  const CapturePlan plan = QEEP_TRY(plan_from(options, input.encoding().bits));
+  if (plan.block_samples > 2 * kStandardBlockSamples) {
+    warn(fmt::format("blocks of {} samples take up to about {} MiB of memory",
+                     format_count(plan.block_samples), format_count(plan.most_memory() / kMiB)));
+  }
+  CaptureScan scan{plan};
+  SecretBytes first;
   QEEP_TRY(input.read_all([&](ByteView samples) {
     scan.add(samples);
+    if (options.esv) {
+      first.append(samples.first(std::min(samples.size(), kStandardBlockSamples - first.size())));
+    }
     progress.show("Reading", input.done());
     return Ok{};
   }));
   progress.show("");
-  auto file = QEEP_TRY(input.finish());
+  if (options.esv && first.size() < kStandardBlockSamples) {
+    return bad_input("{}: it has {} samples, and --esv needs 1,000,000; record more",
+                     printable(options.reading.file), format_count(first.size()));
+  }
+  report::CaptureFile file = QEEP_TRY(input.finish());
+  file.has_no_noise = file.takes_some_bits && values_have_almost_no_noise(options.reading);
+  return ScannedCapture{std::move(file), std::move(scan), std::move(first)};
+}
+
+Result<report::CaptureReport> make_capture_report(const AssessOptions& options) {
+  ProgressLine progress;
   const Work work{.threads = QEEP_TRY(thread_count(options.threads)),
                   .progress = [&](double done) { progress.show("Assessing", done); }};
+  std::error_code absent;
+  const bool is_folder =
+      options.restart && std::filesystem::is_directory(options.reading.file, absent);
+  auto [file, scan, first_block] =
+      QEEP_TRY((is_folder ? scan_restart_folder : scan_file)(options, progress));
   auto findings = QEEP_TRY(std::move(scan).assess(work).at(printable(options.reading.file)));
-  return report::judge(std::move(file), std::move(findings));
+  progress.show("");
+  report::CaptureReport report = report::judge(std::move(file), std::move(findings));
+  if (options.esv && report.verdict.passed) {
+    QEEP_TRY(write_esv_files(*options.esv, first_block, report));
+  } else if (options.esv) {
+    warn("nothing was written for --esv, since the capture failed");
+  }
+  return report;
 }
 
 Result<Verdict> run_assess(const AssessOptions& options, const Globals& globals) {
-  QEEP_TRY(thread_count(options.threads));
   ReportOutput output = QEEP_TRY(ReportOutput::open(options.html, options.reading, globals));
+  for (const char* name : {"/raw-noise.bin", "/restarts.bin"}) {
+    if (options.esv) QEEP_TRY(options.reading.check_not_overwritten(*options.esv + name, "--esv"));
+  }
   const report::CaptureReport result = QEEP_TRY(make_capture_report(options));
   QEEP_TRY(output.write(result));
   return result.verdict.passed ? Verdict::kDone : Verdict::kNegative;
@@ -65,7 +114,8 @@ void add_test_options(Command command, AssessOptions& options) {
   command.add("--claim", "H", options.claim, "Fail unless the data supports H bits a sample");
   const Argument iid = command.flag("--iid", options.iid, "Also run the IID tests");
   command.add("--seed", "N", options.seed, "For their shuffles (1)").needs(iid);
-  command.add("--restart", "H", options.restart, "Test H on 1,000 restarts of 1,000 samples");
+  command.add("--restart", "H", options.restart,
+              "Test H on 1,000 restarts: a folder of them, or one file");
   const Argument n_in = command.add("--n-in", "BITS", options.n_in, "A conditioner's input");
   n_in.needs(command.add("--n-out", "BITS", options.n_out, "Its output").needs(n_in));
   command.add("--nw", "BITS", options.nw, "Its narrowest width (its output's)").needs(n_in);
@@ -85,6 +135,7 @@ void add_assess(Command root) {
   command.add("--block-size", "N", options->block_size, "Samples in a block (1000000)");
   add_test_options(command, *options);
   command.add("--html", "FILE", options->html, "Also write the report as one HTML page");
+  command.add("--esv", "FOLDER", options->esv, "Write the files for NIST's validation there");
   command.add("--threads", "N", options->threads, "The most cores to use (all)");
   command.run([options](const Globals& globals) { return run_assess(*options, globals); });
 }

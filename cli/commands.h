@@ -7,7 +7,9 @@ namespace qeep::cli {
 // Each is in the file of its name.
 void add_random(Command root);
 void add_status(Command root);
+void add_inspect(Command root);
 void add_assess(Command root);
+void add_convert(Command root);
 void add_key(Command root);
 void add_key_backup(Command key);
 void add_vrf(Command root);

@@ -47,7 +47,9 @@ void add_commands(Command root) {
   add_reload(root);
   add_report(root);
   add_metrics(root);
+  add_inspect(root);
   add_assess(root);
+  add_convert(root);
 }
 
 }  // namespace

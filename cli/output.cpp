@@ -45,6 +45,11 @@ Status Output::write(ByteView bytes) const { return write_all(fd(), bytes).at(na
 
 Status Output::finish() { return pending_ ? pending_->commit() : Ok{}; }
 
+Status make_folder(const std::string& path, mode_t mode) {
+  if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return Ok{};
+  return bad_input("{}: cannot create it: {}; name another folder", printable(path), errno_text());
+}
+
 Status write_whole(const std::optional<std::string>& path, ByteView content, mode_t mode) {
   Output output = QEEP_TRY(Output::open(path, mode));
   QEEP_TRY(output.write(content));

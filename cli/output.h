@@ -38,6 +38,9 @@ class Output {
   Fd special_;  // A device or a pipe.
 };
 
+// Unless it is there.
+Status make_folder(const std::string& path, mode_t mode);
+
 // Through an Output.
 Status write_whole(const std::optional<std::string>& path, ByteView content, mode_t mode);
 

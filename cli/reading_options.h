@@ -24,6 +24,7 @@ struct ReadingOptions {
   Status check_not_overwritten(const std::optional<std::string>& path, std::string_view flag) const;
 
   Wants wants = Wants::kSamples;
+  bool may_be_endless = false;
   std::string file;
   Number bits, word_bits, low_bit, channel;
   std::optional<std::string> format, byte_order, column;

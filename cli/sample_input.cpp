@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 #include <sys/stat.h>
+#include <termios.h>
 
 #include <filesystem>
 
@@ -85,9 +86,16 @@ Status SampleInput::start() {
   const std::string place = printable(options_.file);
   struct stat about{};
   QEEP_CHECK(fstat(file_.get(), &about) == 0);
-  if (S_ISCHR(about.st_mode) && !options_.samples) {
+  if (S_ISCHR(about.st_mode) && !options_.samples && !options_.may_be_endless) {
     return bad_input("{}: a device has no end; say how much to read, as with --samples 1000000",
                      place);
+  }
+  // A serial port would otherwise change line ends, swallow control bytes, and echo.
+  if (termios port{}; options_.file != "-" && tcgetattr(file_.get(), &port) == 0) {
+    cfmakeraw(&port);
+    if (tcsetattr(file_.get(), TCSAFLUSH, &port) != 0) {
+      return unavailable("{}: cannot put the port in raw mode: {}", place, errno_text());
+    }
   }
   if (S_ISREG(about.st_mode)) size_ = about.st_size;
   const ByteView bytes = QEEP_TRY(read_bytes(kCaptureStartBytes).at(place));
@@ -230,6 +238,7 @@ Result<report::CaptureFile> SampleInput::finish() {
                              .offset = options_.offset.value_or(0),
                              .read_as = reading_in_words(encoding_, reading),
                              .sample_rate = reading.sample_rate,
+                             .takes_some_bits = encoding_.low_bit.has_value(),
                              .encoding_lines = toml_lines_of(encoding_),
                              .source_lines = source_lines_of(options_, size_.has_value())};
 }

@@ -91,11 +91,15 @@ Result<Fd> lock_state_folder(const std::string& path) {
         "folder for the state, or run chmod 700 on it",
         path);
   }
-  if (info.st_uid != geteuid() || fchmod(folder.get(), 0700) != 0) {
+  if (info.st_uid != geteuid()) {
     return unavailable(
-        "{}: the state folder must be writable and owned by user {}, who runs "
-        "qeepd; its owner is user {}",
-        path, geteuid(), info.st_uid);
+        "{}: the state folder belongs to user {}, and qeepd runs as user {}; change its owner, or "
+        "choose another state_dir",
+        path, info.st_uid, geteuid());
+  }
+  if (fchmod(folder.get(), 0700) != 0) {
+    return unavailable("{}: the state folder is not writable: {}; choose another state_dir", path,
+                       errno_text());
   }
   if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
     return unavailable("{}: another qeepd uses this state folder; stop it, or choose another",

@@ -1,6 +1,8 @@
 qeep_find(libdivsufsort)
 find_package(BZip2 REQUIRED)
 find_package(Boost REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 
 qeep_module(health qeep_base PkgConfig::libdivsufsort BZip2::BZip2 Boost::headers)
-qeep_compile_in_batches(qeep_health "kernels")
+target_link_libraries(qeep_health PRIVATE Eigen3::Eigen)
+qeep_compile_in_batches(qeep_health "fourier|kernels")

@@ -61,6 +61,21 @@ Status validate(const CapturePlan& plan) {
   return plan.conditioner ? validate(*plan.conditioner) : Ok{};
 }
 
+// The estimators' tables, and the blocks that are held until the capture's length is known.
+std::uint64_t CapturePlan::most_memory() const {
+  return block_samples * (24 + 14 * bits + 2 * most_blocks);
+}
+
+std::string_view CaptureFindings::basis() const {
+  const double h = supported_entropy();
+  if (repeat_by) return "the test for repeats";
+  if (fails_the_monitor() || (finding && h == finding->shown.bits())) {
+    return "the monitor's finding";
+  }
+  if (restart && h == restart->h_final().value_or(0)) return "the restart tests";
+  return iid && h == iid->h_assessed ? "the IID estimate" : "the non-IID estimate";
+}
+
 double CaptureFindings::supported_entropy() const {
   if (repeat_by || fails_the_monitor()) return 0;
   const bool all_iid = iid && iid->h_assessed && blocks.size() == 1;

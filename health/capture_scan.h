@@ -25,6 +25,9 @@ struct CapturePlan {
   std::optional<std::uint64_t> iid_seed;  // Runs the IID track, on the first block.
   std::optional<double> restart_estimate;
   std::optional<Conditioner> conditioner;
+
+  // In bytes, roughly.
+  std::uint64_t most_memory() const;
 };
 
 Status validate(const CapturePlan& plan);
@@ -52,6 +55,8 @@ struct CaptureFindings {
   bool fails_the_monitor() const { return finding && finding->is_far_below(weakest().h_assessed); }
   // The entropy in a sample that the tests which ran allow a claim to have.
   double supported_entropy() const;
+  // Which of them sets that, such as "the IID estimate".
+  std::string_view basis() const;
 };
 
 class CaptureScan {

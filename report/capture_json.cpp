@@ -92,6 +92,7 @@ std::string to_json(const CaptureReport& report) {
             {"pass", verdict.passed},
             {"verdict", verdict.words},
             {"warnings", verdict.warnings},
+            {"advice", verdict.advice},
             {"claim", or_null(found.plan.claim)},
             {"suggested_claim", or_null(verdict.suggested_claim)},
             {"configuration", verdict.configuration},
@@ -107,6 +108,7 @@ std::string to_json(const CaptureReport& report) {
   json["restart"] = found.restart ? json_of(*found.restart) : Json{};
   json["conditioning"] =
       found.conditioned ? json_of(*found.plan.conditioner, *found.conditioned) : Json{};
+  if (found.conditioned) json["conditioning"]["rests_on"] = found.basis();
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -85,7 +85,9 @@ void add_further_tests(Document& document, const CaptureFindings& found) {
     document.heading(fmt::format("Conditioning, by a function that is {}vetted",
                                  function.h_prime ? "not " : ""));
     document.facts(
-        {{"Entropy in", fmt::format("{} in {} bits", format_entropy(out->h_in), function.n_in)},
+        {{"Rests on", fmt::format("{}, of {} bits a sample", found.basis(),
+                                  format_entropy(found.supported_entropy()))},
+         {"Entropy in", fmt::format("{} in {} bits", format_entropy(out->h_in), function.n_in)},
          {"Narrowest width", fmt::format("{} bits", function.nw)},
          {"Entropy out", fmt::format("{} in {} bits", format_entropy(out->h_out), function.n_out)},
          {"Full entropy", out->full_entropy ? "yes" : "no"}});
@@ -94,9 +96,10 @@ void add_further_tests(Document& document, const CaptureFindings& found) {
 
 void add_conclusion(Document& document, const CaptureReport& report) {
   document.verdict(report.verdict.passed ? Tone::kGood : Tone::kBad, report.verdict.words);
-  if (!report.findings.repeat_by && !report.findings.finding) {
+  if (!report.findings.repeat_by && !report.findings.finding && !report.file.has_no_noise) {
     document.paragraph(explain(report.findings.weakest()));
   }
+  if (!report.verdict.advice.empty()) document.paragraph(report.verdict.advice);
   for (const std::string& warning : report.verdict.warnings) document.warning(warning);
 }
 

@@ -14,6 +14,7 @@ struct CaptureVerdict {
   bool passed = false;
   std::string words;
   std::vector<std::string> warnings;
+  std::string advice;
   std::optional<double> suggested_claim;
   std::vector<std::string> configuration;  // Empty where no claim can be made.
 };

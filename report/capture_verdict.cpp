@@ -81,17 +81,25 @@ std::vector<std::string> warnings_of(const CaptureFindings& found, std::uint64_t
 }  // namespace
 
 CaptureReport judge(CaptureFile file, CaptureFindings findings) {
-  const std::optional<std::string> failure = failure_of(findings, file.offset);
+  const std::optional<std::string> failure =
+      file.has_no_noise ? "The values have almost no noise, though their low bits may look random; "
+                          "qeep inspect shows why."
+                        : failure_of(findings, file.offset);
   CaptureVerdict verdict{.passed = !failure, .warnings = warnings_of(findings, file.offset)};
   const std::string success =
       findings.plan.claim ? fmt::format("The data supports the claim of {}.", *findings.plan.claim)
                           : "The capture is usable.";
+  if (file.takes_some_bits && !file.has_no_noise) {
+    verdict.advice =
+        "These are some bits of wider values, in which hum and drift can pass for noise. Look at "
+        "the whole values with qeep inspect before you make a claim.";
+  }
   verdict.words = failure.value_or(success) + ' ' + figures_of(findings);
 
   // The daemon holds a source to the non-IID assessment, so the IID figure is never suggested.
   const Entropy claim =
       suggested_claim(std::min(findings.weakest().h_assessed, findings.supported_entropy()));
-  if (!claim.is_zero()) {
+  if (!claim.is_zero() && !file.has_no_noise) {
     verdict.suggested_claim = claim.bits();
     verdict.configuration = file.source_lines;
     std::ranges::copy(file.encoding_lines, std::back_inserter(verdict.configuration));

@@ -27,22 +27,6 @@ struct Scale {
   }
 };
 
-// About five round values. Each is a whole number of steps, so that 0 is exact.
-std::vector<double> ticks_of(const Axis& axis) {
-  const double rough = std::max((axis.high - axis.low) / 8, axis.whole ? 1.0 : 0.0);
-  const double decade = std::pow(10, std::floor(std::log10(rough)));
-  double step = 10 * decade;
-  for (const double multiple : {5, 2, 1}) {
-    if (multiple * decade >= rough) step = multiple * decade;
-  }
-  std::vector<double> ticks;
-  const auto last = static_cast<std::int64_t>(std::floor(axis.high / step + 1e-9));
-  for (auto i = static_cast<std::int64_t>(std::ceil(axis.low / step)); i <= last; ++i) {
-    ticks.push_back(static_cast<double>(i) * step);
-  }
-  return ticks;
-}
-
 class Canvas {
  public:
   explicit Canvas(double height)
@@ -83,6 +67,22 @@ class Canvas {
 };
 
 }  // namespace
+
+// Each is a whole number of steps, so that 0 is exact.
+std::vector<double> ticks_of(const Axis& axis) {
+  const double rough = std::max((axis.high - axis.low) / 8, axis.whole ? 1.0 : 0.0);
+  const double decade = std::pow(10, std::floor(std::log10(rough)));
+  double step = 10 * decade;
+  for (const double multiple : {5, 2, 1}) {
+    if (multiple * decade >= rough) step = multiple * decade;
+  }
+  std::vector<double> ticks;
+  const auto last = static_cast<std::int64_t>(std::floor(axis.high / step + 1e-9));
+  for (auto i = static_cast<std::int64_t>(std::ceil(axis.low / step)); i <= last; ++i) {
+    ticks.push_back(static_cast<double>(i) * step);
+  }
+  return ticks;
+}
 
 Svg bar_chart(std::span<const Bar> bars, const Axis& axis, std::span<const Mark> marks) {
   constexpr double kRow = 19;

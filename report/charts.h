@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace qeep::report {
 
 struct Svg {
   std::string markup;
+  std::string file_name;  // If it can stand alone. The page then offers to save it.
 };
 
 struct Axis {
@@ -17,6 +19,9 @@ struct Axis {
   std::string label;   // Without one, the axis has no scale either.
   bool whole = false;  // Its scale shows only whole numbers.
 };
+
+// About five round values.
+std::vector<double> ticks_of(const Axis& axis);
 
 // A dashed line across a chart, such as a claim.
 struct Mark {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/bytes.h"
 #include "report/document.h"
 #include "report/escape.h"
 
@@ -69,7 +70,13 @@ class HtmlDocument : public Document {
     html_ += "<figure>\n";
     heading(title);
     html_ += picture.markup;
-    element("figcaption", caption);
+    html_ += "<figcaption>" + escaped(caption);
+    if (!picture.file_name.empty()) {
+      html_ +=
+          fmt::format(R"( <a download="{}" href="data:image/svg+xml;base64,{}">Save as SVG</a>)",
+                      escaped(picture.file_name), to_base64(bytes_of(picture.markup)));
+    }
+    html_ += "</figcaption>\n";
     html_ += "</figure>\n";
   }
 

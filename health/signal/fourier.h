@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+namespace qeep::signal {
+
+// The squared magnitudes of the discrete Fourier transform, from bin 0 to bin size / 2. The size is
+// a power of two.
+std::vector<double> power_spectrum(const std::vector<double>& values);
+// The circular autocorrelation sums of the values that had such a spectrum.
+std::vector<double> lag_sums(const std::vector<double>& power);
+
+}  // namespace qeep::signal
