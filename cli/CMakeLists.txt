@@ -1,6 +1,9 @@
-qeep_module(cli qeep_client qeep_sources qeep_report qeep_keys PkgConfig::libcrypto)
+qeep_module(cli qeep_client qeep_sources qeep_report qeep_keys qeep_draw PkgConfig::libcrypto)
 target_link_libraries(qeep_cli PRIVATE CLI11::CLI11)
 qeep_use_beacon(cli)
+if(NOT QEEP_BEACON)
+  qeep_filter_sources(cli EXCLUDE "draw_(plan|verify)")
+endif()
 qeep_compile_in_batches(qeep_cli)
 qeep_optimise_lightly(qeep_cli)
 

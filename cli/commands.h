@@ -15,6 +15,7 @@ void add_sign(Command root);
 void add_encapsulate(Command root);
 void add_schedule(Command root);
 void add_beacon(Command root);
+void add_draw(Command root);
 void add_source(Command root);
 void add_reload(Command root);
 void add_report(Command root);

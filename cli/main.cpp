@@ -43,6 +43,7 @@ void add_commands(Command root) {
 #if QEEP_BEACON
   add_beacon(root);
 #endif
+  add_draw(root);
   add_source(root);
   add_reload(root);
   add_report(root);

@@ -1,0 +1,279 @@
+// qeep draw plan, plans and run: the commands that ask the beacon.
+#include "cli/draw_plan.h"
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "cli/draw.h"
+#include "cli/key_options.h"
+#include "draw/planned/readers.h"
+#include "protocol/beacon.h"
+#include "protocol/limits.h"
+
+namespace qeep::cli {
+namespace {
+
+struct DrawPlanOptions {
+  EntrantOptions entrants;
+  std::optional<std::uint64_t> reserves, round;
+  std::optional<std::string> at, html;
+  std::optional<double> timeout;
+  std::string title, plan, output;
+  OverwriteOption overwrite;
+};
+
+struct DrawSummary {
+  Bytes plan_id;
+  beacon::Plan plan;
+  std::int64_t due_ms = 0;
+  std::vector<protocol::ListedPlan> other_plans;
+  QEEP_FIELDS(plan_id, plan, due_ms, other_plans)
+};
+
+std::string due_text(const beacon::Chain& chain, std::uint64_t round) {
+  return format_time(chain.due_ms(round) / 1000);
+}
+
+// The daemon may take all of `wait` to answer.
+Result<client::Socket> connect_patiently(const Globals& globals, std::chrono::milliseconds wait) {
+  return client::Socket::connect(client::find_socket(globals.socket),
+                                 client::Socket::kPatience + wait);
+}
+
+Result<draw::BeaconFields> ask_for_beacon(client::Socket& socket) {
+  const auto info = QEEP_TRY(client::call(socket, protocol::GetBeaconInfo{}));
+  return draw::BeaconFields{info.metadata.beaconID, info.public_key, info.genesis_ms,
+                            info.period_ms};
+}
+
+Result<protocol::ListPlans::Reply> ask_for_plans(client::Socket& socket) {
+  protocol::ListPlans::Reply all;
+  while (true) {
+    const auto page = QEEP_TRY(client::call(socket, protocol::ListPlans{std::ssize(all.plans)}));
+    all.plans.insert(all.plans.end(), page.plans.begin(), page.plans.end());
+    all.total = all.plans.size();
+    if (page.plans.empty() || all.total >= page.total) return all;
+  }
+}
+
+// A list or a plan that is overwritten cannot be made again, and the draw is lost with it.
+Result<Output> open_draw_output(const DrawPlanOptions& options, const std::string& path,
+                                std::initializer_list<std::string> others) {
+  namespace fs = std::filesystem;
+  const auto place = [](const std::string& name) {
+    std::error_code unknown;
+    return fs::weakly_canonical(fs::absolute(name, unknown), unknown);
+  };
+  if (path.empty()) return bad_input("an output's name is empty; name a file");
+  for (const std::string& other : others) {
+    if (path == "-" || place(path) != place(other)) continue;
+    return bad_input("{}: this draw already uses that file; name another", printable(path));
+  }
+  QEEP_TRY(options.overwrite.check_for_public(path));
+  return Output::open(path, 0644);
+}
+
+Result<std::uint64_t> planned_round(const DrawPlanOptions& options, const beacon::Chain& chain) {
+  if (options.round) return *options.round;
+  return chain.round_at(QEEP_TRY(draw::parse_time_ms(*options.at).at("--at")) - 1) + 1;
+}
+
+Result<beacon::Plan> plan_for_list(const DrawPlanOptions& options) {
+  const draw::Entrants list = QEEP_TRY(options.entrants.read());
+  const std::uint64_t winners = QEEP_TRY(options.entrants.winners_among(list));
+  const draw::Columns columns = options.entrants.columns();
+  return beacon::Plan{.list_hash = copy_of(draw::tree_of(list).root.hash),
+                      .entrants = list.size(),
+                      .total_weight = list.total_weight(),
+                      .winners = winners,
+                      .reserves = options.reserves.value_or(0),
+                      .title = options.title,
+                      .column = columns.name,
+                      .weight_column = columns.weight};
+}
+
+Result<std::vector<protocol::ListedPlan>> warn_of_rivals(client::Socket& socket,
+                                                         const draw::PlanFile& file) {
+  std::vector<protocol::ListedPlan> rivals = QEEP_TRY(ask_for_plans(socket)).plans;
+  std::erase_if(rivals, [&](const auto& other) { return !is_rival(other, file); });
+  for (const auto& other : rivals) {
+    warn(rival_text(other, file) +
+         ". Entrants can see both; tell them which counts before either round");
+  }
+  return rivals;
+}
+
+Result<Verdict> run_draw_plan(const Globals& globals, const DrawPlanOptions& options) {
+  if (!options.round && !options.at) return bad_input("give the draw's time with --at, or --round");
+  const auto wait = QEEP_TRY(timeout_of(options.timeout, kDefaultWait));
+  draw::PlanFile file{.format = std::string{draw::kPlanFormat}};
+  file.plan = QEEP_TRY(plan_for_list(options));
+  // An attested plan is listed for good, so whatever else can fail comes first.
+  Output output = QEEP_TRY(open_draw_output(options, options.output, {options.entrants.path}));
+  client::Socket socket = QEEP_TRY(connect_patiently(globals, wait));
+  file.beacon = QEEP_TRY(ask_for_beacon(socket));
+  const beacon::Chain chain = QEEP_TRY(draw::chain_of(file.beacon));
+  file.plan.round = QEEP_TRY(planned_round(options, chain));
+  QEEP_TRY(check_plan(chain, file.plan));
+  const Bytes input = input_of(chain, file.plan);
+  file.plan_id = copy_of(beacon::plan_id(input));
+  const auto rivals = QEEP_TRY(warn_of_rivals(socket, file));
+
+  file.attestation =
+      QEEP_TRY(client::call(socket, protocol::AttestPlan{to_hex(input), wait.count()})).proof;
+  if (!draw::check_attestation(file)) return unavailable("the daemon's attestation is false");
+  QEEP_TRY(output.write(bytes_of(json::encode(file) + '\n')));
+  QEEP_TRY(output.finish());
+  if (options.output == "-") return Verdict::kDone;
+  const DrawSummary summary{file.plan_id, file.plan, chain.due_ms(file.plan.round), rivals};
+  QEEP_TRY(print_either(globals, summary,
+                        plan_lines(file, chain) +
+                            "\nPublish the plan and the list before the round "
+                            "is due. After it, use qeep draw run.\n"));
+  return Verdict::kDone;
+}
+
+Result<Verdict> run_draw_plans(const Globals& globals, const DrawPlanOptions& /*options*/) {
+  client::Socket socket = QEEP_TRY(connect_to_daemon(globals));
+  const auto all = QEEP_TRY(ask_for_plans(socket));
+  Table table{{"Plan", "Attested", ">Round", "List", ">Entrants", ">Winners", "Title"}};
+  for (const auto& listed : all.plans) {
+    const beacon::Plan& plan = listed.plan;
+    table.add_row({to_hex(listed.id).substr(0, 16), format_time(listed.attested_ms / 1000),
+                   std::to_string(plan.round), to_hex(plan.list_hash).substr(0, 16),
+                   format_count(plan.entrants), format_count(plan.winners), plan.title});
+  }
+  QEEP_TRY(print_either(globals, all,
+                        all.plans.empty() ? "This member has attested no plan.\n" : table.text()));
+  return Verdict::kDone;
+}
+
+Result<Bytes> ask_for_round_proof(const Globals& globals, const beacon::Chain& chain,
+                                  std::uint64_t round, std::chrono::milliseconds wait) {
+  if (chain.due_ms(round) > (unix_time() + 1) * 1000 + wait.count()) {
+    return unavailable("round {} is not due until {}; run this again then, or wait with --timeout",
+                       round, due_text(chain, round));
+  }
+  client::Socket socket = QEEP_TRY(connect_patiently(globals, wait));
+  const draw::BeaconFields served = QEEP_TRY(ask_for_beacon(socket));
+  if (QEEP_TRY(draw::chain_of(served)) != chain) {
+    return bad_input("the plan is of another beacon than this daemon's; ask one of its members");
+  }
+  return QEEP_TRY(client::call(socket, protocol::GetRound{as_parameter(round), wait.count()}))
+      .proof;
+}
+
+Status write_through(Output& output, const draw::Receipt& receipt, const auto& write) {
+  QEEP_TRY(write(receipt, [&](std::string_view text) { return output.write(bytes_of(text)); }));
+  return output.finish();
+}
+
+Result<Verdict> run_draw_run(const Globals& globals, const DrawPlanOptions& options) {
+  const std::string& entrants = options.entrants.path;
+  QEEP_TRY(check_one_standard_input({options.plan, entrants}));
+  const auto wait = QEEP_TRY(timeout_of(options.timeout, kDefaultWait));
+  const SecretBytes text = QEEP_TRY(read_file(options.plan, kMiB));
+  const draw::PlanFile file =
+      QEEP_TRY(draw::parse_plan_file(text_of(text)).at(printable(options.plan)));
+  const auto chain = draw::check_attestation(file);
+  if (!chain) {
+    return bad_input("{}: {}; give the plan as it was written", printable(options.plan),
+                     chain.error().message);
+  }
+  const draw::Entrants list =
+      QEEP_TRY(read_entrants(entrants, {file.plan.column, file.plan.weight_column}));
+  if (const Status same = draw::check_list(file.plan, list); !same) {
+    return bad_input("{}: {}; give the list that was planned", printable(entrants),
+                     same.error().message);
+  }
+  Output output = QEEP_TRY(open_draw_output(options, options.output, {options.plan, entrants}));
+  std::optional<Output> page;
+  if (options.html) {
+    page.emplace(QEEP_TRY(
+        open_draw_output(options, *options.html, {options.plan, entrants, options.output})));
+  }
+  const Bytes proof = QEEP_TRY(ask_for_round_proof(globals, *chain, file.plan.round, wait));
+  const draw::Receipt receipt = QEEP_TRY(draw::make_receipt(file, list, proof));
+  QEEP_TRY(write_through(output, receipt, draw::write_receipt));
+  if (page) QEEP_TRY(write_through(*page, receipt, draw::write_page));
+
+  if (options.output == "-" || options.html == "-") return Verdict::kDone;
+  QEEP_TRY(globals.json ? draw::write_receipt(receipt, print) : print(plan_lines(file, *chain)));
+  if (!globals.json) QEEP_TRY(print_result(receipt));
+  return Verdict::kDone;
+}
+
+}  // namespace
+
+std::string plan_lines(const draw::PlanFile& file, const beacon::Chain& chain) {
+  const beacon::Plan& plan = file.plan;
+  const std::string weighed = plan.weight_column.empty()
+                                  ? ""
+                                  : ", with a total weight of " + format_count(plan.total_weight);
+  return fmt::format(
+      "{}Plan        {}\nEntrants    {}{}\nWinners     {}\nReserves    {}\n"
+      "Round       {} of the beacon '{}', due {}\n",
+      plan.title.empty() ? "" : "Title       " + printable(plan.title) + '\n', to_hex(file.plan_id),
+      format_count(plan.entrants), weighed, format_count(plan.winners), format_count(plan.reserves),
+      plan.round, printable(file.beacon.name), due_text(chain, plan.round));
+}
+
+Status print_result(const draw::Receipt& receipt) {
+  constexpr std::size_t kMostShown = 100;
+  const std::size_t shown = std::min(receipt.picks.size(), kMostShown);
+  std::string text = fmt::format("\n{}", kPickHeadings);
+  for (std::size_t k = 0; k < shown; ++k) {
+    if (k == receipt.plan.winners) text += "Reserves:\n";
+    text += pick_row(k, receipt.picks[k].position, receipt.picks[k].entrant);
+  }
+  if (shown < receipt.picks.size()) {
+    text += fmt::format("The receipt has {} more.\n", format_count(receipt.picks.size() - shown));
+  }
+  return print(text);
+}
+
+bool is_rival(const protocol::ListedPlan& other, const draw::PlanFile& file) {
+  const bool same_title =
+      !file.plan.title.empty() && lower_case(other.plan.title) == lower_case(file.plan.title);
+  return other.id != file.plan_id && (same_title || other.plan.list_hash == file.plan.list_hash);
+}
+
+std::string rival_text(const protocol::ListedPlan& other, const draw::PlanFile& file) {
+  return fmt::format("another plan has the same {}: {}, for round {}",
+                     other.plan.list_hash == file.plan.list_hash ? "list" : "title",
+                     to_hex(other.id), other.plan.round);
+}
+
+void add_draw_plan(Command parent) {
+  const auto options = std::make_shared<DrawPlanOptions>();
+  const auto verb = [&](const char* name, const char* help, auto* action) {
+    const Command command = parent.subcommand(name, help);
+    command.run([=](const Globals& globals) { return action(globals, *options); });
+    return command;
+  };
+  const Command plan =
+      verb("plan", "Fix a list, the rules and a future round, and have the beacon attest them",
+           run_draw_plan);
+  options->entrants.declare(plan);
+  plan.add("--reserves", "R", options->reserves, "Further picks, after the winners (0)");
+  plan.add("--round", "N", options->round, "The beacon's round that decides")
+      .excludes(plan.add("--at", "TIME", options->at,
+                         "The first round due from then on, such as 2030-06-01T18:00:00+02:00"));
+  plan.add("--title", "TEXT", options->title, "What entrants know the draw as");
+  plan.add("-o,--output", "PLAN", options->output, "Write the plan to this file").required();
+  plan.add("--timeout", "SECONDS", options->timeout, "How long to wait for the group (10)");
+  options->overwrite.declare(plan);
+
+  verb("plans", "List every plan that this member has attested", run_draw_plans);
+
+  const Command run = verb("run", "Make a plan's picks once its round is out", run_draw_run);
+  run.add("plan", "PLAN", options->plan, "From qeep draw plan").required();
+  run.add("entrants", "ENTRANTS", options->entrants.path, "The list that was planned").required();
+  run.add("-o,--output", "RECEIPT", options->output, "Write the receipt to this file").required();
+  run.add("--html", "FILE", options->html, "Also write a page that checks itself");
+  run.add("--timeout", "SECONDS", options->timeout, "How long to wait for the round (10)");
+  options->overwrite.declare(run);
+}
+
+}  // namespace qeep::cli

@@ -1,0 +1,16 @@
+// How the commands show a plan and its result.
+#pragma once
+
+#include "draw/planned/receipt.h"
+
+namespace qeep::cli {
+
+std::string plan_lines(const draw::PlanFile& file, const beacon::Chain& chain);
+// The first hundred picks, as winners and then reserves.
+Status print_result(const draw::Receipt& receipt);
+// Whether `other` is a second plan for the same list or title.
+bool is_rival(const protocol::ListedPlan& other, const draw::PlanFile& file);
+// Such as "another plan has the same list: ID, for round 7".
+std::string rival_text(const protocol::ListedPlan& other, const draw::PlanFile& file);
+
+}  // namespace qeep::cli

@@ -1,0 +1,204 @@
+#include "draw/planned/readers.h"
+
+#include <charconv>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "base/csv.h"
+#include "base/text.h"
+#include "beacon/documents.h"
+
+namespace qeep::draw {
+namespace {
+
+using beacon::Document;
+
+// Takes each pick and branch out of the tree as it is parsed: a million of them, as a tree, would
+// take half a gigabyte.
+class ReceiptFilter {
+ public:
+  bool keeps(int depth, Document::parse_event_t event, const Document& value) {
+    using Event = Document::parse_event_t;
+    if (depth >= std::ssize(names_)) {
+      flaw = "it nests too deeply";
+      return false;
+    }
+    if (event == Event::object_start && depth + 1 < std::ssize(names_)) names_[depth + 1].clear();
+    if (event == Event::key) note_name(names_[depth], value);
+    if (event != Event::object_end || depth != 2) return true;
+    const std::string_view list = names_[1].empty() ? std::string_view{} : names_[1].back();
+    const bool taken =
+        list == "picks" ? take_pick(value) : list == "branches" && take_branch(value);
+    if (!taken) flaw = fmt::format("its field '{}' is misshapen", printable(list.substr(0, 80)));
+    return false;
+  }
+
+  Receipt receipt;
+  std::string flaw;
+
+ private:
+  // Readers of JSON disagree on which of two equal names counts.
+  void note_name(std::vector<std::string>& seen, const Document& key) {
+    constexpr std::size_t kMostFields = 32;
+    const auto& name = key.get_ref<const std::string&>();
+    if (std::ranges::count(seen, name) > 0) flaw = "it gives a field twice";
+    if (seen.size() < kMostFields) seen.push_back(name);
+  }
+
+  template <typename T>
+  static const T* field(const Document& object, const char* name) {
+    const auto found = object.find(name);
+    return found == object.end() ? nullptr : found->get_ptr<const T*>();
+  }
+
+  bool take_pick(const Document& value) {
+    const auto* position = field<std::uint64_t>(value, "position");
+    const auto* entrant = field<std::string>(value, "entrant");
+    const auto* weight = field<std::uint64_t>(value, "weight");
+    if (value.size() != 3 || !position || !entrant || !weight) return false;
+    receipt.picks.push_back({*position, *entrant, *weight});
+    return true;
+  }
+
+  bool take_branch(const Document& value) {
+    const auto* hash = field<std::string>(value, "hash");
+    const auto* weight = field<std::uint64_t>(value, "weight");
+    if (value.size() != 2 || !hash || !weight) return false;
+    Branch& branch = receipt.branches.emplace_back(Branch{.weight = *weight});
+    return from_hex(*hash, branch.hash).ok() && *hash == to_hex(branch.hash);
+  }
+
+  std::array<std::vector<std::string>, 4> names_;  // Of the open object at each depth.
+};
+
+// Refuses a field that it does not know, since nothing would check it.
+Result<Receipt> receipt_in(Document tree, ReceiptFilter filter) {
+  if (!filter.flaw.empty()) return bad_input("{}", filter.flaw);
+  if (tree["format"] != kReceiptFormat) {
+    return bad_input("its format is not {}, the only one that this qeep knows", kReceiptFormat);
+  }
+  for (const char* list : {"picks", "branches"}) {
+    if (tree[list] != Document::array()) return bad_input("its {} are misshapen", list);
+    tree.erase(list);
+  }
+  const ReceiptHead head = QEEP_TRY(json::decode<ReceiptHead>(tree.dump()));
+  const Document changes = Document::diff(Document::parse(json::encode(head)), tree);
+  if (!changes.empty()) {
+    return bad_input("its field '{}' is unknown, or not in lower-case hex",
+                     printable(changes[0].value("path", "").substr(0, 80)));
+  }
+  static_cast<ReceiptHead&>(filter.receipt) = head;
+  return std::move(filter.receipt);
+}
+
+Result<protocol::ListedPlan> listed_plan_in(const std::optional<json::Value>& value,
+                                            const beacon::Chain& chain) {
+  auto listed = value ? json::decode<protocol::ListedPlan>(*value) : bad_input("it is not JSON");
+  if (!listed) {
+    return bad_input("{}; give a member's file 'plans', or what qeep draw plans --json prints",
+                     listed.error().message);
+  }
+  if (!check_plan(chain, listed->plan) ||
+      listed->id != copy_of(beacon::plan_id(input_of(chain, listed->plan)))) {
+    return bad_input("this is not a plan of the receipt's beacon; fetch the list from its members");
+  }
+  return listed;
+}
+
+// What follows the seconds: a fraction, which is rounded up, and the offset.
+std::optional<std::int64_t> correction_ms(std::string_view tail) {
+  std::int64_t ms = 0;
+  if (tail.starts_with('.')) {
+    const std::string_view digits = tail.substr(1, tail.find_first_not_of("0123456789", 1) - 1);
+    if (digits.empty()) return std::nullopt;
+    ms = std::stoi(fmt::format("{:0<3.3}", digits)) +
+         (digits.find_first_not_of('0', 3) == std::string_view::npos ? 0 : 1);
+    tail.remove_prefix(1 + digits.size());
+  }
+  const std::string zone = tail == "z" ? "Z" : std::string{tail};
+  std::tm parts{};
+  const char* end = strptime(zone.c_str(), "%z", &parts);
+  if (end == nullptr || *end != '\0' || std::abs(parts.tm_gmtoff) >= 86'400) return std::nullopt;
+  return ms - parts.tm_gmtoff * 1000;
+}
+
+std::optional<std::int64_t> rfc3339_ms(std::string text) {
+  constexpr std::size_t kUpToSeconds = 19;
+  if (text.size() <= kUpToSeconds) return std::nullopt;
+  if (text[10] == ' ' || text[10] == 't') text[10] = 'T';
+  const std::string local = text.substr(0, kUpToSeconds) + 'Z';
+  std::tm parts{};
+  // Printing it again refuses such dates as the 31st of February.
+  if (!strptime(local.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) ||
+      format_time(timegm(&parts)) != local) {
+    return std::nullopt;
+  }
+  const auto correction = correction_ms(std::string_view{text}.substr(kUpToSeconds));
+  return correction ? std::optional{timegm(&parts) * 1000 + *correction} : std::nullopt;
+}
+
+}  // namespace
+
+Result<Receipt, ReceiptError> parse_receipt(std::string_view text) {
+  ReceiptFilter filter;
+  const auto keeps = [&filter](int depth, Document::parse_event_t event, const Document& value) {
+    return filter.keeps(depth, event, value);
+  };
+  Document tree = Document::parse(text, keeps, false);
+  if (!tree.is_object() || !(tree.contains("picks") || tree.contains("seed"))) {
+    return ReceiptError{
+        bad_input("this is not a whole receipt; give what qeep draw run wrote with -o")};
+  }
+  Result<Receipt> receipt = receipt_in(std::move(tree), std::move(filter));
+  if (!receipt) return ReceiptError{receipt.error(), true};
+  return *std::move(receipt);
+}
+
+Result<PlanFile> parse_plan_file(std::string_view text) {
+  Result<PlanFile> file = json::decode<PlanFile>(text);
+  if (file && file->format == kPlanFormat) return file;
+  return bad_input("this is not a plan: {}; give what qeep draw plan wrote",
+                   file ? fmt::format("its format is not {}", kPlanFormat) : file.error().message);
+}
+
+Result<beacon::Chain> parse_info(std::string_view text) {
+  const std::vector<Document> documents = QEEP_TRY(beacon::parse_documents(text));
+  return *QEEP_TRY(beacon::anchor_in_info(documents.front())).chain;
+}
+
+Result<std::vector<protocol::ListedPlan>> parse_listed_plans(std::string_view text,
+                                                             const beacon::Chain& chain) {
+  std::vector<protocol::ListedPlan> plans;
+  const auto whole = json::Value::parse(text);
+  if (const auto items = whole ? whole->member("plans").items() : std::nullopt) {
+    for (const json::Value& item : *items) {
+      plans.push_back(
+          QEEP_TRY(listed_plan_in(item, chain).at(fmt::format("plan {}", plans.size() + 1))));
+    }
+    return plans;
+  }
+  text = without_bom(text);
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = without_blanks(take_text_line(text));
+    if (line.empty()) continue;
+    plans.push_back(QEEP_TRY(
+        listed_plan_in(json::Value::parse(line), chain).at(fmt::format("line {}", number))));
+  }
+  return plans;
+}
+
+Result<std::int64_t> parse_time_ms(const std::string& text) {
+  std::uint64_t seconds = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, seconds);
+  if (parsed.ec == std::errc{} && parsed.ptr == end && seconds < beacon::kYear10000Ms / 1000) {
+    return static_cast<std::int64_t>(seconds * 1000);
+  }
+  if (const auto ms = rfc3339_ms(text)) return *ms;
+  return bad_input(
+      "'{}' is not a time; write one with its offset, such as 2030-06-01T18:00:00+02:00 or "
+      "2030-06-01T16:00:00Z, or seconds since 1970",
+      printable(text));
+}
+
+}  // namespace qeep::draw

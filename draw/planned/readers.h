@@ -1,0 +1,27 @@
+// Reads the files and times that people give to a planned draw. It checks their form, not their
+// proofs.
+#pragma once
+
+#include "draw/planned/receipt.h"
+
+namespace qeep::draw {
+
+// Holds the receipt of the largest list's shuffle.
+inline constexpr std::size_t kLargestReceipt = 2048 * kMiB;
+
+struct ReceiptError : Error {
+  bool is_altered = false;  // It is a receipt, but with a field added, missing or misshapen.
+};
+
+Result<Receipt, ReceiptError> parse_receipt(std::string_view text);
+Result<PlanFile> parse_plan_file(std::string_view text);
+// What qeep beacon info prints.
+Result<beacon::Chain> parse_info(std::string_view text);
+// A member's published list, or what qeep draw plans --json prints. All must be plans of `chain`.
+Result<std::vector<protocol::ListedPlan>> parse_listed_plans(std::string_view text,
+                                                             const beacon::Chain& chain);
+
+// RFC 3339 with its offset, or seconds since 1970, as milliseconds.
+Result<std::int64_t> parse_time_ms(const std::string& text);
+
+}  // namespace qeep::draw
