@@ -198,8 +198,17 @@ def beacon(runs: Runs) -> Table:
     ]
 
 
+def draw(runs: Runs) -> Table:
+    titles = {"text": "as text", "json": "with `--json`"}
+    return [["a shuffle", "X for each entrant", "CPU", "memory", "target"],
+            *([title, runs.with_range(f"shuffle/{case}", "X"),
+               f"{runs.median(f'shuffle/{case}', 'us')} s",  # A million times that many µs.
+               f"{runs.median(f'shuffle/{case}', 'peak_MiB')} MiB", "0.1 X, 300 MiB"]
+              for case, title in titles.items())]
+
+
 TABLES = {make.__name__: make for make in [socket, generators, library, idle, vrf, vrf_programs,
-                                           keys, gate, assess, beacon]}
+                                           keys, gate, assess, beacon, draw]}
 
 
 def markdown(table: Table) -> str:

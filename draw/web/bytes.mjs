@@ -65,8 +65,8 @@ export function littleEndian(value, size) {
  */
 export function u64(value) {
   const high = Math.floor(value / 2 ** 32);
-  return [high >>> 24, high >>> 16, high >>> 8, high, value >>> 24, value >>> 16, value >>> 8, value]
-    .map((byte) => byte & 255);
+  return [high >>> 24, high >>> 16, high >>> 8, high,
+          value >>> 24, value >>> 16, value >>> 8, value].map((byte) => byte & 255);
 }
 
 /**

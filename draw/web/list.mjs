@@ -54,7 +54,7 @@ function findHeader(text, headings) {
     for (const separator of ',;\t|\n') {
       const row = readRow(text, at, separator);
       if (!row || (row.cells.length === 1 && separator !== '\n')) continue;
-      const columns = headings.map((name) => row.cells.findIndex((cell) => sameHeading(cell, name)));
+      const columns = headings.map((name) => row.cells.findIndex((c) => sameHeading(c, name)));
       if (!columns.includes(-1)) return {...row, separator, columns, line};
     }
     at = text.indexOf('\n', at) + 1;
@@ -75,10 +75,12 @@ function readTable(text, headings) {
     need(row, `row ${number}: a quote is out of place`);
     at = row.next;
     if (!row.cells.some(Boolean)) continue;
-    need(!row.cells.slice(header.cells.length).some(Boolean), `row ${number}: it has too many cells`);
+    need(!row.cells.slice(header.cells.length).some(Boolean),
+         `row ${number}: it has too many cells`);
     const [entrant, weight = '1'] = header.columns.map((column) => row.cells[column] || '');
     need(entrant, `row ${number}: the name is empty`);
-    need(/^0*[1-9]\d{0,15}([.,]00?)?$/.test(weight), `row ${number}: the weight is not a whole number`);
+    need(/^0*[1-9]\d{0,15}([.,]00?)?$/.test(weight),
+         `row ${number}: the weight is not a whole number`);
     list.push({entrant, weight: parseInt(weight, 10)});
   }
   return list;

@@ -63,10 +63,12 @@ function picksSection(receipt, heading, picks) {
     for (const pick of picks.slice(rows.children.length, rows.children.length + ROWS_AT_ONCE)) {
       rows.append(element('li', {},
         element('span', {className: 'rank'}, String(rows.children.length + 1)),
-        element('div', {}, nameNode(pick.entrant), element('small', {}, placeText(receipt, pick)))));
+        element('div', {}, nameNode(pick.entrant),
+                element('small', {}, placeText(receipt, pick)))));
     }
-    more.textContent = `Show more (${(picks.length - rows.children.length).toLocaleString('en')} left)`;
-    if (rows.children.length === picks.length) more.remove();
+    const left = picks.length - rows.children.length;
+    more.textContent = `Show more (${left.toLocaleString('en')} left)`;
+    if (left === 0) more.remove();
   };
   const made = section(heading.toLowerCase(), heading, rows, more);
   showMore();
@@ -208,7 +210,7 @@ function showDraw() {
     main.append(...checkedPage(source && source.textContent || ''));
   } catch (error) {
     document.title = 'REFUSED: this draw does not check';
-    main.append(announce(element('div', {id: 'verdict'}), false, '✗ REFUSED: this draw does not check',
+    main.append(announce(element('div', {id: 'verdict'}), false, `✗ ${document.title}`,
       `The page was edited or damaged, so its result is not shown. What failed: ${
         /** @type {Error} */ (error).message}.`));
   }

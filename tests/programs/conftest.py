@@ -8,7 +8,7 @@ from beacon_group import World
 from harness import BUILD, DATA, Daemon, simulated
 
 if "QEEP_BEACON:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text():
-    collect_ignore_glob = ["test_beacon*", "test_replies.py"]
+    collect_ignore_glob = ["test_beacon*", "test_draw_planned.py", "test_replies.py"]
 
 
 @pytest.fixture
