@@ -23,11 +23,11 @@ def output_of(key, alpha, proof):
 
 def table_rows(lines, headings):
     for first in range(100):
-        for separator in ",;\t|\0":
+        for separator in ",;\t|\1":  # The last stands for none.
             reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True)
             header, *rows = [[cell.strip(" \t") for cell in row] for row in reader]
             header = [cell.encode().lower() for cell in header]
-            if (len(header) > 1 or separator == "\0") and set(headings) <= set(header):
+            if (len(header) > 1 or separator == "\1") and set(headings) <= set(header):
                 return [[row[header.index(each)] for each in headings] for row in rows if any(row)]
     raise AssertionError("no header")
 
@@ -46,7 +46,9 @@ def picks(weights, seed, count):
     left = dict(enumerate(weights, 1))
     for k in range(count):
         r = int.from_bytes(sha512(b"qeep-draw-v1", seed, u64(k)), "big") % sum(left.values())
-        position = next(each for each, weight in left.items() if (r := r - weight) < 0)
+        for position, weight in left.items():
+            if (r := r - weight) < 0:
+                break
         del left[position]
         yield position
 

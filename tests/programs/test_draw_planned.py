@@ -149,8 +149,10 @@ def test_a_second_plan_shows(draws):
     receipt, _ = draws.whole("first", entrants, "--winners", "all", "--title", "Quiz")
     draw_model.verify(json.loads(receipt.read_text()), entrants.read_bytes(), draws.info)
     rivals = set()
-    for names, title, same in [(entrants, "Other", "list"), (draws.save("x", "x"), "quiz", "title")]:
-        done = draws.plan("second", names, "--winners", 1, "--title", title, "--round", FAR, "--json")
+    other = draws.save("other.txt", "x")
+    for names, title, same in (entrants, "Other", "list"), (other, "quiz", "title"):
+        done = draws.plan("second", names, "--winners=1", "--title", title, "--round", FAR,
+                          "--json")
         assert f"another plan has the same {same}" in done.stderr
         rivals.add(json.loads(done.stdout)["plan_id"])
     command = ["draw", "verify", receipt, entrants]
