@@ -54,6 +54,20 @@ Status check_plain_lines(const std::string& path, const draw::Entrants& list) {
   return Ok{};
 }
 
+// A spreadsheet's sum would otherwise win half of all draws.
+Status check_last_row(const std::string& path, const draw::Entrants& list) {
+  constexpr std::array<std::string_view, 4> kSums{"total", "total:", "grand total", "sum"};
+  const std::string_view last = list.name(list.size() - 1);
+  if (std::ranges::count(kSums, lower_case(last)) == 0) return Ok{};
+  if (2 * list.weights().back() == list.total_weight()) {
+    return bad_input("{}: the last row, '{}', is the sum of the others; remove it", printable(path),
+                     last);
+  }
+  warn(fmt::format("{}: the last row, '{}', counts as an entrant; remove it if it is a sum", path,
+                   last));
+  return Ok{};
+}
+
 Status print_picks(const Globals& globals, const draw::Entrants& list, const draw::Picks& picks,
                    const std::string& key) {
   if (!globals.json) {
@@ -131,11 +145,7 @@ Result<draw::Entrants> EntrantOptions::read() const {
   }
   draw::Entrants list = QEEP_TRY(read_entrants(path, headings));
   if (!column) QEEP_TRY(check_plain_lines(path, list));
-  const std::string last = lower_case(list.name(list.size() - 1));
-  if (last == "total" || last == "total:" || last == "sum" || last == "grand total") {
-    warn(fmt::format("{}: the last row, '{}', counts as an entrant; remove it if it is a sum", path,
-                     list.name(list.size() - 1)));
-  }
+  QEEP_TRY(check_last_row(path, list));
   return list;
 }
 

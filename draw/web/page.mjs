@@ -137,7 +137,8 @@ function lookupSection(receipt) {
   document.ondragover = (event) => event.preventDefault();
   document.ondrop = (event) => {
     event.preventDefault();
-    load(event.dataTransfer && event.dataTransfer.files);
+    chooser.files = event.dataTransfer && event.dataTransfer.files;
+    load(chooser.files);
   };
   const drop = element('label', {className: 'drop'},
     'Drop the published list here, or choose it. It stays on your device.', chooser);

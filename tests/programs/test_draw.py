@@ -72,6 +72,7 @@ def test_one_column_has_no_separator(text, options):
     (b'name,tickets\n"a,1\nb,2\n', WEIGHED, "row 2: a quote is never closed"),
     (b'name,tickets\n"a"b,1\n', WEIGHED, "row 2: text follows a closing quote"),
     (b"name,x\na,1\nName,x\n", WEIGHED[:2], "row 3: it repeats the header"),
+    (b"name,tickets\na,1\nb,2\nTotal,3\n", WEIGHED, "'Total', is the sum of the others"),
     (b"name,tickets\na,9007199254740991\nb,1\n", WEIGHED, "row 3: the weights add up"),
     *((b"name;tickets\na;" + weight, WEIGHED, "row 2: the weight '")
       for weight in [b"", b"0", b"-1", b"1.5", b"1,000", b"1.000", b"1e3", b"two"]),
