@@ -129,7 +129,7 @@ std::optional<std::int64_t> rfc3339_ms(std::string text) {
   const std::string local = text.substr(0, kUpToSeconds) + 'Z';
   std::tm parts{};
   // Printing it again refuses such dates as the 31st of February.
-  if (!strptime(local.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) ||
+  if (strptime(local.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr ||
       format_time(timegm(&parts)) != local) {
     return std::nullopt;
   }

@@ -75,7 +75,7 @@ Texts draw_file_seeds() {
 const Parser kDrawList{"draws", check_draw_list, draw_list_seeds, "\"\" \r\n ; , | .0", 6000};
 const Parser kDrawSources{"draws", check_draw_sources, draw_source_seeds, "./ # Z", 2000};
 const Parser kDrawFiles{"draws", check_draw_files, draw_file_seeds,
-                        "\"picks\": \"plans\": [] {} null", 4000};
+                        R"("picks": "plans": [] {} null)", 4000};
 
 }  // namespace
 }  // namespace qeep::fuzz
