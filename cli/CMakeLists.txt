@@ -1,10 +1,12 @@
+find_package(date REQUIRED)
+
 qeep_module(cli qeep_client qeep_sources qeep_report qeep_keys qeep_draw PkgConfig::libcrypto)
-target_link_libraries(qeep_cli PRIVATE CLI11::CLI11)
+target_link_libraries(qeep_cli PRIVATE CLI11::CLI11 date::date-tz)
 qeep_use_beacon(cli)
 if(NOT QEEP_BEACON)
   qeep_filter_sources(cli EXCLUDE "draw_(plan|verify)")
 endif()
-qeep_compile_in_batches(qeep_cli)
+qeep_compile_in_batches(qeep_cli time_zone)
 qeep_optimise_lightly(qeep_cli)
 
 add_executable(qeep main.cpp)

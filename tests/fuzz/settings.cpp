@@ -92,16 +92,20 @@ void check_value(Input input) {
 
 Texts value_seeds() { return {"4KiB", "16777215t", "0x00fF", "3q2+ 7w==", "a.b", "é\"\\\x1b\xff"}; }
 
+long double real(Fraction::Part part) { return static_cast<long double>(part); }
+
 std::optional<Fraction> checked_fraction(std::string_view text) {
   const Result<Fraction> fraction = Fraction::parse(text);
   if (!accepted(fraction)) return std::nullopt;
   const auto [above, below] = *fraction;
-  QEEP_CHECK(above <= below && std::gcd(above, below) == 1);
+  Fraction::Part common = below;  // std::gcd does not take so wide a type.
+  for (Fraction::Part rest = above; rest != 0;) common = std::exchange(rest, common % rest);
+  QEEP_CHECK(above <= below && common == 1);
   const std::size_t bar = text.find('/');
   const long double written =
       std::stold(std::string{text}) /
       (bar == std::string_view::npos ? 1 : std::stold(std::string{text.substr(bar + 1)}));
-  QEEP_CHECK(std::abs(written * below - above) <= 1e-15L * above);
+  QEEP_CHECK(std::abs(written * real(below) - real(above)) <= 1e-15L * real(above));
   return *fraction;
 }
 
@@ -113,12 +117,14 @@ void check_stake(Input input) {
   const Bytes threshold = leader_threshold(*f, *stake, 8);
   long double chance = 0;
   for (std::size_t i = threshold.size(); i-- > 0;) chance = chance / 256 + threshold[i];
-  const long double losing = std::pow(1.0L * (f->denominator - f->numerator) / f->denominator,
-                                      1.0L * stake->numerator / stake->denominator);
+  const long double losing = std::pow(real(f->denominator - f->numerator) / real(f->denominator),
+                                      real(stake->numerator) / real(stake->denominator));
   QEEP_CHECK(std::abs(chance + losing - 1) < 1e-15L);
 }
 
-Texts stake_seeds() { return {"1/2 3/4", "0.003 0.05", "7/18446744073709551615 .5/9"}; }
+Texts stake_seeds() {
+  return {"1/2 3/4", "0.003 0.05", "1.78e-3 5E-2", "7/18446744073709551615 .5/9"};
+}
 
 const Parser kConfig{"settings", check_config, config_seeds,
                      "[[source]] 'anu-legacy' 'packed' 'x-api-key' nan inf [] {} \"\\u0000\" ~ "
