@@ -1,8 +1,6 @@
 // qeep inspect: a converter's whole values, before any bits are chosen.
 #include "cli/inspect.h"
 
-#include <sys/stat.h>
-
 #include <filesystem>
 
 #include "base/text.h"
@@ -66,7 +64,7 @@ Result<std::vector<signal::BitRun>> best_runs(const signal::Inspector& inspector
                                               const SampleEncoding& encoding, const Work& work) {
   if (found.has_almost_no_noise()) return std::vector<signal::BitRun>{};
   if (!holds_bare_bits(encoding)) {
-    return search_bit_runs(inspector.opening(), found.histogram.ones, work);
+    return signal::search_bit_runs(inspector.opening(), found.histogram.ones, work);
   }
   const Bytes samples{inspector.opening().begin(), inspector.opening().end()};
   const Assessment whole = QEEP_TRY(assess(samples, encoding.bits, work));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <sys/stat.h>
 #include <filesystem>
 
 #include "base/text.h"

@@ -57,10 +57,11 @@ std::pair<Ruler, Ruler> rulers_of(const LineChart& chart) {
   const bool is_logarithmic = chart.x_scale == LineChart::Scale::kLogarithmic;
   std::vector<double> xs;
   std::vector<double> ys;
-  bool are_whole = true;
+  const bool are_whole =
+      std::ranges::all_of(chart.series.front().x, [](double x) { return x == std::rint(x); });
   for (const Series& series : chart.series) {
     for (const double x : series.x) xs.push_back(is_logarithmic ? std::log10(x) : x);
-    are_whole &= std::ranges::all_of(series.x, [](double x) { return x == std::rint(x); });
+
     ys.insert(ys.end(), series.y.begin(), series.y.end());
     if (series.style != Style::kColumns) continue;
     xs.insert(xs.end(),

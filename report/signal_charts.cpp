@@ -123,26 +123,30 @@ LineChart drift_chart(const SignalReport& report) {
            {"Trend", {times.begin() + ends, times.end() - ends}, drift.trend, kAccentLine}}};
 }
 
-LineChart bias_chart(const signal::Histogram& histogram) {
+LineChart bias_chart(const signal::Inspection& found) {
   Series bits{.label = "Bias", .style = kColumns};
-  for (const double share : histogram.ones) {
+  for (const double share : found.histogram.ones) {
     bits.x.push_back(static_cast<double>(bits.x.size()));
     bits.y.push_back(100 * share - 50);
   }
+  const double band = 150 / std::sqrt(found.samples);
+  const std::vector ends{-0.5, bits.x.back() + 0.5};
   return {"bits",
           "Bias of each bit",
           "Bit 0 is the least significant. A bit that is never set is at -50. A bit without bias "
           "can still be predictable.",
           "Bit",
           "Share of ones, less 50 (%)",
-          {bits}};
+          {bits,
+           {"3 standard errors", ends, {band, band}, kAccentLine},
+           {"", ends, {-band, -band}, kAccentLine}}};
 }
 
 }  // namespace
 
 std::vector<LineChart> SignalReport::charts() const {
   return {histogram_chart(found.histogram), spectrum_chart(*this), autocorrelation_chart(found),
-          drift_chart(*this), bias_chart(found.histogram)};
+          drift_chart(*this), bias_chart(found)};
 }
 
 }  // namespace qeep::report

@@ -167,7 +167,7 @@ Findings SignalReport::findings() const {
   add_tones(all, *this);
   add_drift(all, found);
   add_bands(all, *this);
-  add_code_faults(all, found.histogram);
+  if (!found.has_almost_no_noise()) add_code_faults(all, found.histogram);
   add_correlation(all, found);
   return all;
 }

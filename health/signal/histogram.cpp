@@ -37,10 +37,10 @@ void find_faulty_codes(const Cells& cells, double total, Histogram& found) {
   const auto size = std::ssize(cells.counts);
   if (size <= 16) return;
   const auto pile = [total](double count, double beside) {
-    return count >= 10 && count > 3 * beside + 6 * std::sqrt(beside) ? count / total : 0;
+    return count >= 10 && count > 2 * beside + 6 * std::sqrt(beside) ? count / total : 0;
   };
-  found.clipped_low = pile(cells.counts.front(), cells.mean_of(1, 9));
-  found.clipped_high = pile(cells.counts.back(), cells.mean_of(size - 9, size - 1));
+  found.clipped_low = pile(cells.counts.front(), cells.mean_of(1, 3));
+  found.clipped_high = pile(cells.counts.back(), cells.mean_of(size - 3, size - 1));
   // Where 25 are expected, chance leaves a code out less than once in 10^10.
   for (std::ptrdiff_t i = 1; cells.width == found.step && i + 1 < size; ++i) {
     if (cells.counts[i] > 0) continue;

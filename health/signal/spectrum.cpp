@@ -76,16 +76,16 @@ std::optional<Tone> tone_at(const Bins& bins, std::size_t bin) {
   const double margin = bin + 2 >= last ? 4 : 2;
   if (bins.density[bin] < noise * margin * gamma_quantile(bins.segments, 6)) return std::nullopt;
   double power = 0;
-  double moment = 0;
-  for (std::size_t i = 0; i < lobe.size(); ++i) {
-    const double over = std::max(lobe[i] - noise, 0.0);
-    power += over;
-    moment += over * static_cast<double>(bin - kLobe + 1 + i);
+  for (const double density : lobe) {
+    power += std::max(density - noise, 0.0) / static_cast<double>(last);
   }
-  const auto bins_in_all = static_cast<double>(last);
-  return Tone{bin == last ? 0.5 : moment / power / (2 * bins_in_all),
-              std::sqrt((bin == last ? 0.75 : 2) * power / bins_in_all),
-              10 * std::log10(bins.density[bin] / noise)};
+  const double decibels = 10 * std::log10(bins.density[bin] / noise);
+  if (bin == last) return Tone{0.5, std::sqrt(0.75 * power), decibels};
+  // In decibels, the top of the lobe is a parabola.
+  const double rise = std::log(bins.density[bin] / bins.density[bin - 1]);
+  const double fall = std::log(bins.density[bin] / bins.density[bin + 1]);
+  const double top = static_cast<double>(bin) + (rise - fall) / (2 * (rise + fall));
+  return Tone{top / static_cast<double>(2 * last), std::sqrt(2 * power), decibels};
 }
 
 std::vector<Tone> find_tones(const Bins& bins) {

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kLongestStart = 8 * kMiB;
 constexpr std::size_t kLargestTextRead = kMiB;
 constexpr std::uint64_t kUnitsBetweenSeekPoints = kMiB;
+constexpr std::uint64_t kBytesBetweenSeekPoints = 4 * kMiB;
 
 Result<SecretBytes> read_range(OpenFile& file, std::uint64_t offset, std::size_t size) {
   SecretBytes bytes;
@@ -114,7 +115,11 @@ Status CaptureReader::fill(OpenFile& file, std::uint64_t first, std::uint64_t en
 
 Status CaptureReader::decode_more(OpenFile& file, std::uint64_t count) {
   std::uint64_t size = count * 64 * kKiB / max_samples(encoding_, 64 * kKiB) + 1;
-  if (!seek_point(encoding_, 0)) size = std::clamp<std::uint64_t>(size, 4 * kKiB, kLargestTextRead);
+  if (!seek_point(encoding_, 0)) {
+    const std::uint64_t bytes_a_unit = byte_ / std::max<std::uint64_t>(decoded(), 4 * kKiB);
+    size =
+        std::clamp<std::uint64_t>(std::max(size, count * bytes_a_unit), 4 * kKiB, kLargestTextRead);
+  }
   size = std::min({size, std::uint64_t{16 * kMiB}, size_ - std::min(size_, byte_)});
   const SecretBytes bytes = QEEP_TRY(read_range(file, byte_, size));
   if (bytes.size() < size) size_ = byte_ + bytes.size();
@@ -132,8 +137,10 @@ Status CaptureReader::decode_more(OpenFile& file, std::uint64_t count) {
 
 // When a seek point is due, text is fed a byte at a time until the decoder is at rest.
 Status CaptureReader::decode(ByteView bytes) {
-  const std::uint64_t last = points_.empty() ? 0 : points_.rbegin()->first;
-  const bool is_due = keeps_seek_points() && decoded() >= last + kUnitsBetweenSeekPoints;
+  const SeekPoint last = points_.empty() ? SeekPoint{} : points_.rbegin()->second;
+  const bool is_due = keeps_seek_points() &&
+                      (decoded() >= last.sample + kUnitsBetweenSeekPoints ||
+                       (decoded() > last.sample && byte_ >= last.byte + kBytesBetweenSeekPoints));
   for (; is_due && !bytes.empty(); bytes = bytes.subspan(1), ++byte_) {
     if (const auto state = decoder_->rest_state()) {
       const std::uint64_t unit = decoded() + state->samples_lost;

@@ -81,7 +81,8 @@ bool has_the_gaps_of_text(ByteView start) {
                 : 0;
     last = value;
   }
-  return gaps > 0 && is_common(counts[' '] + counts[','] + counts[';'] + counts['\t']);
+  return gaps > 0 &&
+         is_common(counts[' '] + counts[','] + counts[';'] + counts['\t'] + counts['\n']);
 }
 
 bool is_utf16_text(ByteView start) {

@@ -12,7 +12,7 @@ from harness import eventually, simulated
 
 
 class Serial:
-    """Sends what `make(number)` gives, all the time. Like a real port, it never waits to be read."""
+    """Sends what `make(number)` gives, all the time. Like a real port, it waits for nobody."""
 
     def __init__(self, make):
         self.make = make
@@ -102,7 +102,12 @@ def test_words_that_are_joined_a_byte_late_are_framed_again(idle_daemon, folder)
     source = {"kind": "device", "path": folder / "fifo", "word_bits": 16, "low_bit": 0,
               "byte_order": "little", "entropy": 3}
     daemon = idle_daemon.configure([source]).start()
-    threading.Thread(target=(folder / "fifo").write_bytes, args=[words[1:]], daemon=True).start()
+
+    def write():
+        with contextlib.suppress(BrokenPipeError):
+            (folder / "fifo").write_bytes(words[1:])
+
+    threading.Thread(target=write, daemon=True).start()
     eventually(lambda: daemon.source()["alarms"])
     assert daemon.wait_for("healthy")["alarms"] == 1
     daemon.qeep("random", "10K", "--full-entropy", "--hex")

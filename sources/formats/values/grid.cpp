@@ -13,10 +13,9 @@ constexpr int kMostStepsInSmallestGap = 32;
 constexpr std::size_t kEnoughToRefine = 32;
 
 // Sorted, and each once. Arithmetic may have given one code values that differ in the last place.
-std::vector<Value> distinct_values(std::span<const Value> values) {
+std::vector<Value> distinct_values(std::span<const Value> values, Value noise) {
   std::vector<Value> sorted{values.begin(), values.end()};
   std::ranges::sort(sorted);
-  const Value noise = 1e-14L * std::max(std::abs(sorted.front()), std::abs(sorted.back()));
   const auto same = std::ranges::unique(sorted, [=](Value a, Value b) { return b - a <= noise; });
   sorted.erase(same.begin(), same.end());
   return sorted;
@@ -67,18 +66,20 @@ std::optional<Grid> line_through(std::span<const Value> sorted, Value rough_step
 
 }  // namespace
 
-std::optional<Grid> Grid::fit(std::span<const Value> values) {
+std::optional<Grid> Grid::fit(std::span<const Value> values, Value largest) {
   if (std::ranges::all_of(values, [](Value value) { return value == std::rint(value); })) {
     return Grid{};
   }
-  const std::vector<Value> sorted = distinct_values(values);
+  const Value noise = 2e-15L * largest;
+  const std::vector<Value> sorted = distinct_values(values, noise);
   if (sorted.size() == 1) return Grid{0, sorted[0], false};
   std::vector<Value> gaps;
   for (std::size_t i = 1; i < sorted.size(); ++i) gaps.push_back(sorted[i] - sorted[i - 1]);
   std::ranges::sort(gaps);
   const int most = sorted.size() < kEnoughToRefine ? 2 : kMostStepsInSmallestGap;
   for (int steps = 1; steps <= most; ++steps) {
-    if (const auto grid = line_through(sorted, step_from(gaps, steps))) return grid;
+    const auto grid = line_through(sorted, step_from(gaps, steps));
+    if (grid && grid->step > 8 * noise) return grid;
   }
   return std::nullopt;
 }

@@ -11,8 +11,9 @@ using Value = long double;
 
 struct Grid {
   // The coarsest that holds all of `values` to within a quarter of a step. Code 0 is the point of
-  // the grid from a quarter of a step under zero to three quarters over it.
-  static std::optional<Grid> fit(std::span<const Value> values);
+  // the grid from a quarter of a step under zero to three quarters over it. `largest` is the
+  // size of the numbers that the values were worked out from, which limits their precision.
+  static std::optional<Grid> fit(std::span<const Value> values, Value largest);
 
   // Nothing for a value that lies between two points.
   std::optional<Value> code_of(Value value) const;

@@ -46,6 +46,7 @@ Error ValueSink::at_value(const Error& error) const {
 }
 
 Status ValueSink::put(Value value, std::size_t column, SecretBytes& samples) {
+  largest_ = std::max(largest_, std::abs(value));
   if (!grid_ && column <= kMostColumns) {
     columns_.resize(std::max(columns_.size(), column + 1));
     columns_[column].push_back(value);
@@ -65,7 +66,7 @@ Status ValueSink::settle(SecretBytes& samples) {
   if (lower_case(encoding.column) != kAllColumns) {
     QEEP_TRY(check_columns_are_alike(std::exchange(columns_, {}), headings_));
   }
-  grid_ = Grid::fit(held_);
+  grid_ = Grid::fit(held_, largest_);
   if (!grid_) {
     return bad_input(
         "the values have fractions, and lie on no converter's grid; save the raw codes, or volts "

@@ -44,6 +44,7 @@ class ValueSink {
   Words words_;
   std::vector<std::string> headings_;
   std::vector<Value> held_;
+  Value largest_ = 0;
   Columns columns_;
   std::optional<Grid> grid_;
   std::optional<Value> previous_;

@@ -70,10 +70,12 @@ char separator_of(std::string_view text) {
 
 // Which columns hold numbers in most of the last rows.
 std::vector<bool> numeric_columns(const TableLines& lines) {
-  std::vector<std::size_t> counts;
+  std::vector<std::size_t> widths;
+  for (const TableLine& line : last_rows(lines)) widths.push_back(line.cells.size());
+  std::ranges::sort(widths);
+  std::vector<std::size_t> counts(widths.empty() ? 0 : widths[widths.size() / 2]);
   for (const TableLine& line : last_rows(lines)) {
-    counts.resize(std::max(counts.size(), line.cells.size()));
-    for (std::size_t i = 0; i < line.cells.size(); ++i) {
+    for (std::size_t i = 0; i < std::min(counts.size(), line.cells.size()); ++i) {
       counts[i] += is_number(line.cells[i]) ? 1 : 0;
     }
   }
