@@ -73,7 +73,7 @@ void Feed::consider_assessments(Moment now) {
   if (probe_ || assessment_.running()) return;
   if (auto block = intake_.escrow().take_block(flow(now))) {
     assessment_.assess_for_escrow(*std::move(block));
-  } else if (is<states::Healthy, states::Resting>() || dry_spell()) {
+  } else if (is<states::Healthy, states::Resting, states::Quarantined>() || dry_spell()) {
     assessment_.consider_preview(preview_, now);
   }
 }
@@ -88,6 +88,8 @@ NextStep Feed::advance(Moment now) {
   if (probe_) return advance_probe(now);
   if (auto* quarantine = std::get_if<states::Quarantined>(&state_)) {
     if (now.steady < quarantine->retest_at) return {quarantine->retest_at};
+    // A retest uses up a capture, where an assessment does not.
+    if (assessment_.running() && source_->takes_samples_back() && !test_) return {};
     if (!std::exchange(quarantine->retest_has_begun, true)) source_->mark_stale();
   }
   if (gate_.started() && intake_.escrow().awaits_assessment(Flow::kMoreComing)) return {};

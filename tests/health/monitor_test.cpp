@@ -4,6 +4,7 @@
 #include <sodium.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "health/assessment.h"
 #include "health/gate.h"
@@ -159,6 +160,24 @@ TEST(Monitor, RealCapturesAtHonestClaimsLoseNothing) {
     const auto finding = monitor.feed(test::read_bytes(test::data_path("nist/" + name)));
     EXPECT_FALSE(finding) << name << ": " << finding->describe();
     EXPECT_FALSE(monitor.close_window()) << name;
+  }
+}
+
+TEST(Monitor, AnusCapturesLoseNothingAtFullEntropy) {
+  QEEP_NEED_DATA("anu/hex-commas.txt");
+  for (const auto& [name, radix] : {std::pair{"hex-commas.txt", 16}, {"uint16-commas.txt", 10}}) {
+    std::istringstream text{
+        std::string{text_of(test::read_bytes(test::data_path(std::string{"anu/"} + name)))}};
+    Bytes samples;
+    for (std::string value;
+         std::getline(text, value, ',') && value.find_first_not_of(" \r\n") != std::string::npos;) {
+      const unsigned long number = std::stoul(value, nullptr, radix);
+      if (radix == 10) samples.push_back(static_cast<std::uint8_t>(number >> 8));
+      samples.push_back(static_cast<std::uint8_t>(number));
+    }
+    ASSERT_GT(samples.size(), 4096U);
+    Monitor monitor{8, Entropy::of_bits(8)};
+    EXPECT_FALSE(monitor.feed(samples) || monitor.close_window()) << name;
   }
 }
 
