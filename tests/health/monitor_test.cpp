@@ -165,17 +165,19 @@ TEST(Monitor, RealCapturesAtHonestClaimsLoseNothing) {
 
 TEST(Monitor, AnusCapturesLoseNothingAtFullEntropy) {
   QEEP_NEED_DATA("anu/hex-commas.txt");
-  for (const auto& [name, radix] : {std::pair{"hex-commas.txt", 16}, {"uint16-commas.txt", 10}}) {
-    std::istringstream text{
-        std::string{text_of(test::read_bytes(test::data_path(std::string{"anu/"} + name)))}};
+  for (const std::string name : {"hex-commas.txt", "uint16-commas.txt"}) {
+    const Bytes file = test::read_bytes(test::data_path("anu/" + name));
+    std::string text{text_of(file)};
+    std::ranges::replace(text, ',', ' ');
+    std::istringstream values{text};
+    const bool is_hex = name.starts_with("hex");
     Bytes samples;
-    for (std::string value;
-         std::getline(text, value, ',') && value.find_first_not_of(" \r\n") != std::string::npos;) {
-      const unsigned long number = std::stoul(value, nullptr, radix);
-      if (radix == 10) samples.push_back(static_cast<std::uint8_t>(number >> 8));
-      samples.push_back(static_cast<std::uint8_t>(number));
+    for (std::uint64_t value = 0; values >> (is_hex ? std::hex : std::dec) >> value;) {
+      for (int shift = is_hex ? 56 : 8; shift >= 0; shift -= 8) {
+        samples.push_back(static_cast<std::uint8_t>(value >> shift));
+      }
     }
-    ASSERT_GT(samples.size(), 4096U);
+    ASSERT_GE(samples.size(), 4096U);
     Monitor monitor{8, Entropy::of_bits(8)};
     EXPECT_FALSE(monitor.feed(samples) || monitor.close_window()) << name;
   }
