@@ -21,6 +21,7 @@ CpuFeatures detect_features() {
   __builtin_cpu_init();  // A library's initialiser may run before the compiler's own.
   found.aes = __builtin_cpu_supports("aes") && __builtin_cpu_supports("ssse3") &&
               !disabled_by_environment("aes");
+  found.clmul = __builtin_cpu_supports("pclmul") && !disabled_by_environment("clmul");
   unsigned eax = 0;
   unsigned ebx = 0;
   unsigned ecx = 0;
@@ -37,8 +38,13 @@ CpuFeatures detect_features() {
       found.aes && found.avx2 && (ecx & bit_VAES) != 0 && !disabled_by_environment("vaes");
   found.vaes512 = found.vaes256 && usable(bit_AVX512F | bit_AVX512BW, "avx512") &&
                   __builtin_cpu_supports("avx512bw");
+  found.vpclmul256 = found.clmul && found.avx2 && (ecx & bit_VPCLMULQDQ) != 0 &&
+                     !disabled_by_environment("vpclmul");
+  found.vpclmul512 =
+      found.vpclmul256 && usable(bit_AVX512F, "avx512") && __builtin_cpu_supports("avx512f");
 #elif defined(__aarch64__)
   found.aes = (getauxval(AT_HWCAP) & HWCAP_AES) != 0 && !disabled_by_environment("aes");
+  found.clmul = (getauxval(AT_HWCAP) & HWCAP_PMULL) != 0 && !disabled_by_environment("clmul");
 #endif
   return found;
 }

@@ -11,6 +11,9 @@ struct CpuFeatures {
   bool aes = false;  // AES-NI, or Arm's AES instructions.
   bool vaes256 = false;
   bool vaes512 = false;
+  bool clmul = false;  // PCLMULQDQ, or Arm's PMULL.
+  bool vpclmul256 = false;
+  bool vpclmul512 = false;
 };
 
 // What this machine has, less the names in QEEP_DISABLE (such as "avx2,adx"), which lets the

@@ -23,6 +23,21 @@ function(qeep_tests module)
   gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
+# Runs <name>_constant_time.cpp, linked to the remaining arguments, under Valgrind, which runs
+# neither sanitizers nor programs of another architecture.
+function(qeep_constant_time_test name)
+  if(QEEP_SANITIZERS OR CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  set(program ${name}_constant_time)
+  add_executable(${program} ${program}.cpp)
+  set_target_properties(${program} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_link_libraries(${program} PRIVATE ${ARGN})
+  add_dependencies(unit_tests ${program})
+  add_test(NAME ConstantTime.${name} COMMAND valgrind -q $<TARGET_FILE:${program}>)
+endfunction()
+
 add_subdirectory(base)
 add_subdirectory(protocol)
 add_subdirectory(sources)
