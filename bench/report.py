@@ -176,6 +176,29 @@ def assess(runs: Runs) -> Table:
     ]
 
 
+def suites(runs: Runs) -> Table:
+    def row(bits: int, fast: int, title: str) -> list[str]:
+        case = f"one_stream/bits:{bits}/fast:{fast}"
+        return [title, f"{runs.median(case, 'ms')} ms", runs.with_range(case, "times_bzip2")]
+
+    return [
+        ["one stream", "CPU", "against `bzip2 -9`"],
+        row(1_000_000, 1, "1,000,000 bits"),
+        row(1_000_000, 0, "the same without AVX2"),
+        row(1_000_003, 1, "1,000,003 bits, a prime"),
+        row(10_000_000, 1, "10,000,000 bits"),
+    ]
+
+
+def extract(runs: Runs) -> Table:
+    def row(case: str) -> list[str]:
+        back_end, in_bits, out_bits = case.split("/")
+        return [back_end, f"{int(in_bits):,} → {int(out_bits):,}", runs.with_range(case, "X"),
+                rounded(int(in_bits) / runs.middle(case, "us"))]
+
+    return [["back end", "bits", "X a block", "Mbit/s taken in"], *map(row, runs.cases)]
+
+
 def beacon(runs: Runs) -> Table:
     groups = list(dict.fromkeys(case.split("/")[0] for case in runs.cases))
 
@@ -199,7 +222,7 @@ def beacon(runs: Runs) -> Table:
 
 
 TABLES = {make.__name__: make for make in [socket, generators, library, idle, vrf, vrf_programs,
-                                           keys, gate, assess, beacon]}
+                                           keys, gate, assess, suites, extract, beacon]}
 
 
 def markdown(table: Table) -> str:
