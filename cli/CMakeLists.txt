@@ -1,6 +1,6 @@
 find_package(date REQUIRED)
 
-qeep_module(cli qeep_client qeep_sources qeep_report qeep_keys PkgConfig::libcrypto)
+qeep_module(cli qeep_client qeep_sources qeep_pool qeep_report qeep_keys PkgConfig::libcrypto)
 target_link_libraries(qeep_cli PRIVATE CLI11::CLI11 date::date-tz)
 qeep_use_beacon(cli)
 qeep_compile_in_batches(qeep_cli time_zone)

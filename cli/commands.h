@@ -8,6 +8,8 @@ namespace qeep::cli {
 void add_random(Command root);
 void add_status(Command root);
 void add_assess(Command root);
+void add_test(Command root);
+void add_extract(Command root);
 void add_key(Command root);
 void add_key_backup(Command key);
 void add_vrf(Command root);

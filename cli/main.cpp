@@ -48,6 +48,8 @@ void add_commands(Command root) {
   add_report(root);
   add_metrics(root);
   add_assess(root);
+  add_extract(root);
+  add_test(root);
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ class Output {
 
   Status write(ByteView bytes) const;
   bool is_terminal() const { return isatty(fd()) == 1; }
+  bool appears_when_whole() const { return pending_.has_value(); }
   Status finish();
 
  private:

@@ -14,12 +14,15 @@ class ReportOutput {
 
   // The report's namespace has to_text(), to_json() and to_html() for it.
   Status write(const auto& report) {
-    if (page_) {
-      QEEP_TRY(page_->write(bytes_of(to_html(report))));
-      QEEP_TRY(page_->finish());
-    }
+    QEEP_TRY(write_page(report));
     if (page_is_printed_) return Ok{};
     return print(json_ ? to_json(report) + '\n' : to_text(report));
+  }
+
+  Status write_page(const auto& report) {
+    if (!page_) return Ok{};
+    QEEP_TRY(page_->write(bytes_of(to_html(report))));
+    return page_->finish();
   }
 
  private:
