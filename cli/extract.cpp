@@ -40,6 +40,7 @@ Status check_extract_options(const ExtractOptions& options, const Globals& globa
         "--bits is 1 to 8; choose some bits of a wider value, as with --bits 8 "
         "--low-bit 0, and give --entropy for those");
   }
+  if (options.output.empty()) return bad_input("-o is empty; name a file");
   if (globals.json && options.output == "-") {
     return bad_input("--json and -o - both print; name a file for -o");
   }

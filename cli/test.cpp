@@ -161,7 +161,7 @@ void add_test(Command root) {
                "Keep the faults of NIST's code, to match its results");
   command.add("--html", "FILE", options->html, "Also write the report as one HTML page");
   command.add("--threads", "N", options->threads, "The most cores to use (all)");
-  command.footer("A file is read as packed bits by default. Passing shows no entropy.");
+  command.footer("A file is read as packed bits by default. Passing is no evidence of entropy.");
   command.run([options](const Globals& globals) { return run_suite(*options, globals); });
 }
 

@@ -19,6 +19,8 @@ h2 { font-size: 1.1rem; margin: 1.8rem 0 .4rem; break-after: avoid; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; padding: .15rem 1.4rem .15rem 0; border-bottom: 1px solid #dde2e8; }
 th { white-space: nowrap; }
+.wide { font-size: .8rem; white-space: nowrap; break-inside: auto; }
+.wide th, .wide td { padding-right: .6rem; }
 pre { background: #f3f5f7; padding: .7rem 1rem; white-space: pre-wrap; }
 figure { margin: 0; }
 figure, table, pre { break-inside: avoid; }
@@ -88,7 +90,7 @@ class HtmlDocument : public Document {
   enum class Headings : std::uint8_t { kAbove, kLeft };
 
   void grid(const Rows& rows, Headings headings) {
-    html_ += "<table>\n";
+    html_ += !rows.empty() && rows[0].size() > 8 ? "<table class=\"wide\">\n" : "<table>\n";
     for (std::size_t y = 0; y < rows.size(); ++y) {
       html_ += "<tr>";
       for (std::size_t x = 0; x < rows[y].size(); ++x) {

@@ -36,11 +36,11 @@ std::vector<Point> result_columns(const suites::FinalTable& table, const auto& h
   return columns;
 }
 
-Svg result_plot(std::span<const Point> columns, const std::string& label, const Mark& mark) {
+Svg result_plot(std::span<const Point> columns, const std::string& label, double line) {
   const double highest = std::ranges::max(columns, {}, &Point::y).y;
   return plot(columns, PlotStyle::kColumns,
-              {0, suites::kResultCount + 1, "result, in the order of the table below", true},
-              {0, std::max(highest, 1.5 * mark.value), label}, std::array{mark});
+              {0, suites::kResultCount + 1, "result, by its number in the table below", true},
+              {0, std::max(highest, 1.5 * line), label}, std::array{Mark{line}});
 }
 
 }  // namespace
@@ -50,9 +50,9 @@ void add_p_value_figures(Document& document, const suites::FinalTable& table) {
   if (table.streams == 1) {
     const auto columns = result_columns(
         table, [&](std::size_t i) { return -std::log10(std::max(*table.first_stream[i], 1e-12)); });
-    document.figure(
-        "Each p-value", result_plot(columns, "-log10 p, up to 12", {2, "p = 0.01"}),
-        "About two results of perfect bits cross the line. Orange ones fail the verdict.");
+    document.figure("Each p-value", result_plot(columns, "-log10 p, up to 12", 2),
+                    "The dashed line is p = 0.01, which perfect bits cross about twice. Orange "
+                    "results fail the verdict.");
     return;
   }
   const auto percent_failed = [](std::uint64_t passed, std::uint64_t streams) {
@@ -61,12 +61,11 @@ void add_p_value_figures(Document& document, const suites::FinalTable& table) {
   const auto columns = result_columns(table, [&](std::size_t i) {
     return percent_failed(table.rows[i].passed, table.rows[i].applicable);
   });
-  const Mark limit{percent_failed(suites::fewest_to_pass(table.streams), table.streams),
-                   "NIST's limit"};
-  document.figure(
-      "Streams that failed each result", result_plot(columns, "% of streams", limit),
-      "Perfect bits average 1%, and a few results may cross the line. Orange ones fail "
-      "the verdict. Results 160 to 185, the excursions, have fewer streams and vary more.");
+  const double limit = percent_failed(suites::fewest_to_pass(table.streams), table.streams);
+  document.figure("Streams that failed each result", result_plot(columns, "% of streams", limit),
+                  "Perfect bits average 1%, and may cross NIST's limit, the dashed line, a few "
+                  "times. Orange results fail the verdict. Results 160 to 185, the excursions, "
+                  "have fewer streams and vary more.");
 }
 
 }  // namespace qeep::report

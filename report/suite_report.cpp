@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "base/text.h"
 #include "base/version.h"
@@ -55,54 +56,65 @@ Rows test_summary(const FinalTable& table) {
   return lines;
 }
 
-std::vector<std::string> p_value_lines(const FinalTable& table) {
-  std::vector<std::string> lines{" P-VALUE    TEST"};
+std::string with_mark(const std::string& figure, bool marked) {
+  return figure + (marked ? " *" : "  ");
+}
+
+Rows p_value_rows(const FinalTable& table) {
+  Rows rows{{"No.", "P-value  ", "Test"}};
   for (std::size_t i = 0; i < suites::kResultCount; ++i) {
     const std::optional<double>& p = table.first_stream[i];
-    lines.push_back(fmt::format("{:>8} {}  {}", six_decimals(p),
-                                p && *p < suites::kSignificance ? '*' : ' ', name_of_result(i)));
+    rows.push_back({std::to_string(i + 1),
+                    with_mark(six_decimals(p), p && *p < suites::kSignificance),
+                    name_of_result(i)});
   }
-  return lines;
+  return rows;
 }
 
-// In the layout of NIST's finalAnalysisReport.txt.
-std::vector<std::string> final_table_lines(const FinalTable& table) {
-  std::uint64_t fullest = 100;
-  for (const TableRow& row : table.rows) fullest = std::max(fullest, std::ranges::max(row.bins));
-  const std::size_t bin_width = std::to_string(fullest).size();
-  const std::size_t share_width =
-      std::max<std::size_t>(6, 2 * std::to_string(table.streams).size() + 1);
-  std::vector<std::string> lines(1);
-  for (int bin = 1; bin <= 10; ++bin) {
-    lines[0] += fmt::format("{:>{}} ", fmt::format("C{}", bin), bin_width);
-  }
-  lines[0] += fmt::format("  P-VALUE   {:>{}}   TEST", "PASSED", share_width);
+// With the columns of NIST's finalAnalysisReport.txt.
+Rows final_table_rows(const FinalTable& table) {
+  Rows rows{{"No.", "C1", "C2", "C3", "C4", "C5", "C6", "C7", "C8", "C9", "C10", "P-value  ",
+             "Passed  ", "Test"}};
   for (std::size_t i = 0; i < suites::kResultCount; ++i) {
     const TableRow& row = table.rows[i];
-    std::string line;
-    for (const std::uint64_t count : row.bins) line += fmt::format("{:{}} ", count, bin_width);
-    lines.push_back(fmt::format("{} {:>8} {} {:>{}} {} {}", line, six_decimals(row.uniformity),
-                                row.uniformity_is_marked() ? '*' : ' ',
-                                fmt::format("{}/{}", row.passed, row.applicable), share_width,
-                                row.share_is_marked() ? '*' : ' ', name_of_result(i)));
+    std::vector<std::string>& cells = rows.emplace_back(1, std::to_string(i + 1));
+    for (const std::uint64_t count : row.bins) cells.push_back(std::to_string(count));
+    cells.push_back(with_mark(six_decimals(row.uniformity), row.uniformity_is_marked()));
+    cells.push_back(
+        with_mark(fmt::format("{}/{}", row.passed, row.applicable), row.share_is_marked()));
+    cells.push_back(name_of_result(i));
   }
-  return lines;
+  return rows;
 }
 
-void add_all_results(Document& document, const FinalTable& table) {
+// Narrower than a text table, with all but the last column set to the right.
+void add_close_table(Document& document, const Rows& rows) {
+  std::vector<std::string> lines(rows.size());
+  for (std::size_t column = 0; column + 1 < rows[0].size(); ++column) {
+    std::size_t width = 0;
+    for (const auto& row : rows) width = std::max(width, row[column].size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      lines[i] += fmt::format("{:>{}} ", rows[i][column], width);
+    }
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) lines[i] += rows[i].back();
+  document.code(lines);
+}
+
+void add_all_results(Document& document, const FinalTable& table, const auto& add_rows) {
   if (table.streams == 1) {
     document.heading("The p-values");
-    document.code(p_value_lines(table));
+    std::invoke(add_rows, document, p_value_rows(table));
     document.paragraph("* marks a p-value under 0.01.");
-  } else {
-    document.heading("NIST's final table");
-    document.code(final_table_lines(table));
-    document.paragraph(fmt::format(
-        "C1 to C10 count the streams' p-values by tenths, and P-VALUE tests those counts for "
-        "uniformity. As in NIST's suite, * marks a uniformity under 0.0001, or a share of passing "
-        "streams over three deviations from 99%, such as fewer than {} of {}.",
-        format_count(suites::fewest_to_pass(table.streams)), format_count(table.streams)));
+    return;
   }
+  document.heading("NIST's final table");
+  std::invoke(add_rows, document, final_table_rows(table));
+  document.paragraph(fmt::format(
+      "C1 to C10 count the streams' p-values by tenths, and the P-value tests those counts for "
+      "uniformity. As in NIST's suite, * marks a uniformity under 0.0001, or a share of passing "
+      "streams over three deviations from 99%, such as fewer than {} of {}.",
+      format_count(suites::fewest_to_pass(table.streams)), format_count(table.streams)));
 }
 
 void add_summary(Document& document, const FinalTable& table) {
@@ -163,7 +175,7 @@ void add_trials(Document& document, const Ais31Report& report) {
 
 std::string to_text(const Sp80022Report& report) {
   const auto document = text_document();
-  add_all_results(*document, report.table);
+  add_all_results(*document, report.table, add_close_table);
   add_streams(*document, report);
   add_summary(*document, report.table);
   for (const std::string& warning : warnings_of(report)) document->warning(warning);
@@ -178,7 +190,7 @@ std::string to_html(const Sp80022Report& report) {
   add_streams(*document, report);
   add_summary(*document, report.table);
   add_p_value_figures(*document, report.table);
-  add_all_results(*document, report.table);
+  add_all_results(*document, report.table, &Document::table);
   return document->finish();
 }
 

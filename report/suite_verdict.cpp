@@ -40,7 +40,7 @@ std::string verdict_of(const Sp80022Report& report) {
                   table.streams == 1 ? "" : "s", format_count(table.stream_bits));
   if (report.passed()) {
     return fmt::format("In {}, the tests find nothing that chance does not explain. {}", streams,
-                       kPassingShowsNoEntropy);
+                       kPassingIsNoEvidence);
   }
   std::vector<std::string> tests;
   for (const suites::Failure& failure : table.failures) {
@@ -87,7 +87,7 @@ std::string verdict_of(const Ais31Report& report) {
                        trials.size() == 1
                            ? "T1 to T4 passed."
                            : first + " failed once, and T1 to T4 passed in the second trial.",
-                       kPassingShowsNoEntropy);
+                       kPassingIsNoEvidence);
   }
   if (report.findings.wants_second_trial()) {
     return fmt::format(

@@ -1,5 +1,5 @@
 // The tests T1 to T4 of BSI AIS 20/31 version 3.0, its suite Tirn. Each takes the bits that follow
-// those of the one before. Passing shows no entropy.
+// those of the one before. Passing is no evidence of entropy.
 #pragma once
 
 #include <array>

@@ -84,8 +84,8 @@ bool TableRow::share_is_marked() const {
 void Tally::add(const PValues& stream) {
   if (table_.streams == 0) table_.first_stream = stream;
   // The runs test gives 0 for a bias of four deviations, as one perfect stream in 16,000 has. That
-  // 0 is no p-value, and the frequency test judges the bias.
-  const bool runs_gave_up = stream[info_of(Test::kFrequency).first_result()] < normal_tails(4);
+  // 0 is no p-value, so the frequency test's stands in for it as evidence.
+  const double frequency_p = stream[info_of(Test::kFrequency).first_result()].value_or(1);
   const std::size_t runs_row = info_of(Test::kRuns).first_result();
   for (std::size_t i = 0; i < kResultCount; ++i) {
     if (!stream[i]) continue;
@@ -94,8 +94,10 @@ void Tally::add(const PValues& stream) {
     ++row.applicable;
     ++row.bins[std::min(static_cast<int>(p * 10), 9)];
     if (p >= kSignificance) ++row.passed;
-    if (*stream[i] < row.lowest && (i != runs_row || !runs_gave_up)) {
-      row.lowest = *stream[i];
+    const bool gave_up = i == runs_row && frequency_p < normal_tails(4);
+    const double evidence = gave_up ? frequency_p : *stream[i];
+    if (evidence < row.lowest) {
+      row.lowest = evidence;
       row.lowest_stream = table_.streams;
     }
   }

@@ -1,7 +1,7 @@
 // The 15 statistical tests of NIST SP 800-22 revision 1a, on one stream of bits, with the default
 // parameters of NIST's suite. final_table.h sums up many streams.
 //
-// The tests' time depends on the bits. Passing shows no entropy: any good cipher passes.
+// The tests' time depends on the bits. Passing is no evidence of entropy: any good cipher passes.
 #pragma once
 
 #include <array>

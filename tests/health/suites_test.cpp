@@ -197,6 +197,7 @@ TEST(Verdict, TheZeroOfARunsTestThatGaveUpIsNoEvidence) {
   };
   EXPECT_EQ(with_frequency(5e-5).size(), 0U);
   EXPECT_EQ(with_frequency(0.5).size(), 1U);
+  EXPECT_EQ(with_frequency(1e-20).size(), 2U);
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ GOOD_BITS = bytes(byte >> 7 for byte in simulated(1_200_000))
 @pytest.mark.parametrize("samples, args, said", [
     (bytes(byte & 15 for byte in simulated(20_000)), USUAL, "predictor"),
     (simulated(30_000) * 2, USUAL, "has come twice"),
-    (b"".join(simulated(700)[at % 600:][:100] for at in simulated(1100)), USUAL, ""),
+    (b"".join(simulated(100, seed) for seed in simulated(1100)), USUAL, "assess at"),
     (GOOD_BITS + bytes(2000), ["--bits", 1, "--entropy", 0.8], "from sample 1,"),
 ], ids=["biased", "repeated", "few phrases", "stuck at the end"])
 def test_a_contradicted_entropy_is_refused_unless_unchecked(extract, folder, samples, args, said):
@@ -111,6 +111,8 @@ def test_an_entropy_over_the_assessment_gets_a_warning(extract):
     (USUAL, {"seed": "short"}, "need 896"),
     (USUAL, {"seed": "zeros"}, "not uniform"),
     (USUAL, {"seed": "-"}, "name a file"),
+    (USUAL, {"out": ""}, "name a file"),
+    (["--bits", 16, "--entropy", 7], {}, "--low-bit"),
     (USUAL, {"seed": "absent/seed"}, "cannot create"),
     ([*USUAL, "--json"], {"out": "-"}, "both print"),
     ([*USUAL, "--in-bits", 65_536], {}, "a block takes 8,192"),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import pty
 import random
 import resource
 import subprocess
@@ -80,7 +81,7 @@ def test_good_streams_pass_in_bounded_memory(save):
     result = judge(path, "--threads", 2, preexec_fn=None if SANITIZED else limit_memory)
     assert (result["pass"], result["streams"], result["failures"]) == (True, streams, [])
     assert {len(lists) for lists in result["p_values"].values()} == {streams}
-    assert "shows no entropy" in result["verdict"]
+    assert "no evidence of entropy" in result["verdict"]
 
 
 @pytest.mark.parametrize("bits", [1000, 1001, 40_000])
@@ -129,7 +130,7 @@ def test_ais31_gives_the_figures_of_its_sample(data):
     [trial] = result["trials"]
     assert to_six_decimals([test["value"] for test in trial.values()]) == [
         9994, 14.7392, 0.998169, 0.998943]
-    assert "shows no entropy" in result["verdict"]
+    assert "no evidence of entropy" in result["verdict"]
 
 
 # Ones in T1's bits, and zeros in T2's.
@@ -175,6 +176,16 @@ def test_bad_input_is_explained_and_leaves_nothing(save, folder, args, said):
     page = [] if "--html" in args else ["--html", "page.html"]
     assert said in run_qeep("test", "bits", *args, *page, expect=2, cwd=folder).stderr
     assert os.listdir(folder) == ["bits"] and (folder / "bits").read_bytes() == simulated(1000)
+
+
+def test_a_terminal_shows_progress(save):
+    ours, theirs = pty.openpty()
+    subprocess.run([QEEP, "test", save(simulated(4 * STREAM))], stdout=subprocess.DEVNULL,
+                   stderr=theirs, check=True)
+    shown = os.read(ours, 4096)
+    for end in [ours, theirs]:
+        os.close(end)
+    assert b"Testing " in shown
 
 
 def test_an_interrupt_leaves_nothing(folder):
