@@ -112,7 +112,8 @@ Result<bool> run_sp800_22(const SuiteOptions& options, const Globals& globals, S
 }
 
 Result<bool> run_ais31(const SuiteOptions& options, SampleInput& input, ReportOutput& output) {
-  const Work work{.threads = QEEP_TRY(thread_count(options.threads))};
+  const int threads = QEEP_TRY(thread_count(options.threads));
+  const Work work{.threads = threads};
   report::Ais31Report result;
   SecretBytes packed{suites::kAis31TrialBits / 8};
   std::uint64_t bits = 0;

@@ -95,7 +95,9 @@ Result<Toeplitz> Toeplitz::checked(const ExtractorSizes& sizes, ByteView seed,
   Bytes samples(back_end.lanes * sizes.samples);
   const std::array<std::uint8_t, randombytes_SEEDBYTES> fixed{};
   randombytes_buf_deterministic(samples.data(), samples.size(), fixed.data());
-  for (std::uint8_t& sample : samples) sample >>= 8 - sizes.sample_bits;
+  for (std::uint8_t& sample : samples) {
+    sample = static_cast<std::uint8_t>(sample >> (8 - sizes.sample_bits));
+  }
 
   Bytes expected(back_end.lanes * sizes.out_bytes);
   Bytes found(expected.size());

@@ -16,7 +16,8 @@ BitString simulated_bits(std::size_t size, std::uint64_t seed, double ones = 0.5
   std::mt19937_64 random{seed};
   Bytes packed(size / 8 + 2);
   for (std::size_t i = 0; i < 8 * packed.size(); ++i) {
-    if (static_cast<double>(random()) < ones * 0x1p64) packed[i / 8] |= 0x80 >> i % 8;
+    const int bit = static_cast<double>(random()) < ones * 0x1p64 ? 1 : 0;
+    packed[i / 8] = static_cast<std::uint8_t>(packed[i / 8] << 1 | bit);
   }
   return {packed, seed % 8, size};
 }
