@@ -7,7 +7,9 @@ namespace qeep::cli {
 // Each is in the file of its name.
 void add_random(Command root);
 void add_status(Command root);
+void add_inspect(Command root);
 void add_assess(Command root);
+void add_convert(Command root);
 void add_test(Command root);
 void add_extract(Command root);
 void add_key(Command root);
@@ -17,6 +19,7 @@ void add_sign(Command root);
 void add_encapsulate(Command root);
 void add_schedule(Command root);
 void add_beacon(Command root);
+void add_draw(Command root);
 void add_source(Command root);
 void add_reload(Command root);
 void add_report(Command root);

@@ -43,11 +43,14 @@ void add_commands(Command root) {
 #if QEEP_BEACON
   add_beacon(root);
 #endif
+  add_draw(root);
   add_source(root);
   add_reload(root);
   add_report(root);
   add_metrics(root);
+  add_inspect(root);
   add_assess(root);
+  add_convert(root);
   add_extract(root);
   add_test(root);
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <sys/stat.h>
 #include <filesystem>
 
 #include "base/text.h"
@@ -44,6 +45,11 @@ int Output::fd() const {
 Status Output::write(ByteView bytes) const { return write_all(fd(), bytes).at(name_); }
 
 Status Output::finish() { return pending_ ? pending_->commit() : Ok{}; }
+
+Status make_folder(const std::string& path, mode_t mode) {
+  if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return Ok{};
+  return bad_input("{}: cannot create it: {}; name another folder", printable(path), errno_text());
+}
 
 Status write_whole(const std::optional<std::string>& path, ByteView content, mode_t mode) {
   Output output = QEEP_TRY(Output::open(path, mode));

@@ -49,7 +49,9 @@ Status PValueLog::print_test(const suites::TestInfo& test) const {
     }
     if (i != 0) text += ',';
     text += values[0] == kNoPValue ? "null" : fmt::format("[{}]", fmt::join(values, ","));
-    if (text.size() >= 64 * kKiB) QEEP_TRY(print(std::exchange(text, {})));
+    if (text.size() < 64 * kKiB) continue;
+    QEEP_TRY(print(text));
+    text.clear();
   }
   return print(text + ']');
 }
