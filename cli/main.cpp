@@ -51,6 +51,8 @@ void add_commands(Command root) {
   add_inspect(root);
   add_assess(root);
   add_convert(root);
+  add_extract(root);
+  add_test(root);
 }
 
 }  // namespace

@@ -5,4 +5,4 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 qeep_module(health qeep_base PkgConfig::libdivsufsort BZip2::BZip2 Boost::headers)
 target_link_libraries(qeep_health PRIVATE Eigen3::Eigen)
-qeep_compile_in_batches(qeep_health "fourier|kernels")
+qeep_compile_in_batches(qeep_health "fourier|kernels|linear_complexity|spectrum")
