@@ -48,7 +48,8 @@ struct ScannedCapture {
 
 Result<ScannedCapture> scan_restart_folder(const AssessOptions& options, ProgressLine& progress) {
   Restarts restarts = QEEP_TRY(read_restart_folder(options.reading, progress));
-  CaptureScan scan{QEEP_TRY(plan_from(options, restarts.bits))};
+  const CapturePlan plan = QEEP_TRY(plan_from(options, restarts.bits));
+  CaptureScan scan{plan};
   scan.add(restarts.samples);
   return ScannedCapture{std::move(restarts.folder), std::move(scan), std::move(restarts.samples)};
 }
@@ -82,7 +83,8 @@ Result<ScannedCapture> scan_file(const AssessOptions& options, ProgressLine& pro
 
 Result<report::CaptureReport> make_capture_report(const AssessOptions& options) {
   ProgressLine progress;
-  const Work work{.threads = QEEP_TRY(thread_count(options.threads)),
+  const int threads = QEEP_TRY(thread_count(options.threads));
+  const Work work{.threads = threads,
                   .progress = [&](double done) { progress.show("Assessing", done); }};
   std::error_code absent;
   const bool is_folder =

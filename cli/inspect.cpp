@@ -73,14 +73,16 @@ Result<std::vector<signal::BitRun>> best_runs(const signal::Inspector& inspector
 
 Result<report::SignalReport> make_signal_report(const InspectOptions& options) {
   ProgressLine progress;
-  const Work work{.threads = QEEP_TRY(thread_count(options.threads)), .progress = [&](double done) {
+  const int threads = QEEP_TRY(thread_count(options.threads));
+  const Work work{.threads = threads, .progress = [&](double done) {
                     progress.show("Searching for the best bits", done);
                   }};
   SampleInput input = QEEP_TRY(SampleInput::open(options.reading));
   signal::Inspector inspector = inspector_for(input.encoding());
   while (QEEP_TRY(add_values(input, inspector)) > 0) progress.show("Reading", input.done());
   progress.show("");
-  report::SignalReport report{.file = QEEP_TRY(input.finish())};
+  report::SignalReport report;
+  report.file = QEEP_TRY(input.finish());
   if (options.sample_rate) report.file.sample_rate = options.sample_rate;
   report.found = QEEP_TRY(inspector.finish().at(printable(options.reading.file)));
   report.runs = QEEP_TRY(best_runs(inspector, report.found, input.encoding(), work));

@@ -19,6 +19,9 @@ void warn(std::string_view message) {
 }
 
 Result<Output> Output::open(const std::optional<std::string>& path, mode_t mode) {
+  if (path == "") {
+    return bad_input("the name of the file to write is empty; give one, or - for standard output");
+  }
   namespace fs = std::filesystem;
   Output output;
   if (!path || *path == "-") return output;

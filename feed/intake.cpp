@@ -45,17 +45,20 @@ std::optional<Fault> Intake::flush(Moment now) {
 std::optional<Fault> Intake::take(GateVerdict verdict, Use use, Moment now) {
   std::string place = samples_text(first_, first_ + count_);
   const std::optional<Finding> finding = gate_.take_finding();
+  std::uint64_t after = 0;
   if (finding) {
     const std::uint64_t end = first_ + finding->first + finding->length - fed_before_;
     place = samples_text(end - std::min(end, finding->length), end);
     note(*finding, with_file(place), now);
+    after = std::min(count_, first_ + count_ - std::min(end, first_ + count_));
   }
   if (auto* alarm = std::get_if<Alarm>(&verdict)) {
     limit_reason_.clear();
     const bool spans_files = finding && finding->first < fed_before_file_;
     const std::string in_file = fmt::format("{}: {}", place, alarm->description);
     alarm->description = with_file(in_file);
-    return Fault{std::move(*alarm), spans_files ? "" : file_, in_file};
+    const bool is_monitors = alarm->test == HealthTest::kMonitor;
+    return Fault{std::move(*alarm), spans_files ? "" : file_, in_file, is_monitors ? after : 0};
   }
   // A weakness that goes on is recorded once.
   if (finding && limit_reason_.empty()) {

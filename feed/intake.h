@@ -12,8 +12,9 @@ namespace qeep {
 // An alarm, with its place in the description.
 struct Fault {
   Alarm alarm;
-  std::string file;     // Empty unless all of the evidence lies in this one file.
-  std::string in_file;  // The description, without the file's path.
+  std::string file;               // Empty unless all of the evidence lies in this one file.
+  std::string in_file;            // The description, without the file's path.
+  std::size_t samples_after = 0;  // Of the delivery, past the window that the monitor refused.
 };
 
 class Intake {

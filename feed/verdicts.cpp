@@ -16,6 +16,11 @@ NextStep Feed::on_fault(const Fault& fault, Moment now) {
     return {now.steady};
   }
   intake_.withdraw();
+  // At a capture's start it is as a rule the claim that is wrong, so the rest is kept for a better.
+  if (is<states::Starting>() && fault.samples_after > 0 && source_->takes_samples_back()) {
+    source_->give_back(fault.samples_after);
+    gate_.forget_history();
+  }
   alarms_.on_alarm();
   // A lost byte can look like the gravest fault, so another framing gets one chance.
   const bool may_have_slipped = source_->reframe();

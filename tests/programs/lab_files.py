@@ -29,8 +29,8 @@ def troubled(count):
 
 def scope_csv(values, separator=",", mark="."):
     rows = [f"{(i - 50) / RATE:.6e}\0{value * VOLTS:.5e}" for i, value in enumerate(values)]
-    lines = ["Model\0Simulated", f"Record Length\0{len(values)}", "", "Time\0CH1", "(s)\0(V)", *rows]
-    return "\r\n".join(lines).replace(".", mark).replace("\0", separator) + "\r\n"
+    head = ["Model\0Simulated", f"Record Length\0{len(values)}", "", "Time\0CH1", "(s)\0(V)"]
+    return "\r\n".join(head + rows).replace(".", mark).replace("\0", separator) + "\r\n"
 
 
 def in_every_format(folder, values):

@@ -106,7 +106,7 @@ def test_what_would_be_misread_is_refused(folder, text, flags, words):
     ("Length,3000,,-1,7,\n" + table([",,"] * 3000, CLOCK, COUNTS, [""] * 3000),
      ["csv", "--column", 5], [7, *COUNTS]),
     ("# Made up\n\n" + table(["2030-01-01 12:00"] * 3000, [f'"{each}"' for each in COUNTS],
-                            separator=", ") + ",\n# The end\n", ["csv", "--column", 2], COUNTS),
+                             separator=", ") + ",\n# The end\n", ["csv", "--column", 2], COUNTS),
     (json.dumps({"shots": 3, "memory": ["0x1f", "01 10", "1"]}), ["json", "--column", "memory"],
      [31, 6, 1]),
     (json.dumps({"data": list(zip(CLOCK, COUNTS))}), ["json", "--column", "data", "--channel", 2],
@@ -144,7 +144,8 @@ def test_a_header_says_where_the_samples_end(folder):
 
     soundfile.write(folder / "one.wav", numpy.int16(COUNTS), RATE)
     whole = (folder / "one.wav").read_bytes()
-    endless = [whole[:4] + size + whole[8:40] + size + whole[44:] for size in (b"\xff" * 4, bytes(4))]
+    endless = [whole[:4] + size + whole[8:40] + size + whole[44:]
+               for size in (b"\xff" * 4, bytes(4))]
     for content in [whole + b"LIST\4\0\0\0INFO", *endless]:
         (folder / "other").write_bytes(content)
         assert converted(folder / "other", *LOW_BYTE) == low_bytes(COUNTS)
@@ -189,7 +190,8 @@ def test_the_known_cases(data):
             ("adc12.txt", ["--format", "decimal", *LOW_BYTE], 20_000, 5.935)]:
         done = run_qeep("assess", cases / name, *flags, "--json", expect=0 if entropy else 1)
         report = json.loads(done.stdout)
-        assert (report["samples"], report["h_assessed"]) == (samples, pytest.approx(entropy, abs=1e-3))
+        assert report["samples"] == samples
+        assert report["h_assessed"] == pytest.approx(entropy, abs=1e-3)
 
 
 def test_convert_keeps_the_capture_and_reads_a_serial_port_raw(folder):
