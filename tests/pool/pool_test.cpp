@@ -1,7 +1,9 @@
 #include <sodium.h>
+#include <sys/wait.h>
 
 #include <set>
 
+#include "base/files.h"
 #include "pool/wait_list.h"
 #include "tests/support/support.h"
 
@@ -115,6 +117,29 @@ TEST_F(PoolTest, AKnownSourceDoesNotMakeEitherGradeKnown) {
     outputs.insert({full, mixed(from, 64)});
   }
   EXPECT_EQ(outputs.size(), 5U);
+}
+
+// A fork copies the generator, its cache and the stock, as cloning a machine does.
+TEST_F(PoolTest, AClonedMachineRepeatsBytesButMakesAnotherKey) {
+  fill(add("a"), 4);
+  mixed(generator, 1);
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const Fd from_clone{ends[0]};
+  const Fd to_original{ends[1]};
+  const pid_t clone = fork();
+  Bytes made = mixed(generator, 32);
+  const auto keep = [&](Result<Draw> key) {
+    std::ranges::copy(key->bytes, std::back_inserter(made));
+  };
+  waiting.add({32, now + 1s, [] { return false; }, keep, 0, Purpose::kKey}, now);
+  if (clone == 0) _exit(write_all(to_original.get(), made) ? 0 : 1);
+
+  Bytes clones(64);
+  ASSERT_EQ(read(from_clone.get(), clones.data(), clones.size()), std::ssize(made));
+  waitpid(clone, nullptr, 0);
+  EXPECT_EQ(to_hex(ByteView{made}.first(32)), to_hex(ByteView{clones}.first(32)));
+  EXPECT_NE(made, clones);
 }
 
 TEST_F(PoolTest, SmallRequestsShareBlocksAndNeverBytes) {

@@ -100,6 +100,7 @@ def test_what_would_be_misread_is_refused(folder, text, flags, words):
     ("micros,value\n" + table(CLOCK, COUNTS), ["decimal", "--column", "VALUE"], COUNTS),
     (table(COUNTS[::2], COUNTS[1::2]), ["decimal"], COUNTS),
     (table(COUNTS[::2], COUNTS[1::2]), ["csv"], COUNTS),
+    (table([f"\u2212{each}" for each in COUNTS]), ["csv"], [-each for each in COUNTS]),
     (table(CLOCK, COUNTS), ["csv", "--column", "all"], numpy.ravel([CLOCK, COUNTS], "F")),
     (",".join(map(str, 9 * COUNTS)), ["csv"], 9 * COUNTS),
     (table(COUNTS, HUNDREDTHS), ["csv"], [100 * a + int(b) for a, b in zip(COUNTS, HUNDREDTHS)]),

@@ -23,8 +23,11 @@ std::optional<Number> whole_text_as(std::string_view text) {
 }  // namespace
 
 std::optional<Value> parse_value(std::string_view text) {
-  const bool negative = text.starts_with('-');
-  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  constexpr std::string_view kTypographicMinus = "\u2212";
+  const bool negative = text.starts_with('-') || text.starts_with(kTypographicMinus);
+  if (negative || text.starts_with('+')) {
+    text.remove_prefix(text[0] == '-' || text[0] == '+' ? 1 : kTypographicMinus.size());
+  }
   if (text.starts_with('-')) return std::nullopt;
   std::optional<Value> size = whole_text_as<std::uint64_t>(text);
   if (!size && text.find(',') == std::string_view::npos) size = whole_text_as<double>(text);
