@@ -100,7 +100,7 @@ Status save_charts(const report::SignalReport& report, const std::string& folder
 }
 
 Result<Verdict> run_inspect(const InspectOptions& options, const Globals& globals) {
-  if (options.sample_rate && !(*options.sample_rate >= 1e-6 && *options.sample_rate <= 1e15)) {
+  if (const double rate = options.sample_rate.value_or(1); rate < 1e-6 || rate > 1e15) {
     return bad_input("--sample-rate is in samples a second, such as 48000 or 1e9");
   }
   ReportOutput output = QEEP_TRY(ReportOutput::open(options.html, options.reading, globals));

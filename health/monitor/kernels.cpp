@@ -26,7 +26,7 @@ struct PlainLanes {
 
 }  // namespace
 
-const Kernels kPlainKernels = KernelsOver<PlainLanes>::table();
+constinit const Kernels kPlainKernels = KernelsOver<PlainLanes>::table();
 
 const Kernels& kernels_for([[maybe_unused]] const CpuFeatures& cpu) {
 #if defined(__x86_64__)

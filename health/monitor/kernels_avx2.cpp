@@ -28,7 +28,7 @@ struct Avx2Lanes {
 
 }  // namespace
 
-const Kernels kAvx2Kernels = KernelsOver<Avx2Lanes>::table();
+constinit const Kernels kAvx2Kernels = KernelsOver<Avx2Lanes>::table();
 
 }  // namespace qeep::monitor
 #endif

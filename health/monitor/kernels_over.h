@@ -16,7 +16,7 @@ namespace qeep::monitor {
 template <typename Lanes>
 class KernelsOver {
  public:
-  static constexpr Kernels table() {
+  static constexpr Kernels table() noexcept {
     return {count_values, count_steps, count_echoes, count_counters, join_pairs};
   }
 
@@ -205,3 +205,5 @@ class KernelsOver {
 };
 
 }  // namespace qeep::monitor
+
+#undef QEEP_LANES_TARGET

@@ -132,7 +132,8 @@ Histogram HistogramMeter::finish(double centre) const {
 
   const auto is_used = [](std::uint64_t count) { return count > 0; };
   const std::size_t first = std::ranges::find_if(cells_, is_used) - cells_.begin();
-  const std::size_t end = cells_.rend() - std::find_if(cells_.rbegin(), cells_.rend(), is_used);
+  std::size_t end = cells_.size();
+  while (cells_[end - 1] == 0) --end;
   const std::size_t stride = cell_bits_ == 0 ? std::min<std::uint64_t>(step, kHistogramCells) : 1;
   const double cell = std::ldexp(1, cell_bits_);
   Cells cells{.first_middle = static_cast<double>(first_cell_ + first) * cell + (cell - 1) / 2,

@@ -16,7 +16,7 @@ namespace qeep {
 // How a capture's units and its samples correspond.
 class Units {
  public:
-  explicit Units(const SampleEncoding& encoding) : encoding_{encoding} {}
+  explicit Units(SampleEncoding encoding) : encoding_{std::move(encoding)} {}
 
   int bits() const { return is_packed() ? 8 : encoding_.bits; }
   // That of a file whose samples are these units.
@@ -68,8 +68,8 @@ class CaptureReader {
   void set_seek_points(SeekPoints points);
 
  private:
-  CaptureReader(const SampleEncoding& encoding, FileStamp stamp, std::stop_token stop)
-      : encoding_{encoding}, stamp_{stamp}, size_{stamp.size}, stop_{std::move(stop)} {}
+  CaptureReader(SampleEncoding encoding, FileStamp stamp, std::stop_token stop)
+      : encoding_{std::move(encoding)}, stamp_{stamp}, size_{stamp.size}, stop_{std::move(stop)} {}
 
   std::uint64_t decoded() const { return base_ + units_.size(); }
   void go_to(SeekPoint point);

@@ -25,7 +25,7 @@ class FileList {
  public:
   using Files = std::map<std::string, KnownFile>;
 
-  explicit FileList(const SampleEncoding& encoding) : encoding_{encoding} {}
+  explicit FileList(SampleEncoding encoding) : encoding_{std::move(encoding)} {}
 
   // Returns the entries that are new or have changed, which are now unexamined.
   std::vector<FileSet::Entry> update(std::span<const FileSet::Entry> entries);

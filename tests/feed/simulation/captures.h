@@ -126,12 +126,15 @@ class Tracer {
       return;
     }
     const MutableBytes marks = MutableBytes{used_.at(capture)}.subspan(first, end - first);
+    // A capture that repeats itself is such an overlap too, since what is skipped leaves no
+    // anchors.
+    const bool repeats = capture == Captures::kRepeating;
     if (text_of(marks).find('u') != std::string_view::npos) {
-      twice_ += std::ranges::count(marks, 'u');
+      (repeats ? twice_beside_a_repeat_ : twice_) += std::ranges::count(marks, 'u');
     }
-    world_.require(twice_ <= cuts * 16 * kKiB,
-                   cuts == 0 ? "promise 3: a sample was used twice"
-                             : "promise 3: an overlap cost more than its margin");
+    world_.require(twice_ <= cuts * 16 * kKiB && twice_beside_a_repeat_ <= 16 * kKiB,
+                   cuts == 0 && !repeats ? "promise 3: a sample was used twice"
+                                         : "promise 3: an overlap cost more than its margin");
     std::memset(marks.data(), 'u', marks.size());
   }
 
@@ -139,6 +142,7 @@ class Tracer {
   World& world_;
   std::vector<Bytes> used_;
   std::size_t twice_ = 0;
+  std::size_t twice_beside_a_repeat_ = 0;
 };
 
 }  // namespace qeep::simulation
