@@ -132,7 +132,7 @@ Result<Verdict> check_evaluation_document(const Document& document, const Anchor
 
 Result<Verdict> check_round_document(const Document& document, const Anchor& anchor) {
   const std::uint64_t round = QEEP_TRY(number_member(document, "round"));
-  const Verdict proven = QEEP_TRY(check_evaluation_document(document, anchor));
+  Verdict proven = QEEP_TRY(check_evaluation_document(document, anchor));
   if (!proven.valid) return proven;
   const std::optional<RoundName> name = RoundName::of(QEEP_TRY(hex_member(document, "input")));
   if (!name || name->round != round) return invalid("its input is not that of its round");

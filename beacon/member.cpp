@@ -104,7 +104,7 @@ std::vector<Bytes> Member::posts() {
     all.insert(all.end(), open.messages.begin(), open.messages.end());
     if (const Ceremony& ceremony = ceremony_of(open); has_cid(ceremony, open.approved)) {
       post(open.sid, ceremony.keys());
-      post(open.approved, Approval{can_deal_for(ceremony)});
+      post(open.approved, Approval{static_cast<std::uint8_t>(can_deal_for(ceremony))});
     }
     if (!open.dealing.empty()) all.push_back(open.dealing);
   }
@@ -122,7 +122,8 @@ bool Member::holds_key_for(const OpenCeremony& open, const Ceremony& ceremony) c
 // An old member deals for one successor of a group only.
 bool Member::can_deal_for(const Ceremony& ceremony) const {
   if (ceremony.previous() == nullptr) return true;
-  if (ceremony.previous() != current_ || !share() || (successor_ && successor_ != &ceremony)) {
+  if (ceremony.previous() != current_ || !share() ||
+      (successor_ != nullptr && successor_ != &ceremony)) {
     return false;
   }
   return std::ranges::none_of(state_.dealt, [&](const DealtShare& dealt) {

@@ -37,7 +37,7 @@ class WaitList {
   // Fills `out` if that can be done at once.
   std::optional<SourceNames> take_ready(uid_t user, MutableBytes out, Instant now);
   // `done` may be called before this returns.
-  void add(FullEntropyRequest request, Instant now);
+  void add(FullEntropyRequest asked, Instant now);
   // Call it when the pool has changed, and at next_look().
   void serve(Instant now);
   std::optional<Instant> next_look() const;

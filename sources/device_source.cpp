@@ -87,7 +87,7 @@ class SystemPort final : public DevicePort {
 
 DeviceSource::DeviceSource(std::string path, SampleEncoding encoding,
                            std::optional<std::uint32_t> baud)
-    : DeviceSource{std::make_unique<SystemPort>(std::move(path), baud), encoding} {}
+    : DeviceSource{std::make_unique<SystemPort>(std::move(path), baud), std::move(encoding)} {}
 
 bool DeviceSource::is_standard_baud(std::uint32_t baud) { return speed_for(baud).has_value(); }
 

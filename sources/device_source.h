@@ -27,7 +27,7 @@ class DeviceSource final : public Source {
  public:
   DeviceSource(std::string path, SampleEncoding encoding, std::optional<std::uint32_t> baud);
   DeviceSource(std::unique_ptr<DevicePort> port, SampleEncoding encoding)
-      : port_{std::move(port)}, encoding_{encoding} {}
+      : port_{std::move(port)}, encoding_{std::move(encoding)} {}
 
   static bool is_standard_baud(std::uint32_t baud);
 

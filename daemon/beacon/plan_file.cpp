@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/files.h"
@@ -56,12 +57,11 @@ Status PlanFile::load(std::string_view text, const beacon::Chain& chain) {
 
 std::size_t PlanFile::count_in_last_day(const ListedPlan& plan) const {
   constexpr std::int64_t kDayMs = 86'400'000;
-  std::size_t count = 0;
-  for (auto other = plans_.rbegin(); other != plans_.rend(); ++other) {
-    if (std::abs(plan.attested_ms - other->attested_ms) >= kDayMs) break;
-    count += other->requester == plan.requester ? 1 : 0;
-  }
-  return count;
+  const auto older = std::find_if(plans_.rbegin(), plans_.rend(), [&](const ListedPlan& other) {
+    return std::abs(plan.attested_ms - other.attested_ms) >= kDayMs;
+  });
+  return std::count_if(plans_.rbegin(), older,
+                       [&](const ListedPlan& other) { return other.requester == plan.requester; });
 }
 
 Status PlanFile::add(const ListedPlan& plan) {

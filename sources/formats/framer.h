@@ -10,7 +10,7 @@ namespace qeep {
 
 class Framer {
  public:
-  explicit Framer(const SampleEncoding& encoding) : encoding_{encoding} {}
+  explicit Framer(SampleEncoding encoding) : encoding_{std::move(encoding)} {}
 
   // An error means that the stream is not in this format at all.
   Status feed(ByteView bytes, SecretBytes& samples);

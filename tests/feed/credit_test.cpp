@@ -115,7 +115,7 @@ class Rig {
 
 SourceConfig claiming(double bits, SampleEncoding encoding = {.format_given = true}) {
   return {.name = "lab",
-          .encoding = encoding,
+          .encoding = std::move(encoding),
           .claim = Entropy::rounded_down(bits),
           .assess_every = 0,
           .assess_within = std::nullopt};
@@ -171,14 +171,14 @@ TEST_P(Credit, EndsWhereFramingSlips) {
 }
 
 TEST(CreditInAFolder, GoodFilesLoseNothingToBadOnesBetweenThem) {
-  std::vector<Bytes> files;
-  for (std::uint64_t i = 0; i < 6; ++i) {
-    files.push_back(test::simulated(200'000, i, i % 2 == 0 ? 8 : 1));
+  std::vector<Bytes> files(6);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    files[i] = test::simulated(200'000, i, i % 2 == 0 ? 8 : 1);
   }
   Rig rig{Carrier::kFolder, claiming(7), files};
   rig.run();
   EXPECT_LE(rig.served(), 600'000 * 7 / 9);
-  EXPECT_GE(rig.served(), (600'000 - 3 * 8192) * 7 / 9 * 0.98);
+  EXPECT_GE(rig.served(), (600'000 - 3 * 8192) * 7.0 / 9 * 0.98);
   EXPECT_EQ(rig.status().history->alarms_raised, 3);
 }
 

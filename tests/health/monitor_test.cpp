@@ -61,7 +61,7 @@ RC_GTEST_PROP(MonitorKernels, CountAsTheDefinitionsSay, ()) {
 RC_GTEST_PROP(MonitorKernels, JoinPairsInEitherOrder, ()) {
   const int bits = *rc::gen::inRange(1, 5);
   const Bytes symbols =
-      test::simulated(2 * *rc::gen::resize(100, rc::gen::inRange(0, 300)), bits, bits);
+      test::simulated(2 * *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, 300)), bits, bits);
   for (const CpuFeatures& cpu : {CpuFeatures{}, cpu_features()}) {
     Bytes high(symbols.size() / 2);
     Bytes low(high.size());

@@ -27,6 +27,7 @@ std::array<CpuFeatures, 2> both_paths() { return {CpuFeatures{}, cpu_features()}
 std::vector<double> squared_magnitudes(const BitString& bits) {
   const std::size_t n = bits.size();
   std::vector<std::complex<double>> roots;
+  roots.reserve(n);
   for (std::size_t i = 0; i < n; ++i) {
     roots.push_back(
         std::polar(1.0, 2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(n)));

@@ -38,7 +38,7 @@ struct FileRig {
   void put(const std::string& name, ByteView bytes) const { write_bytes(path(name), bytes); }
   FileSource source(const std::string& name = "", SampleEncoding encoding = {},
                     AfterUse after_use = AfterUse::kKeep) {
-    return {FileSet::on_disk(path(name)), {encoding, *database}, after_use};
+    return {FileSet::on_disk(path(name)), {std::move(encoding), *database}, after_use};
   }
   Bytes rest_of(Source&& from) { return rest_of(from); }  // NOLINT(*-not-moved)
   Bytes rest_of(Source& from) {

@@ -235,7 +235,7 @@ class CountingFiles final : public FileSet {
 struct LedgerWork : LedgerTest {
   FileSource counted(const std::string& name = "", SampleEncoding encoding = {}) {
     work = {};
-    return {std::make_unique<CountingFiles>(path(name), work), {encoding, *database}};
+    return {std::make_unique<CountingFiles>(path(name), work), {std::move(encoding), *database}};
   }
   CountingFiles::Work work;
 };

@@ -161,7 +161,8 @@ bool has_thousands_separators(const TableStart& table, std::size_t column) {
 // An oscilloscope may put a line of units under the line of names.
 Cells headings_of(const TableStart& table) {
   const auto titles = table.titles();
-  for (std::size_t i = titles.size(); i-- > 0 && i + 3 >= titles.size();) {
+  for (std::size_t up = 1; up <= std::min<std::size_t>(3, titles.size()); ++up) {
+    const std::size_t i = titles.size() - up;
     const bool above_fits =
         i > 0 && i + 1 == titles.size() && titles[i - 1].cells.size() == titles[i].cells.size() &&
         std::ranges::all_of(titles[i].cells,
@@ -320,7 +321,7 @@ Status check_decimal_table(std::string_view start) {
       if (const auto value = parse_value(row.cells[i])) columns[i].push_back(*value);
     }
   }
-  const Status alike = check_columns_are_alike(columns, headings_of(table));
+  Status alike = check_columns_are_alike(columns, headings_of(table));
   if (alike || table.separator != ',' || columns.size() != 2 || !headings_of(table).empty()) {
     return alike;
   }
