@@ -94,3 +94,19 @@ def test_memory_is_locked_or_the_status_says_so(root, daemon):
     daemon.start(prefix=["prlimit", "--memlock=65536", "setpriv", "--bounding-set=-ipc_lock"])
     assert daemon.status()["daemon"]["memory_locked"] is False
     assert "LimitMEMLOCK" in daemon.qeep("status").stdout
+
+
+def test_too_many_sources_are_refused_for_their_number(idle_daemon, capture):
+    idle_daemon.configure([{**capture, "name": f"lab-{number}"} for number in range(65)])
+    refused = run_qeepd("--config", idle_daemon.config, "--check-config", expect=2)
+    assert re.search(r"qeep.toml:\d+: .*65 .*at most 64", refused.stderr)
+
+
+def test_a_read_only_state_folder_is_named_as_that(root, idle_daemon, capture):
+    idle_daemon.configure([capture]).state.mkdir(0o700)
+    done = subprocess.run(
+        ["unshare", "--mount", "sh", "-ec", 'mount --bind -o ro "$1" "$1"; shift; exec "$@"', "sh",
+         idle_daemon.state, QEEPD, "--config", idle_daemon.config],
+        capture_output=True, text=True, timeout=60)
+    assert done.returncode == 3
+    assert "the state folder is not writable: Read-only file system" in done.stderr

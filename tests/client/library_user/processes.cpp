@@ -1,10 +1,6 @@
-// A program that uses libqeep as tests/programs/test_library.py tells it. It reads one command a
-// line and answers each with a line.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <openssl/rand.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -14,102 +10,17 @@
 
 #include <barrier>
 #include <csignal>
-#include <cstring>
 #include <iostream>
-#include <map>
 #include <qeep.hpp>
-#include <random>
-#include <sstream>
 #include <thread>
 
 #include "base/bytes.h"
-
-static_assert(std::uniform_random_bit_generator<qeep::RandomBits>);
+#include "commands.h"
 
 namespace qeep {
 namespace {
 
-// What madvise does: "works", "refuses" as an old kernel does, or "ignores" as some emulators do.
-std::string advice_mode = "works";  // NOLINT(cert-err58-cpp): it is too short to allocate.
-std::string kernel_mode = "works";  // NOLINT(cert-err58-cpp): see restrict_kernel.
 bool through_openssl = false;
-
-template <typename Value = std::string>
-Value next(std::istream& words) {
-  Value value{};
-  QEEP_CHECK(words >> value);
-  return value;
-}
-
-Bytes next_hex(std::istream& words) {
-  const std::string word = next(words);
-  return word == "-" ? Bytes{} : *from_hex(word);
-}
-
-std::string hex_of(const qeep_value& value) { return to_hex({value.bytes, value.size}); }
-
-std::string outcome(int code, const std::string& values) {
-  return fmt::format("{}\t{}\t{}", code, values, code == QEEP_OK ? "" : qeep_last_error());
-}
-
-std::string mixed(std::istream& words) {
-  Bytes out(next<std::size_t>(words), 0xff);
-  const int code = qeep_random(out.data(), out.size());
-  return outcome(code, to_hex(out));
-}
-
-std::string full(std::istream& words) {
-  Bytes out(next<std::size_t>(words), 0xff);
-  const int code = qeep_random_full_entropy(out.data(), out.size(), next<std::uint32_t>(words));
-  return outcome(code, to_hex(out));
-}
-
-// A negative wait asks for mixed bytes.
-template <typename T, auto kMixed, auto kFull>
-std::string integers(std::istream& words) {
-  const auto min = next<T>(words);
-  const auto max = next<T>(words);
-  std::vector<T> out(next<std::size_t>(words), 99);
-  const auto wait = next<int>(words);
-  const int code = wait < 0 ? kMixed(min, max, out.data(), out.size())
-                            : kFull(min, max, out.data(), out.size(), wait);
-  return outcome(code, fmt::to_string(fmt::join(out, " ")));
-}
-
-std::string typed_integers(std::istream& /*words*/) {
-  return fmt::format("{} {} {} {}", random_integer<std::int8_t>(-128, -128),
-                     random_integer<std::uint16_t>(65535, 65535),
-                     random_integer_full_entropy(-5, -5), random_integer_full_entropy(9U, 9U));
-}
-
-std::string prove_input(std::istream& words) {
-  const std::string key = next(words);
-  const Bytes input = next_hex(words);
-  qeep_proof made{{1}, {1}, {1}};
-  const int code =
-      qeep_prove(key.c_str(), input.data(), input.size(), next<unsigned>(words), &made);
-  return outcome(code,
-                 hex_of(made.public_key) + ' ' + hex_of(made.proof) + ' ' + hex_of(made.output));
-}
-
-std::string verify_proof(std::istream& words) {
-  const std::string type = next(words);
-  const Bytes key = next_hex(words);
-  const Bytes input = next_hex(words);
-  const Bytes proof = next_hex(words);
-  qeep_value output{1};
-  const int code = qeep_verify(type.c_str(), key.data(), key.size(), input.data(), input.size(),
-                               proof.data(), proof.size(), &output);
-  return outcome(code, hex_of(output));
-}
-
-std::string pass_nulls(std::istream& /*words*/) {
-  qeep_proof made{};
-  return fmt::format("{} {} {} {} {} {}", qeep_random(nullptr, 1),
-                     qeep_random_full_entropy(nullptr, 1, 0), qeep_prove(nullptr, "", 0, 0, &made),
-                     qeep_prove("k", nullptr, 1, 0, &made), qeep_prove("k", "", 0, 0, nullptr),
-                     qeep_verify(nullptr, "", 0, "", 0, "", 0, nullptr));
-}
 
 // Writes 16-byte draws to a file that is open for appending.
 void record_draws(int file, int count) {
@@ -272,28 +183,6 @@ std::string draw_in_fork_handlers(std::istream& /*words*/) {
   return succeeds(child) ? "done" : "failed";
 }
 
-// From here on getrandom "repeats" or is "denied", or the program is "confined" as sshd's is.
-std::string restrict_kernel(std::istream& words) {
-  kernel_mode = next(words);
-  if (kernel_mode != "confined") return kernel_mode;
-  std::vector<sock_filter> filter{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
-  for (const unsigned call :
-       {SYS_read, SYS_write, SYS_brk, SYS_futex, SYS_exit_group, SYS_getpid, SYS_getrandom}) {
-    filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
-    filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
-  }
-  filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS));
-  const sock_fprog program{static_cast<std::uint16_t>(filter.size()), filter.data()};
-  QEEP_CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-             prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
-  return kernel_mode;
-}
-
-std::string from_openssl(std::istream& words) {
-  Bytes out(next<std::size_t>(words));
-  return RAND_bytes(out.data(), static_cast<int>(out.size())) == 1 ? to_hex(out) : "failed";
-}
-
 std::string cancel(std::istream& /*words*/) {
   const auto body = [](void* code) -> void* {
     pthread_cancel(pthread_self());
@@ -351,75 +240,21 @@ std::string unload(std::istream& words) {
   return "done";
 }
 
-std::string error_of_a_new_thread(std::istream& /*words*/) {
-  std::string message;
-  std::jthread{[&] { message = qeep_last_error(); }}.join();
-  return message;
-}
-
-std::string with_prediction_resistance(std::istream& /*words*/) {
-  Bytes out(48);
-  return std::to_string(
-      EVP_RAND_generate(RAND_get0_public(nullptr), out.data(), out.size(), 256, 1, nullptr, 0));
-}
-
-std::string obey(const std::string& line) {
-  static const std::map<std::string, std::string (*)(std::istream&)> commands{
-      {"mixed", mixed},
-      {"full", full},
-      {"int", integers<std::int64_t, qeep_random_int, qeep_random_int_full_entropy>},
-      {"uint", integers<std::uint64_t, qeep_random_uint, qeep_random_uint_full_entropy>},
-      {"typed-integers", typed_integers},
-      {"prove", prove_input},
-      {"verify", verify_proof},
-      {"nulls", pass_nulls},
-      {"family", family},
-      {"reuse", reuse_descriptor},
-      {"no-stdin", without_standard_input},
-      {"threads", short_lived_threads},
-      {"unload", unload},
-      {"new-thread-error", error_of_a_new_thread},
-      {"resistant", with_prediction_resistance},
-      {"version", [](std::istream&) { return std::string{qeep_version()}; }},
-      {"become", become},
-      {"child-connection", connection_of_a_child},
-      {"inherit", inherited_connections},
-      {"fork-during-call", fork_during_a_call},
-      {"fork-handlers", draw_in_fork_handlers},
-      {"kernel", restrict_kernel},
-      {"rand", from_openssl},
-      {"cancel", cancel},
-      {"madvise", [](std::istream& in) { return advice_mode = next(in); }},
-      {"openssl", [](std::istream&) { return fmt::format("{}", through_openssl = true); }}};
-  std::istringstream words{line};
-  return commands.at(next(words))(words);
-}
-
 }  // namespace
+
+Commands process_commands() {
+  return {{"family", family},
+          {"reuse", reuse_descriptor},
+          {"no-stdin", without_standard_input},
+          {"threads", short_lived_threads},
+          {"unload", unload},
+          {"become", become},
+          {"child-connection", connection_of_a_child},
+          {"inherit", inherited_connections},
+          {"fork-during-call", fork_during_a_call},
+          {"fork-handlers", draw_in_fork_handlers},
+          {"cancel", cancel},
+          {"openssl", [](std::istream&) { return fmt::format("{}", through_openssl = true); }}};
+}
+
 }  // namespace qeep
-
-// Stands in for the C library's, in libqeep too.
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
-extern "C" [[gnu::visibility("default")]] int madvise(void* at, size_t size, int advice) noexcept {
-  if (qeep::advice_mode == "works") return static_cast<int>(syscall(SYS_madvise, at, size, advice));
-  errno = EINVAL;
-  return qeep::advice_mode == "refuses" ? -1 : 0;
-}
-
-extern "C" [[gnu::visibility("default")]] ssize_t getrandom(void* out, size_t size,
-                                                            unsigned flags) {
-  if (qeep::kernel_mode == "denied") {
-    errno = EPERM;
-    return -1;
-  }
-  if (qeep::kernel_mode != "repeats") return syscall(SYS_getrandom, out, size, flags);
-  std::memset(out, 0, size);
-  return static_cast<ssize_t>(size);
-}
-
-// NOLINTNEXTLINE(bugprone-exception-escape): an exception fails the test, as it should.
-int main() {
-  for (std::string line; std::getline(std::cin, line);) {
-    std::cout << qeep::obey(line) << '\n' << std::flush;
-  }
-}
