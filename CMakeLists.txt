@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(qeep VERSION 0.1.0 LANGUAGES C CXX
+project(qeep VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Tested, provable randomness from quantum random number generators")
 
 option(QEEP_BEACON "Build the threshold beacon, which needs libnats" ON)
@@ -30,6 +30,7 @@ endif()
 add_subdirectory(draw)
 add_subdirectory(daemon)
 add_subdirectory(client)
+add_subdirectory(gateway)
 add_subdirectory(cli)
 include(cmake/Install.cmake)
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <algorithm>
 
 #include "base/text.h"
 
@@ -39,6 +40,17 @@ Result<SecretBytes> read_file(const std::string& path, std::size_t limit) {
   }
   return bad_input("{}: larger than the limit of {}; check that it is the right file",
                    printable(path), format_size(limit));
+}
+
+Result<std::string> read_api_key(const std::string& path) {
+  const SecretBytes content = QEEP_TRY(read_file(path, 8 * kKiB));
+  std::string_view key = without_bom(text_of(content));
+  key.remove_prefix(std::min(key.find_first_not_of(" \t\r\n"), key.size()));
+  key = key.substr(0, key.find_last_not_of(" \t\r\n") + 1);
+  if (key.empty() || !std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; })) {
+    return bad_input("{}: a key file holds the key alone, on one line of plain text", path);
+  }
+  return std::string{key};
 }
 
 Status write_all(int fd, ByteView bytes) {

@@ -18,6 +18,8 @@ Result<Fd> open_input(const std::string& path);
 Result<std::size_t> read_some(int fd, MutableBytes into);
 // All of a file that the user named. One longer than `limit` is refused.
 Result<SecretBytes> read_file(const std::string& path, std::size_t limit);
+// The one line of a key file, which must be fit for an HTTP header.
+Result<std::string> read_api_key(const std::string& path);
 
 Status write_all(int fd, ByteView bytes);
 // Replaces `path` durably: after a crash it holds all of the old content or all of the new.

@@ -13,7 +13,6 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "daemon/kernel_feed.h"
-#include "daemon/process.h"
 #include "daemon/server/server.h"
 #include "daemon/services/egd.h"
 #include "daemon/services/entropy_service.h"
@@ -27,6 +26,7 @@
 
 #if QEEP_BEACON
 #include "daemon/beacon/beacon_service.h"
+#include "base/process.h"
 #endif
 
 namespace qeep {
@@ -134,7 +134,7 @@ Status run_daemon(const ConfigOptions& options) {
   QEEP_TRY(run_self_tests());
 
   Config config = QEEP_TRY(load_config(options));
-  const Fd state_lock = QEEP_TRY(lock_state_folder(config.state_dir));
+  const Fd state_lock = QEEP_TRY(lock_state_folder(config.state_dir, "qeepd", "state.db"));
   std::optional<Listener> listener = QEEP_TRY(Listener::activated());
   if (!listener) listener.emplace(QEEP_TRY(Listener::bind(config.socket)));
   std::optional<Listener> egd;

@@ -26,17 +26,6 @@ std::string without_key(std::string text, const std::string& key) {
 
 }  // namespace
 
-Result<std::string> read_api_key(const std::string& path) {
-  const SecretBytes content = QEEP_TRY(read_file(path, 8 * kKiB));
-  std::string_view key = without_bom(text_of(content));
-  key.remove_prefix(std::min(key.find_first_not_of(" \t\r\n"), key.size()));
-  key = key.substr(0, key.find_last_not_of(" \t\r\n") + 1);
-  if (key.empty() || !std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; })) {
-    return bad_input("{}: a key file holds the key alone, on one line of plain text", path);
-  }
-  return std::string{key};
-}
-
 Pulled WebSource::pull(Demand demand, Moment now) {
   if (now.steady < retry_at_) {
     return Stall{Stall::Kind::kUnreachable, last_failure_, retry_at_ - now.steady};

@@ -16,8 +16,7 @@ struct WebSettings {
   bool operator==(const WebSettings&) const = default;
 };
 
-// The one line of a key file, which must be fit for an HTTP header.
-Result<std::string> read_api_key(const std::string& path);
+
 
 // A web service, asked within a budget. Each reply is delivered whole.
 class WebSource final : public Source {

@@ -9,7 +9,7 @@ target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 if(QEEP_FUZZ)
   qeep_filter_sources(cli INCLUDE "batch|output")
   qeep_filter_sources(client EXCLUDE "library/")
-  qeep_filter_sources(daemon EXCLUDE "beacon/|configurator|daemon|feeds/|kernel_feed|process|services/sources_")
+  qeep_filter_sources(daemon EXCLUDE "beacon/|configurator|daemon|feeds/|kernel_feed|services/sources_")
   qeep_filter_sources(feed INCLUDE "states")
   target_compile_options(qeep_health PRIVATE -O0)  # Only its figures are read.
 endif()

@@ -1,4 +1,4 @@
-#include "daemon/process.h"
+#include "base/process.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -74,7 +74,7 @@ Fd open_signal_fd() {
   return Fd{signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)};
 }
 
-Result<Fd> lock_state_folder(const std::string& path) {
+Result<Fd> lock_state_folder(const std::string& path, std::string_view program, std::string_view own_file) {
   std::error_code problem;
   if (std::filesystem::create_directories(path, problem)) QEEP_TRY(sync_folder_of(path));
   Fd folder{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
@@ -85,7 +85,7 @@ Result<Fd> lock_state_folder(const std::string& path) {
   }
   // Closing a folder that holds other things, such as /tmp, would shut their users out.
   if ((info.st_mode & 077) != 0 && !std::filesystem::is_empty(path, problem) &&
-      !std::filesystem::exists(path + "/state.db", problem)) {
+      !std::filesystem::exists(std::filesystem::path{path} / own_file, problem)) {
     return bad_input(
         "{}: others can enter this folder, and it holds other files; name a new "
         "folder for the state, or run chmod 700 on it",
@@ -93,17 +93,16 @@ Result<Fd> lock_state_folder(const std::string& path) {
   }
   if (info.st_uid != geteuid()) {
     return unavailable(
-        "{}: the state folder belongs to user {}, and qeepd runs as user {}; change its owner, or "
+        "{}: the state folder belongs to user {}, and {} runs as user {}; change its owner, or "
         "choose another state_dir",
-        path, info.st_uid, geteuid());
+        path, info.st_uid, program, geteuid());
   }
   if (fchmod(folder.get(), 0700) != 0) {
     return unavailable("{}: the state folder is not writable: {}; choose another state_dir", path,
                        errno_text());
   }
   if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
-    return unavailable("{}: another qeepd uses this state folder; stop it, or choose another",
-                       path);
+    return unavailable("{}: another {} uses this state folder; stop it, or choose another", path, program);
   }
   return folder;
 }

@@ -1,4 +1,4 @@
-// What the daemon asks of the kernel for itself.
+// What a service asks of the kernel for itself.
 #pragma once
 
 #include <string>
@@ -15,10 +15,11 @@ void forbid_dumps();
 Status lock_memory();
 // Raises the limit on descriptors, and returns how many of them clients may take.
 std::size_t raise_descriptor_limit();
-// Blocks the signals that the daemon acts on and returns a descriptor that delivers them. Call it
+// Blocks the signals that a service acts on and returns a descriptor that delivers them. Call it
 // before starting a thread.
 Fd open_signal_fd();
-// Makes the state folder if need be and locks it for as long as the descriptor is open.
-Result<Fd> lock_state_folder(const std::string& path);
+// Makes the state folder if need be and locks it for as long as the descriptor is open. A folder
+// that holds `own_file` is known to be `program`'s.
+Result<Fd> lock_state_folder(const std::string& path, std::string_view program, std::string_view own_file);
 
 }  // namespace qeep

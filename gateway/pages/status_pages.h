@@ -1,0 +1,18 @@
+// What the daemon says of itself. Each of these waits for the daemon.
+#pragma once
+
+#include "client/socket.h"
+#include "gateway/clients.h"
+#include "gateway/http.h"
+#include "gateway/quotas.h"
+
+namespace qeep::gateway {
+
+Reply capabilities_page(const client::SocketPath& socket);
+Reply health_test_page(const client::SocketPath& socket);
+Reply healthz_page(const client::SocketPath& socket);
+Reply status_page(const client::SocketPath& socket);
+Reply metrics_page(const client::SocketPath& socket, std::span<const Client> clients,
+                   Quotas& quotas);
+
+}  // namespace qeep::gateway

@@ -1,0 +1,39 @@
+// The gateway's one event loop: its listener, TLS and connections, on Boost.Asio. That library is
+// slow to compile, so this header does without it.
+#pragma once
+
+#include "gateway/caller.h"
+#include "gateway/tls.h"
+#include "gateway/worker.h"
+
+namespace qeep::gateway {
+
+class Server {
+ public:
+  using Handler = std::function<void(const Request&, const std::shared_ptr<Caller>&)>;
+
+  explicit Server(std::size_t descriptors);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  // Returns the port, which the kernel chooses for port 0.
+  Result<std::uint16_t> listen(const ListenAddress& address, Handler handler);
+  // For connections from now on. Open ones go on, and their certificates are judged anew.
+  void use(Tls tls);
+  void post(Task task);
+  void call_every(Duration interval, const Task& task);
+  void when_readable(int fd, const Task& task);
+
+  // Returns once stop() has been called and the replies that were under way have left.
+  void run();
+  void stop();
+
+ private:
+  struct Loop;
+  class Session;
+
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace qeep::gateway
