@@ -43,6 +43,7 @@ CpuFeatures detect_features() {
   found.vpclmul512 =
       found.vpclmul256 && usable(bit_AVX512F, "avx512") && __builtin_cpu_supports("avx512f");
 #elif defined(__aarch64__)
+  found.rdseed = (getauxval(AT_HWCAP2) & HWCAP2_RNG) != 0 && !disabled_by_environment("rdseed");
   found.aes = (getauxval(AT_HWCAP) & HWCAP_AES) != 0 && !disabled_by_environment("aes");
   found.clmul = (getauxval(AT_HWCAP) & HWCAP_PMULL) != 0 && !disabled_by_environment("clmul");
 #endif

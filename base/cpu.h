@@ -6,9 +6,9 @@ namespace qeep {
 
 struct CpuFeatures {
   bool avx2 = false;
-  bool adx = false;  // With BMI2's MULX.
-  bool rdseed = false;
-  bool aes = false;  // AES-NI, or Arm's AES instructions.
+  bool adx = false;     // With BMI2's MULX.
+  bool rdseed = false;  // Or Arm's RNDRRS.
+  bool aes = false;     // AES-NI, or Arm's AES instructions.
   bool vaes256 = false;
   bool vaes512 = false;
   bool clmul = false;  // PCLMULQDQ, or Arm's PMULL.

@@ -21,8 +21,9 @@ bool stderr_is_journal() {
 std::string prefix_for(Severity severity) {
   static const bool journal = stderr_is_journal();
   if (journal) return fmt::format("<{}>", static_cast<int>(severity));
-  if (severity == Severity::kInfo) return "qeepd: ";
-  return severity == Severity::kWarning ? "qeepd: warning: " : "qeepd: error: ";
+  const std::string program = program_invocation_short_name;
+  if (severity == Severity::kInfo) return program + ": ";
+  return program + (severity == Severity::kWarning ? ": warning: " : ": error: ");
 }
 
 }  // namespace

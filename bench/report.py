@@ -230,8 +230,19 @@ def draw(runs: Runs) -> Table:
               for case, title in titles.items())]
 
 
+def gateway(runs: Runs) -> Table:
+    def row(case: str, title: str, scale: float, unit: str, target: str) -> list[str]:
+        rates = [runs.median(f"over_tls/{case}", each, scale) + unit for each in ("ours", "nginx")]
+        return [title, *rates, runs.with_range(f"over_tls/{case}", "ratio"), target]
+
+    return [["a request for", "qeep-gateway", "nginx", "ratio", "target"],
+            row("small", "32 bytes, on 32 connections", 1, "/s", "at least 0.5"),
+            row("bulk", "1 MiB, on 8 connections", 2**20 / 1e6, " MB/s", "at least 0.33")]
+
+
 TABLES = {make.__name__: make for make in [socket, generators, library, idle, vrf, vrf_programs,
-                                           keys, gate, assess, suites, extract, beacon, draw]}
+                                           keys, gate, assess, suites, extract, beacon, draw,
+                                           gateway]}
 
 
 def markdown(table: Table) -> str:

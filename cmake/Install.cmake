@@ -1,6 +1,6 @@
 # What `cmake --install` puts in place, besides the library. Nothing goes outside the prefix, so
 # the sample configuration lands among the docs.
-install(TARGETS qeepd qeep)
+install(TARGETS qeepd qeep qeep-gateway)
 
 file(GLOB units CONFIGURE_DEPENDS systemd/*.service systemd/*.socket systemd/*.timer)
 install(FILES ${units} DESTINATION lib/systemd/system)
@@ -12,7 +12,7 @@ install(FILES packaging/completion.bash RENAME qeep
 
 install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(DIRECTORY systemd/examples TYPE DOC)
+install(DIRECTORY systemd/examples TYPE DOC USE_SOURCE_PERMISSIONS)
 install(FILES systemd/qeep.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 install(FILES man/libqeep.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
 
@@ -29,8 +29,9 @@ function(qeep_man_page name section page summary)
 endfunction()
 qeep_man_page(qeep 1 commands "tested random bytes, proofs and health reports")
 qeep_man_page(qeep.toml 5 configuration "configuration of qeepd")
+qeep_man_page(qeep-gateway 8 gateway "HTTPS in front of qeepd")
 qeep_man_page(qeepd 8 service "entropy pool daemon")
 
 # All that is installed, without the tests and benchmarks.
-add_custom_target(installed DEPENDS qeepd qeep libqeep qeep_provider
-                  man_commands man_configuration man_service)
+add_custom_target(installed DEPENDS qeepd qeep qeep-gateway libqeep qeep_provider
+                  man_commands man_configuration man_gateway man_service)

@@ -76,8 +76,9 @@ void Configurator::apply(const Loaded& loaded) {
   const auto& [config, group] = loaded;
   warnings_ = config.warnings;
   if (config.socket != first_.socket || config.state_dir != first_.state_dir ||
-      config.egd_socket != first_.egd_socket) {
-    warnings_.emplace_back("socket, egd_socket and state_dir change only at a restart");
+      config.egd_socket != first_.egd_socket || config.guest_socket != first_.guest_socket) {
+    warnings_.emplace_back(
+        "socket, egd_socket, guest_socket and state_dir change only at a restart");
   }
   if (config.beacon != first_.beacon) warnings_.emplace_back("[beacon] changes only at a restart");
   if (!group && config.full_entropy_group) {

@@ -25,8 +25,8 @@
 #include "feed/state_schema.h"
 
 #if QEEP_BEACON
-#include "daemon/beacon/beacon_service.h"
 #include "base/process.h"
+#include "daemon/beacon/beacon_service.h"
 #endif
 
 namespace qeep {
@@ -60,11 +60,14 @@ class Daemon {
     board_.add([this](protocol::DaemonStatus& status) { status.daemon = process_status(); });
   }
 
-  void run(Listener listener, std::optional<Listener> egd) {
+  void run(Listener listener, std::optional<Listener> egd, std::optional<Listener> guests) {
     configurator_.start();
     server_.serve(std::move(listener), [this] { return varlink::make_protocol(registry_); });
     if (egd) {
       server_.serve(*std::move(egd), [this] { return make_egd_protocol(loop_, randomness_); });
+    }
+    if (guests) {
+      server_.serve(*std::move(guests), [this] { return make_guest_protocol(loop_, randomness_); });
     }
     QEEP_CHECK(loop_.watch(signals_.get(), EPOLLIN, [this](std::uint32_t) { on_signal(); }));
     if (std::uint64_t limit = 0; sd_watchdog_enabled(0, &limit) > 0) {
@@ -139,8 +142,10 @@ Status run_daemon(const ConfigOptions& options) {
   if (!listener) listener.emplace(QEEP_TRY(Listener::bind(config.socket)));
   std::optional<Listener> egd;
   if (!config.egd_socket.empty()) egd.emplace(QEEP_TRY(Listener::bind(config.egd_socket)));
+  std::optional<Listener> guests;
+  if (!config.guest_socket.empty()) guests.emplace(QEEP_TRY(Listener::bind(config.guest_socket)));
   Daemon daemon{options, std::move(config), std::move(signals), memory_locked};
-  daemon.run(*std::move(listener), std::move(egd));
+  daemon.run(*std::move(listener), std::move(egd), std::move(guests));
   return Ok{};
 }
 

@@ -213,12 +213,16 @@ NextStep Feed::on_stall(const Stall& stall, Moment now) {
     fail(stall.reason);
     return {};
   }
+  // A failure that lasts is one alarm, however often the retest finds it.
+  if (stall.kind == kAlarm && !is<states::Quarantined, states::Suspended>() && !probe_) {
+    return on_fault({{HealthTest::kOwn, false, stall.reason}}, now);
+  }
   assessment_.consider_collected(Flow::kDry, now);
   const bool soon = stall.kind == kResting && stall.retry_after <= kShortRest;
   if (!soon || stall.retry_after > OnDemandTest::kPatience) record_test(TestVerdict::kNotPassed);
   // Only a passed test ends a quarantine or a suspension.
   if (auto* quarantine = std::get_if<states::Quarantined>(&state_)) {
-    quarantine->hindrance = stall.reason;
+    quarantine->hindrance = stall.reason == quarantine->cause ? "" : stall.reason;
   } else if (auto* suspension = std::get_if<states::Suspended>(&state_)) {
     suspension->hindrance = stall.reason;
   } else if (stall.kind == kResting && probe_) {

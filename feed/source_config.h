@@ -24,7 +24,8 @@ struct SourceConfig {
   // An assessment holds for as long as the source is read the same way, and a failure for as long
   // as its claim is the same too. The state database holds both of these.
   std::string reading() const {
-    return fmt::format("{} {} {}", kind, signature_of(encoding), settings.place());
+    return fmt::format("{} {} {}{}", kind, signature_of(encoding), settings.place(),
+                       settings.variant());
   }
   std::string judging() const {
     return fmt::format("{} {}", claim.value_or(Entropy{}).millibits(), reading());

@@ -34,7 +34,7 @@ Alarm repeat_alarm(std::size_t length) {
 
 std::string_view name_of(HealthTest test) {
   constexpr std::array kNames{"repetition-count", "adaptive-proportion", "repeated-block",
-                              "monitor"};
+                              "monitor", "device"};
   return kNames.at(static_cast<std::size_t>(test));
 }
 

@@ -27,10 +27,11 @@ enum class HealthTest : std::uint8_t {
   kRepetitionCount,
   kAdaptiveProportion,
   kRepeatedBlock,
-  kMonitor
+  kMonitor,
+  kOwn,  // The source's own tests, by its word.
 };
 
-// "repetition-count", "adaptive-proportion", "repeated-block" or "monitor".
+// "repetition-count", "adaptive-proportion", "repeated-block", "monitor" or "device".
 std::string_view name_of(HealthTest test);
 
 struct Alarm {

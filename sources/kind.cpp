@@ -4,6 +4,7 @@
 #define QEEP_SOURCE_KINDS(ROW) \
   ROW(file_kind)               \
   ROW(device_kind)             \
+  ROW(feed_kind)               \
   ROW(cpu_kind)                \
   ROW(anu_kind)                \
   ROW(legacy_anu_kind)         \

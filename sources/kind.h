@@ -28,7 +28,7 @@ class SourceSettings {
   SourceSettings() = default;
 
   // `Own` is a struct with operator== and open(context), which gives the source. It may have
-  // place() and secret_file().
+  // place(), variant() and secret_file().
   template <typename Own>
   static SourceSettings of(const Own& own) {
     SourceSettings all;
@@ -39,6 +39,7 @@ class SourceSettings {
       return same_kind != nullptr && *same_kind == own;
     };
     if constexpr (requires { own.place(); }) all.place_ = own.place();
+    if constexpr (requires { own.variant(); }) all.variant_ = own.variant();
     if constexpr (requires { own.secret_file(); }) all.secret_file_ = own.secret_file();
     return all;
   }
@@ -46,6 +47,8 @@ class SourceSettings {
   std::unique_ptr<Source> open(const SourceContext& context) const { return open_(context); }
   // The path or the URL, if there is one.
   const std::string& place() const { return place_; }
+  // What else decides which samples come from that place.
+  const std::string& variant() const { return variant_; }
   // A file that other users should not be able to read, if there is one.
   const std::string& secret_file() const { return secret_file_; }
 
@@ -61,6 +64,7 @@ class SourceSettings {
   std::function<std::unique_ptr<Source>(const SourceContext&)> open_;
   std::function<bool(const std::any&)> equals_ = std::not_fn(&std::any::has_value);
   std::string place_;
+  std::string variant_;
   std::string secret_file_;
 };
 

@@ -45,6 +45,7 @@ struct Stall {
     kResting,      // Until the budget allows a request.
     kExhausted,    // Until more data appears.
     kUnreachable,  // Worth trying again.
+    kAlarm,        // The device or the service says that it fails its own health tests.
     kRefused,      // Not worth trying again until the operator has acted.
   };
 

@@ -30,7 +30,8 @@ enum {
   QEEP_ERROR_PERMISSION = 4,    /* This user may not have full entropy, or use this key. */
   QEEP_ERROR_NO_KEY = 5,        /* No key has this name. */
   QEEP_ERROR_INVALID_PROOF = 6, /* The proof was checked, and is not valid. */
-  QEEP_ERROR_MEMORY = 7
+  QEEP_ERROR_MEMORY = 7,
+  QEEP_ERROR_INVALID_SIGNATURE = 8 /* The signature was checked, and is not valid. */
 };
 
 /* A flag of qeep_prove: hash fresh pool bytes into the nonce. The output stays the same. */
@@ -47,6 +48,15 @@ typedef struct qeep_proof {
   qeep_value proof;
   qeep_value output;
 } qeep_proof;
+
+/* The first `size` of `bytes` are the signature. ML-DSA-87 has the longest of both. */
+typedef struct qeep_signature {
+  char type[32]; /* The key's, such as "ed25519". */
+  size_t public_key_size;
+  uint8_t public_key[2592];
+  size_t size;
+  uint8_t bytes[4627];
+} qeep_signature;
 
 /* Fills all of `buffer` with mixed bytes, which never wait for a source. */
 QEEP_MUST_CHECK int qeep_random(void* buffer, size_t size);
@@ -75,6 +85,16 @@ QEEP_MUST_CHECK int qeep_prove(const char* key, const void* input, size_t input_
 QEEP_MUST_CHECK int qeep_verify(const char* type, const void* public_key, size_t public_key_size,
                                 const void* input, size_t input_size, const void* proof,
                                 size_t proof_size, qeep_value* output);
+
+/* Signs a message of up to 1 MiB with the daemon's Ed25519 or ML-DSA key of that name. */
+QEEP_MUST_CHECK int qeep_sign(const char* key, const void* message, size_t message_size,
+                              qeep_signature* result);
+
+/* Returns QEEP_OK only for a valid signature. `type` is the key's, such as "ed25519". */
+QEEP_MUST_CHECK int qeep_verify_signature(const char* type, const void* public_key,
+                                          size_t public_key_size, const void* message,
+                                          size_t message_size, const void* signature,
+                                          size_t signature_size);
 
 /* Why this thread's latest failed call failed. The text lasts until its next failure. */
 const char* qeep_last_error(void);

@@ -129,6 +129,32 @@ inline Proof prove(const std::string& key, std::span<const std::uint8_t> input,
   return detail::to_vector(output);
 }
 
+struct Signature {
+  std::string type;
+  std::vector<std::uint8_t> public_key;
+  std::vector<std::uint8_t> bytes;
+};
+
+inline Signature sign(const std::string& key, std::span<const std::uint8_t> message) {
+  qeep_signature made{};
+  detail::check(qeep_sign(detail::c_name(key), message.data(), message.size(), &made));
+  return {made.type,
+          {made.public_key, made.public_key + made.public_key_size},
+          {made.bytes, made.bytes + made.size}};
+}
+
+// Throws when there is no verdict.
+[[nodiscard]] inline bool verify_signature(const std::string& type,
+                                           std::span<const std::uint8_t> public_key,
+                                           std::span<const std::uint8_t> message,
+                                           std::span<const std::uint8_t> signature) {
+  const int code =
+      qeep_verify_signature(detail::c_name(type), public_key.data(), public_key.size(),
+                            message.data(), message.size(), signature.data(), signature.size());
+  if (code != QEEP_ERROR_INVALID_SIGNATURE) detail::check(code);
+  return code == QEEP_OK;
+}
+
 }  // namespace qeep::inline v0
 
 #endif

@@ -1,4 +1,4 @@
-// The functions of <qeep.h>. A proof or a verification has a connection of its own: a kept one
+// The functions of <qeep.h>. A call that involves a key has a connection of its own: a kept one
 // would carry the rights of whoever opened it past a setuid() and into every child.
 #include <qeep.h>
 
@@ -6,6 +6,7 @@
 #include "client/library/failure.h"
 #include "client/library/integers.h"
 #include "client/varlink.h"
+#include "protocol/keys.h"
 #include "protocol/vrf.h"
 
 namespace qeep::client {
@@ -41,7 +42,7 @@ Result<qeep_value> value_of(const char* name, ByteView bytes) {
 }
 
 // One call to the daemon, which remembers the code of a refusal.
-class VrfCall {
+class KeyCall {
  public:
   struct Argument {
     const void* data;
@@ -70,6 +71,30 @@ class VrfCall {
     const protocol::ProofVerdict reply = QEEP_TRY(send(asked));
     if (!reply.valid) return std::nullopt;
     return QEEP_TRY(value_of("output", reply.output.value_or(Bytes{})));
+  }
+
+  Result<qeep_signature> sign(const char* key, Argument message) {
+    protocol::Sign asked{key};
+    asked.input = QEEP_TRY(hex_argument("the message", message.data, message.size));
+    const protocol::Sign::Reply reply = QEEP_TRY(send(asked));
+    qeep_signature made{.public_key_size = reply.public_key.size(), .size = reply.signature.size()};
+    if (reply.type.size() >= sizeof made.type || made.public_key_size > sizeof made.public_key ||
+        made.size == 0 || made.size > sizeof made.bytes) {
+      return unavailable("the reply has no usable signature; is this qeepd's socket?");
+    }
+    std::ranges::copy(reply.type, made.type);
+    std::ranges::copy(reply.public_key, made.public_key);
+    std::ranges::copy(reply.signature, made.bytes);
+    return made;
+  }
+
+  Result<bool> verify_signature(const char* type, Argument key, Argument message,
+                                Argument signature) {
+    protocol::VerifySignature asked{type};
+    asked.public_key = QEEP_TRY(hex_argument("the public key", key.data, key.size));
+    asked.input = QEEP_TRY(hex_argument("the message", message.data, message.size));
+    asked.signature = QEEP_TRY(hex_argument("the signature", signature.data, signature.size));
+    return QEEP_TRY(send(asked)).valid;
   }
 
   int failed(const Error& error) const {
@@ -131,7 +156,7 @@ int qeep_prove(const char* key, const void* input, size_t input_size, unsigned f
                qeep_proof* result) {
   const int code = client::guarded([&]() -> int {
     if (key == nullptr || result == nullptr) return client::null_argument();
-    client::VrfCall call;
+    client::KeyCall call;
     const auto made = call.prove(key, {input, input_size}, flags);
     if (!made) return call.failed(made.error());
     *result = *made;
@@ -145,7 +170,7 @@ int qeep_verify(const char* type, const void* public_key, size_t public_key_size
                 size_t input_size, const void* proof, size_t proof_size, qeep_value* output) {
   const int code = client::guarded([&]() -> int {
     if (type == nullptr) return client::null_argument();
-    client::VrfCall call;
+    client::KeyCall call;
     const auto verdict =
         call.verify(type, {public_key, public_key_size}, {input, input_size}, {proof, proof_size});
     if (!verdict) return call.failed(verdict.error());
@@ -158,6 +183,34 @@ int qeep_verify(const char* type, const void* public_key, size_t public_key_size
   });
   if (code != QEEP_OK && output) *output = {};
   return code;
+}
+
+int qeep_sign(const char* key, const void* message, size_t message_size, qeep_signature* result) {
+  const int code = client::guarded([&]() -> int {
+    if (key == nullptr || result == nullptr) return client::null_argument();
+    client::KeyCall call;
+    const auto made = call.sign(key, {message, message_size});
+    if (!made) return call.failed(made.error());
+    *result = *made;
+    return QEEP_OK;
+  });
+  if (code != QEEP_OK && result) *result = {};
+  return code;
+}
+
+int qeep_verify_signature(const char* type, const void* public_key, size_t public_key_size,
+                          const void* message, size_t message_size, const void* signature,
+                          size_t signature_size) {
+  return client::guarded([&]() -> int {
+    if (type == nullptr) return client::null_argument();
+    client::KeyCall call;
+    const auto valid = call.verify_signature(type, {public_key, public_key_size},
+                                             {message, message_size}, {signature, signature_size});
+    if (!valid) return call.failed(valid.error());
+    if (*valid) return QEEP_OK;
+    return client::fail(QEEP_ERROR_INVALID_SIGNATURE,
+                        "the signature is not valid for this type, public key and message");
+  });
 }
 
 const char* qeep_last_error() { return client::last_failure(); }

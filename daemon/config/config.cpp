@@ -56,6 +56,7 @@ Result<Config> read_top(const TableReader& top) {
   config.state_dir = QEEP_TRY(top.path("state_dir")).value_or("");
   config.full_entropy_group = QEEP_TRY(top.text("full_entropy_group"));
   config.egd_socket = QEEP_TRY(top.path("egd_socket")).value_or("");
+  config.guest_socket = QEEP_TRY(top.path("guest_socket")).value_or("");
   if (const auto table = QEEP_TRY(top.table("kernel_feed"))) {
     config.kernel_feed = QEEP_TRY(read_kernel_feed(*table));
   }

@@ -50,6 +50,7 @@ struct Config {
   std::string state_dir;
   std::optional<std::string> full_entropy_group;
   std::string egd_socket;
+  std::string guest_socket;
   std::optional<KernelFeedConfig> kernel_feed;
   std::optional<BeaconConfig> beacon;
   std::vector<SourceConfig> sources;

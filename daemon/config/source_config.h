@@ -7,8 +7,9 @@
 
 namespace qeep {
 
-inline constexpr auto kTopKeys = std::to_array<std::string_view>(
-    {"socket", "state_dir", "full_entropy_group", "egd_socket", "kernel_feed", "beacon", "source"});
+inline constexpr auto kTopKeys =
+    std::to_array<std::string_view>({"socket", "state_dir", "full_entropy_group", "egd_socket",
+                                     "guest_socket", "kernel_feed", "beacon", "source"});
 
 // One [[source]] table.
 Result<SourceConfig> read_source_config(const TableReader& table);

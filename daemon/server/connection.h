@@ -27,6 +27,8 @@ class Protocol {
   Protocol& operator=(const Protocol&) = delete;
   virtual ~Protocol() = default;
 
+  // Before the first request.
+  virtual void greet(Connection& /*connection*/) {}
   // Handles the request at the front of `input` and returns its length, or 0 if it is incomplete.
   virtual std::size_t handle(Connection& connection, ByteView input) = 0;
   // The last words to a client that is dropped for being over a limit.

@@ -44,10 +44,13 @@ void Server::welcome(Fd socket, std::unique_ptr<Protocol> protocol) {
     const int narrow = Allowances::kNarrowSendBuffer / 2;  // The kernel doubles it.
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &narrow, sizeof narrow);
   }
+  Protocol& speaker = *protocol;
   auto connection = std::make_shared<Connection>(*this, std::move(socket), *std::move(peer),
                                                  *account, std::move(protocol));
   const auto handler = [raw = connection.get()](std::uint32_t events) { raw->on_events(events); };
-  if (loop_.watch(fd, EPOLLIN, handler)) connections_.emplace(fd, std::move(connection));
+  if (!loop_.watch(fd, EPOLLIN, handler)) return;
+  connections_.emplace(fd, connection);
+  speaker.greet(*connection);
 }
 
 void Server::await_turn(Connection& connection) {

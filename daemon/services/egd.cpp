@@ -31,7 +31,13 @@ void fill_when_serving(EventLoop& loop, Randomness& randomness, const ReplySlot&
 
 class EgdProtocol final : public Protocol {
  public:
-  EgdProtocol(EventLoop& loop, Randomness& randomness) : loop_{loop}, randomness_{randomness} {}
+  EgdProtocol(EventLoop& loop, Randomness& randomness, std::size_t head_start)
+      : loop_{loop}, randomness_{randomness}, head_start_{head_start} {}
+
+  void greet(Connection& connection) override {
+    if (head_start_ == 0) return;
+    fill_when_serving(loop_, randomness_, connection.defer(Order::kBarrier, 0), head_start_);
+  }
 
   std::size_t handle(Connection& connection, ByteView input) override {
     if (input.empty() || input.size() < egd_length(input)) return 0;
@@ -78,12 +84,18 @@ class EgdProtocol final : public Protocol {
 
   EventLoop& loop_;
   Randomness& randomness_;
+  std::size_t head_start_;
 };
 
 }  // namespace
 
 std::unique_ptr<Protocol> make_egd_protocol(EventLoop& loop, Randomness& randomness) {
-  return std::make_unique<EgdProtocol>(loop, randomness);
+  return std::make_unique<EgdProtocol>(loop, randomness, 0);
+}
+
+std::unique_ptr<Protocol> make_guest_protocol(EventLoop& loop, Randomness& randomness) {
+  // Linux asks for 64 bytes at a time, and older kernels for up to a page.
+  return std::make_unique<EgdProtocol>(loop, randomness, 4 * kKiB);
 }
 
 }  // namespace qeep

@@ -22,6 +22,8 @@ class StreamReader {
   // Appends what has arrived, which may be nothing, and asks for about `wanted` bytes if nothing
   // is on its way. The end of the stream is an error.
   virtual Status read(std::size_t wanted, SecretBytes& into) = 0;
+  // What the device itself said was wrong with it at the last read, which then brought nothing.
+  virtual std::string alarm() const { return {}; }
   // What has arrived and has not been read.
   struct Backlog {
     std::size_t bytes = 0;

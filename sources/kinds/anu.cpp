@@ -6,7 +6,7 @@ namespace {
 
 Result<SourceSettings> read_anu_settings(const TableReader& table) {
   // The budget is ANU's free allowance.
-  WebSettings web{.url = "https://api.quantumnumbers.anu.edu.au", .requests_per_month = 100};
+  WebSettings web{.urls = {"https://api.quantumnumbers.anu.edu.au"}, .requests_per_month = 100};
   web.key_file = QEEP_TRY(table.secret_path("key_file", "anu.key")).value_or("");
   if (web.key_file.empty()) {
     return bad_input("{}: this source needs key_file, or the systemd credential anu.key",
@@ -17,7 +17,8 @@ Result<SourceSettings> read_anu_settings(const TableReader& table) {
 
 Result<SourceSettings> read_legacy_anu_settings(const TableReader& table) {
   // About one request an hour.
-  const WebSettings web{.url = "https://qrng.anu.edu.au/API/jsonI.php", .requests_per_month = 720};
+  const WebSettings web{.urls = {"https://qrng.anu.edu.au/API/jsonI.php"},
+                        .requests_per_month = 720};
   return read_web_service(table, {web, [](const WebSettings&) { return make_legacy_anu_api(); }});
 }
 

@@ -1,36 +1,14 @@
-// The kind "cpu": the processor's own noise source, through RDSEED. Its output is already
-// conditioned.
+// The kind "cpu": the processor's own noise source, through RDSEED or RNDRRS. Its output is
+// already conditioned.
 #include <algorithm>
 
 #include "base/bytes.h"
 #include "base/cpu.h"
+#include "base/cpu_seed.h"
 #include "sources/kind.h"
-
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
 
 namespace qeep {
 namespace {
-
-#if defined(__x86_64__)
-// The 64-bit form only: on some AMD processors the narrower ones return 0 as a success.
-__attribute__((target("rdseed"))) bool read_seed_word(MutableBytes out) {
-  constexpr int kTries = 1000;  // It fails whenever the cores drain it faster than it fills.
-  unsigned long long word = 0;
-  for (int i = 0; i < kTries; ++i) {
-    if (_rdseed64_step(&word) == 1) {
-      std::memcpy(out.data(), &word, sizeof word);
-      wipe(&word, sizeof word);
-      return true;
-    }
-    _mm_pause();
-  }
-  return false;
-}
-#else
-bool read_seed_word(MutableBytes /*out*/) { return false; }
-#endif
 
 class CpuSource final : public Source {
  public:
@@ -39,19 +17,20 @@ class CpuSource final : public Source {
 
 Pulled CpuSource::pull(Demand demand, Moment /*now*/) {
   if (!cpu_features().rdseed) {
-    return Stall{Stall::Kind::kRefused, "this processor has no RDSEED; remove the source"};
+    return Stall{Stall::Kind::kRefused,
+                 "this processor has neither RDSEED nor RNDRRS; remove the source"};
   }
   constexpr std::size_t kWord = 8;
   Delivery delivery;
   while (delivery.samples.size() < std::min(demand.samples, 64 * kKiB)) {
-    if (!read_seed_word(delivery.samples.extend(kWord))) {
+    if (!read_cpu_seed(delivery.samples.extend(kWord).first<kWord>())) {
       delivery.samples.drop_back(kWord);
       break;
     }
   }
   if (!delivery.samples.empty()) return delivery;
   return Stall{Stall::Kind::kUnreachable,
-               "RDSEED gives nothing; update the firmware if this lasts"};
+               "the processor's generator gives nothing; update the firmware if this lasts"};
 }
 
 struct CpuSettings {

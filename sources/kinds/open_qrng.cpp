@@ -15,19 +15,21 @@ Result<KeyHeader> read_key_header(const TableReader& table) {
 
 Result<SourceSettings> read_open_qrng_settings(const TableReader& table) {
   if (!table.has("url")) return bad_input("{}: this source needs a url", table.place());
-  WebSettings web{.requests_per_month = INT32_MAX};  // An appliance has no meter.
+  WebSettings web{.requests_per_month = WebSettings::kUnmetered};
   web.key_file = QEEP_TRY(table.secret_path("key_file")).value_or("");
   web.tls.client_certificate = QEEP_TRY(table.path("client_cert")).value_or("");
   web.tls.client_key = QEEP_TRY(table.secret_path("client_key")).value_or("");
-  web.key_header = QEEP_TRY(read_key_header(table));
-  const auto make_api = [](const WebSettings& own) { return make_open_qrng_api(own.key_header); };
+  web.open_qrng.key_header = QEEP_TRY(read_key_header(table));
+  web.open_qrng.entropy_type = QEEP_TRY(table.text("entropy_type")).value_or("");
+  const auto make_api = [](const WebSettings& own) { return make_open_qrng_api(own.open_qrng); };
   return read_web_service(table, {web, make_api});
 }
 
 }  // namespace
 
 SourceKind open_qrng_kind() {
-  return web_kind("open-qrng", {"key_file", "key_header", "client_cert", "client_key"},
+  return web_kind("open-qrng",
+                  {"key_file", "key_header", "client_cert", "client_key", "entropy_type"},
                   read_open_qrng_settings);
 }
 

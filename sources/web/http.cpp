@@ -21,6 +21,7 @@ constexpr std::size_t kLongestBody = 8 * kMiB;
 constexpr long kConnectSeconds = 10;
 constexpr long kSilenceSeconds = 20;
 constexpr long kRequestSeconds = 120;
+constexpr long kBriefSeconds = 10;
 
 // libcurl copies keys and samples into blocks of its own, which the daemon's operator delete never
 // sees.
@@ -100,25 +101,23 @@ void configure_request(CURL* easy, const HttpRequest& request) {
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, kSilenceSeconds);
-  curl_easy_setopt(easy, CURLOPT_TIMEOUT, kRequestSeconds);
+  curl_easy_setopt(easy, CURLOPT_TIMEOUT, request.is_brief ? kBriefSeconds : kRequestSeconds);
   if (is_loopback(split_url(request.url).host)) curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
   if (request.body) curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body->c_str());
 }
 
 // curl_easy_perform, but for a wake-up when we are told to stop.
-CURLcode perform(CURL* easy, const std::stop_token& stop) {
-  const Handle<CURLM, curl_multi_cleanup> multi{curl_multi_init()};
-  if (curl_multi_add_handle(multi.get(), easy) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
-  const std::stop_callback wake{stop, [&] { curl_multi_wakeup(multi.get()); }};
+CURLcode perform(CURLM* multi, CURL* easy, const std::stop_token& stop) {
+  if (curl_multi_add_handle(multi, easy) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
+  const std::stop_callback wake{stop, [&] { curl_multi_wakeup(multi); }};
   int running = 0;
-  while (curl_multi_perform(multi.get(), &running) == CURLM_OK && running > 0 &&
-         !stop.stop_requested()) {
-    curl_multi_poll(multi.get(), nullptr, 0, 1000, nullptr);
+  while (curl_multi_perform(multi, &running) == CURLM_OK && running > 0 && !stop.stop_requested()) {
+    curl_multi_poll(multi, nullptr, 0, 1000, nullptr);
   }
   int queued = 0;
-  const CURLMsg* message = curl_multi_info_read(multi.get(), &queued);
+  const CURLMsg* message = curl_multi_info_read(multi, &queued);
   const CURLcode code = message ? message->data.result : CURLE_ABORTED_BY_CALLBACK;
-  curl_multi_remove_handle(multi.get(), easy);
+  curl_multi_remove_handle(multi, easy);
   return code;
 }
 
@@ -132,7 +131,7 @@ Error explain_curl(CURLcode code, const char* detail) {
                            : "check the network and the url");
 }
 
-Result<HttpReply> send_request(const HttpRequest& request, const TlsFiles& tls,
+Result<HttpReply> send_request(CURLM* multi, const HttpRequest& request, const TlsFiles& tls,
                                const std::stop_token& stop) {
   const Handle<CURL, curl_easy_cleanup> easy{curl_easy_init()};
   if (!easy) return unavailable("libcurl is out of memory");
@@ -149,7 +148,7 @@ Result<HttpReply> send_request(const HttpRequest& request, const TlsFiles& tls,
   curl_easy_setopt(easy.get(), CURLOPT_WRITEDATA, &reply.body);
   curl_easy_setopt(easy.get(), CURLOPT_ERRORBUFFER, detail.data());
 
-  const CURLcode code = perform(easy.get(), stop);
+  const CURLcode code = perform(multi, easy.get(), stop);
   curl_easy_setopt(easy.get(), CURLOPT_ERRORBUFFER, nullptr);
   if (code != CURLE_OK) return explain_curl(code, detail.data());
   curl_off_t retry_after = 0;
@@ -176,8 +175,10 @@ HttpSend make_http_client(TlsFiles tls, std::stop_token stop) {
   static const CURLcode started = curl_global_init_mem(
       CURL_GLOBAL_DEFAULT, std::malloc, wipe_and_free, move_and_wipe, strdup, std::calloc);
   QEEP_CHECK(started == CURLE_OK);
-  return [tls = std::move(tls), stop = std::move(stop)](const HttpRequest& request) {
-    return send_request(request, tls, stop);
+  // It keeps connections open from one request to the next.
+  const std::shared_ptr<CURLM> multi = owned<curl_multi_cleanup>(curl_multi_init());
+  return [multi, tls = std::move(tls), stop = std::move(stop)](const HttpRequest& request) {
+    return send_request(multi.get(), request, tls, stop);
   };
 }
 

@@ -14,6 +14,7 @@ struct HttpRequest {
   std::string url;
   std::vector<std::string> headers;
   std::optional<std::string> body;  // Makes it a POST.
+  bool is_brief = false;            // A service that is there answers it at once.
 };
 
 struct HttpReply {

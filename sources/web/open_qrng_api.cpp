@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "sources/web/health_test.h"
 #include "sources/web/web_api.h"
 
 namespace qeep {
@@ -29,23 +30,43 @@ Result<OpenJson> parse_open_reply(const HttpReply& reply) {
   return json;
 }
 
-// The specification leaves the nesting open, so a limit is looked for a few levels deep.
-std::uint64_t find_limit(const OpenJson& root, const char* name, std::uint64_t otherwise) {
+// The specification leaves the nesting open, so a member is looked for a few levels deep.
+const OpenJson* find_member(const OpenJson& root, const char* name, OpenJson::value_t type) {
   std::vector<const OpenJson*> level{&root};
   for (int depth = 0; depth < 4; ++depth) {
     for (const OpenJson* node : std::exchange(level, {})) {
       const auto found = node->find(name);
-      if (found != node->end() && found->is_number_unsigned()) return *found;
+      if (found != node->end() && found->type() == type) return &*found;
       for (const OpenJson& child : *node) {
         if (child.is_structured()) level.push_back(&child);
       }
     }
   }
-  return otherwise;
+  return nullptr;
 }
 
-Result<Capabilities> read_capabilities(const HttpReply& reply) {
+std::uint64_t find_limit(const OpenJson& root, const char* name, std::uint64_t otherwise) {
+  const OpenJson* found = find_member(root, name, OpenJson::value_t::number_unsigned);
+  return found ? found->get<std::uint64_t>() : otherwise;
+}
+
+// A service that does not know the parameter could send its default type in silence.
+Status check_entropy_type(const OpenJson& capabilities, const std::string& wanted) {
+  const OpenJson* types = find_member(capabilities, "entropy_types", OpenJson::value_t::array);
+  std::string offered;
+  for (std::size_t i = 0; types != nullptr && i < std::min<std::size_t>(types->size(), 64); ++i) {
+    const auto* name = (*types)[i].get_ptr<const std::string*>();
+    if (name == nullptr) continue;
+    if (*name == wanted) return Ok{};
+    offered += fmt::format("{}'{}'", offered.empty() ? "" : ", ", printable(name->substr(0, 64)));
+  }
+  return unavailable("it offers no entropy_type '{}', {}", printable(wanted),
+                     offered.empty() ? "and lists none; remove that key" : "but " + offered);
+}
+
+Result<Capabilities> read_capabilities(const HttpReply& reply, const std::string& entropy_type) {
   const OpenJson json = QEEP_TRY(parse_open_reply(reply));
+  if (!entropy_type.empty()) QEEP_TRY(check_entropy_type(json, entropy_type));
   const Capabilities can{std::max<std::uint64_t>(find_limit(json, "min_block_size", 1), 1),
                          std::min(find_limit(json, "max_block_size", 0), kLargestOrder),
                          std::max<std::uint64_t>(find_limit(json, "min_block_count", 1), 1),
@@ -77,29 +98,55 @@ Result<SecretBytes> read_blocks(const HttpReply& reply, std::uint64_t size, std:
 
 class OpenQrngApi final : public WebApi {
  public:
-  explicit OpenQrngApi(KeyHeader key_header) : key_header_{key_header} {}
+  explicit OpenQrngApi(OpenQrngOptions options) : options_{std::move(options)} {}
 
   std::int64_t least_gap_seconds() const override { return 0; }
 
   // Providers bill by the byte, so this asks for no more than is wanted.
   Result<SecretBytes> fetch(const Order& order, const HttpSend& send) override {
+    has_alarm_ = false;
     if (!can_) {
       const HttpReply described = QEEP_TRY(send(request(order, "capabilities")));
-      can_ = QEEP_TRY(read_capabilities(described));
+      can_ = QEEP_TRY(read_capabilities(described, options_.entropy_type));
     }
     const Capabilities can = *std::exchange(can_, {});  // After a failure they are read again.
-    const std::uint64_t wanted = std::min<std::uint64_t>(order.bytes, kLargestOrder);
+    QEEP_TRY(check_health(order, send));
+    const std::uint64_t wanted = std::min<std::uint64_t>(order.bytes, largest_order_);
     const std::uint64_t size = std::clamp(wanted / can.min_count, can.min_size, can.max_size);
     const std::uint64_t count =
         std::clamp((wanted + size - 1) / size, can.min_count, can.max_count);
 
     HttpRequest post = request(order, "entropy");
     post.headers.emplace_back("Content-Type: application/json");
-    post.body = fmt::format(R"({{"block_size":{},"block_count":{}}})", size, count);
+    OpenJson body{{"block_size", size}, {"block_count", count}};
+    if (!options_.entropy_type.empty()) body["entropy_type"] = options_.entropy_type;
+    post.body = body.dump();
     const HttpReply reply = QEEP_TRY(send(post));
+    // The rest of a quota, or a slow source, may still suffice for less.
+    const bool may_be_too_much = reply.status == 429 || reply.status == 503;
+    largest_order_ =
+        std::clamp(may_be_too_much ? wanted / 4 : 2 * largest_order_, kKiB, kLargestOrder);
     SecretBytes bytes = QEEP_TRY(read_blocks(reply, size, count));
     can_ = can;
     return bytes;
+  }
+
+  Status check_health(const Order& order, const HttpSend& send) override {
+    has_alarm_ = false;
+    HttpRequest asked = request(order, "healthtest");
+    asked.is_brief = true;
+    const HttpReply reply = QEEP_TRY(send(asked));
+    const HealthWord word = read_health_test(reply);
+    tells_health_ = word.verdict != HealthVerdict::kNotTold;
+    has_alarm_ = word.verdict == HealthVerdict::kFailed;
+    if (has_alarm_) return unavailable("it reports a failed health test: {}", word.failed_test);
+    if (word.verdict == HealthVerdict::kUnavailable) return parse_open_reply(reply).error();
+    return Ok{};
+  }
+
+  bool has_alarm() const override { return has_alarm_; }
+  std::string note() const override {
+    return tells_health_ ? "" : "the service tells no result of its own health tests";
   }
 
  private:
@@ -108,21 +155,25 @@ class OpenQrngApi final : public WebApi {
     if (!base.ends_with("/v1")) base += "/v1";
     HttpRequest request{fmt::format("{}/{}", base, resource), {"Accept: application/json"}};
     if (order.key.empty()) return request;
-    if (key_header_ != KeyHeader::kApiKey) {
+    if (options_.key_header != KeyHeader::kApiKey) {
       request.headers.push_back("Authorization: Bearer " + order.key);
     }
-    if (key_header_ != KeyHeader::kBearer) request.headers.push_back("X-API-KEY: " + order.key);
+    if (options_.key_header != KeyHeader::kBearer)
+      request.headers.push_back("X-API-KEY: " + order.key);
     return request;
   }
 
-  KeyHeader key_header_;
+  OpenQrngOptions options_;
+  std::uint64_t largest_order_ = kLargestOrder;
+  bool has_alarm_ = false;
+  bool tells_health_ = true;
   std::optional<Capabilities> can_;
 };
 
 }  // namespace
 
-std::unique_ptr<WebApi> make_open_qrng_api(KeyHeader key_header) {
-  return std::make_unique<OpenQrngApi>(key_header);
+std::unique_ptr<WebApi> make_open_qrng_api(OpenQrngOptions options) {
+  return std::make_unique<OpenQrngApi>(std::move(options));
 }
 
 }  // namespace qeep

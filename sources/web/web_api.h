@@ -24,12 +24,24 @@ class WebApi {
   virtual std::int64_t least_gap_seconds() const = 0;
   // Makes one request for samples.
   virtual Result<SecretBytes> fetch(const Order& order, const HttpSend& send) = 0;
+  // Asks how the service is, at no cost in samples.
+  virtual Status check_health(const Order& /*order*/, const HttpSend& /*send*/) { return Ok{}; }
+  // Whether the last of those two failed because the service says that it fails its health tests.
+  virtual bool has_alarm() const { return false; }
+  // Worth telling while the source is healthy.
+  virtual std::string note() const { return {}; }
 };
 
 enum class KeyHeader : std::uint8_t { kBoth, kBearer, kApiKey };
 
+struct OpenQrngOptions {
+  KeyHeader key_header = KeyHeader::kBoth;
+  std::string entropy_type;  // Empty for the service's default.
+  bool operator==(const OpenQrngOptions&) const = default;
+};
+
 std::unique_ptr<WebApi> make_anu_api();
 std::unique_ptr<WebApi> make_legacy_anu_api();
-std::unique_ptr<WebApi> make_open_qrng_api(KeyHeader key_header);
+std::unique_ptr<WebApi> make_open_qrng_api(OpenQrngOptions options);
 
 }  // namespace qeep

@@ -24,27 +24,11 @@ std::string without_key(std::string text, const std::string& key) {
   return text;
 }
 
-}  // namespace
-
-Pulled WebSource::pull(Demand demand, Moment now) {
-  if (now.steady < retry_at_) {
-    return Stall{Stall::Kind::kUnreachable, last_failure_, retry_at_ - now.steady};
-  }
-  // Read each time, so that a new key needs no restart.
-  const auto key = settings_.key_file.empty() ? std::string{} : read_api_key(settings_.key_file);
-  if (!key) return Stall{Stall::Kind::kUnreachable, key.error().message};
-
-  Budget budget{database_,
-                account_for(settings_.url, *key),
-                {settings_.requests_per_month, api_->least_gap_seconds()}};
-  const auto decision = budget.ask(now, demand.urgency);
-  if (!decision) return Stall{Stall::Kind::kUnreachable, decision.error().message};
-  requests_left_ = decision->left;
-  if (!decision->granted) return wait_for_budget(*decision, now);
-  return ask_service(budget, {settings_.url, *key, demand.samples}, now);
+std::chrono::seconds asked_wait(const HttpReply& reply) {
+  return std::chrono::seconds{std::clamp<std::int64_t>(reply.retry_after_seconds, 0, 86'400)};
 }
 
-Stall WebSource::wait_for_budget(const Budget::Decision& decision, Moment now) const {
+Stall wait_for_budget(const Budget::Decision& decision, const std::string& failure, Moment now) {
   const std::string wait =
       fmt::format("{} {}",
                   decision.left == 0 ? "this month's requests are used up until"
@@ -53,41 +37,129 @@ Stall WebSource::wait_for_budget(const Budget::Decision& decision, Moment now) c
   // The steady clock stands still during a suspend, so long waits are checked now and then.
   const Duration delay = std::min<Duration>(std::chrono::seconds{decision.next - now.unix_seconds},
                                             std::chrono::hours{1});
-  if (decision.failing) return {Stall::Kind::kUnreachable, last_failure_ + "; " + wait, delay};
+  if (decision.failing) return {Stall::Kind::kUnreachable, failure + "; " + wait, delay};
   return {Stall::Kind::kResting, wait, delay};
 }
 
-Pulled WebSource::ask_service(Budget& budget, const WebApi::Order& order, Moment now) {
-  HttpReply last;  // Without its body.
-  const auto send = [&](const HttpRequest& request) {
-    Result<HttpReply> reply = send_(request);
-    last = reply ? HttpReply{reply->status, "", reply->retry_after_seconds} : HttpReply{};
-    if (reply && last.status != 200) reply->body = without_key(std::move(reply->body), order.key);
-    return reply;
-  };
-  Result<SecretBytes> bytes = api_->fetch(order, send);
+// Several URLs' stalls as one. The source fails for good only if all of them refuse it.
+Stall joined(const Stall& first, const Stall& second) {
+  using enum Stall::Kind;
+  const bool has_alarm = first.kind == kAlarm || second.kind == kAlarm;
+  const Stall::Kind common = first.kind == second.kind ? first.kind : kUnreachable;
+  return {
+      has_alarm ? kAlarm : common,
+      first.reason == second.reason ? first.reason : first.reason + "; " + second.reason,
+      std::min(first.retry_after.value_or(Duration{}), second.retry_after.value_or(Duration{}))};
+}
+
+}  // namespace
+
+WebSource::WebSource(WebSettings settings, const ApiMaker& make_api, HttpSend send,
+                     Database& database)
+    : settings_{std::move(settings)}, send_{std::move(send)}, database_{database} {
+  const std::chrono::seconds longest_rest{is_watched() ? 15 : 3600};
+  for (const std::string& url : settings_.urls) {
+    endpoints_.push_back({url, make_api(), BackOff{longest_rest}});
+  }
+}
+
+// It is read each time, so that a new key needs no restart.
+Result<std::string> WebSource::read_key() const {
+  return settings_.key_file.empty() ? std::string{} : read_api_key(settings_.key_file);
+}
+
+Pulled WebSource::pull(Demand demand, Moment now) {
+  if (unreported_) return *std::exchange(unreported_, std::nullopt);
+  const auto key = read_key();
+  if (!key) return Stall{Stall::Kind::kUnreachable, key.error().message};
+  std::optional<Stall> all;
+  for (std::size_t tried = 0; tried < endpoints_.size(); ++tried) {
+    Pulled pulled = pull_from(endpoints_[current_], *key, demand, now);
+    const auto* stall = std::get_if<Stall>(&pulled);
+    if (stall == nullptr || stall->kind == Stall::Kind::kResting) return pulled;
+    all = all ? joined(*all, *stall) : *stall;
+    current_ = (current_ + 1) % endpoints_.size();
+  }
+  return *all;
+}
+
+Pulled WebSource::pull_from(Endpoint& endpoint, const std::string& key, Demand demand, Moment now) {
+  if (now.steady < endpoint.retry_at) {
+    return Stall{endpoint.failure.kind, endpoint.failure.reason, endpoint.retry_at - now.steady};
+  }
+  Budget budget{database_,
+                account_for(settings_.urls.front(), key),
+                {settings_.requests_per_month, endpoint.api->least_gap_seconds()}};
+  const auto decision = budget.ask(now, demand.urgency);
+  if (!decision) return Stall{Stall::Kind::kUnreachable, decision.error().message};
+  requests_left_ = decision->left;
+  if (!decision->granted) return wait_for_budget(*decision, endpoint.failure.reason, now);
+
+  HttpReply last;
+  auto bytes = endpoint.api->fetch({endpoint.url, key, demand.samples}, sender_for(key, last));
   if (bytes) {
-    back_off_.reset();
+    endpoint.back_off.reset();
+    next_watch_ = now.steady + kWatchInterval;
     (void)budget.record_success();  // Without it the next request merely counts as a retry.
     return Delivery{.samples = *std::move(bytes), .ends_batch = true};
   }
-  const std::string reason = fmt::format(
-      "{}: {}{}", order.url, last.status == 0 ? "" : fmt::format("status {}: ", last.status),
-      without_key(bytes.error().message, order.key));
-  if (last.status == 401 || last.status == 403) {
-    return Stall{Stall::Kind::kRefused, reason + "; check the key in key_file"};
+  // For a restart or a reset. If it cannot be written, this object still waits. The budget is all
+  // the URLs', and one must not hold up the others.
+  if (asked_wait(last).count() > 0 && endpoints_.size() == 1) {
+    (void)budget.record_retry_after(asked_wait(last));
   }
-  const std::chrono::seconds asked{std::clamp<std::int64_t>(last.retry_after_seconds, 0, 86'400)};
-  // For a restart or a reset. If it cannot be written, this object still waits.
-  if (asked.count() > 0) (void)budget.record_retry_after(asked);
-  return failed(reason, asked, now);
+  return on_failure(endpoint, key, {bytes.error(), last}, now.steady);
 }
 
-Stall WebSource::failed(std::string reason, Duration at_least, Moment now) {
-  const Duration delay = std::max(back_off_.next(), at_least);
-  last_failure_ = std::move(reason);
-  retry_at_ = now.steady + delay;
-  return {Stall::Kind::kUnreachable, last_failure_, delay};
+HttpSend WebSource::sender_for(const std::string& key, HttpReply& last) {
+  return [this, &key, &last](const HttpRequest& request) {
+    Result<HttpReply> reply = send_(request);
+    last = reply ? HttpReply{reply->status, "", reply->retry_after_seconds} : HttpReply{};
+    if (reply && last.status != 200) reply->body = without_key(std::move(reply->body), key);
+    return reply;
+  };
+}
+
+Stall WebSource::on_failure(Endpoint& endpoint, const std::string& key, const Failure& failure,
+                            Instant now) {
+  const long status = failure.reply.status;
+  const bool is_alarm = endpoint.api->has_alarm();
+  Stall& stall = endpoint.failure;
+  stall = {is_alarm ? Stall::Kind::kAlarm : Stall::Kind::kUnreachable,
+           fmt::format("{}: {}{}", endpoint.url,
+                       status == 0 || is_alarm ? "" : fmt::format("status {}: ", status),
+                       without_key(failure.error.message, key)),
+           std::max<Duration>(endpoint.back_off.next(), asked_wait(failure.reply))};
+  if (status == 401 || status == 403) {
+    stall.kind = Stall::Kind::kRefused;
+    stall.reason += "; check the key in key_file";
+  }
+  endpoint.retry_at = now + *stall.retry_after;
+  return stall;
+}
+
+bool WebSource::look_around(Instant now) {
+  if (!is_watched() || now < next_watch_) return true;
+  next_watch_ = now + kWatchInterval;
+  const auto key = read_key();
+  if (!key) return false;
+  Endpoint& endpoint = endpoints_[current_];
+  HttpReply last;
+  const Status well = endpoint.api->check_health({endpoint.url, *key}, sender_for(*key, last));
+  if (well) return true;
+  // The pull that follows turns to the next URL, if there is one.
+  const Stall stall = on_failure(endpoint, *key, {well.error(), last}, now);
+  if (endpoints_.size() == 1) unreported_ = stall;
+  return false;
+}
+
+Watch WebSource::watch(Interest interest) const {
+  if (!is_watched() || interest != Interest::kChanges) return {};
+  return {.interval = kWatchInterval};
+}
+
+SourceFacts WebSource::facts() const {
+  return {.requests_left = requests_left_, .note = endpoints_[current_].api->note()};
 }
 
 }  // namespace qeep

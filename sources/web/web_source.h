@@ -8,40 +8,60 @@
 namespace qeep {
 
 struct WebSettings {
-  std::string url;
+  static constexpr std::int64_t kUnmetered = INT32_MAX;
+
+  std::vector<std::string> urls;
   std::string key_file;  // Empty for a service without keys.
   std::int64_t requests_per_month = 0;
   TlsFiles tls;
-  KeyHeader key_header = KeyHeader::kBoth;
+  OpenQrngOptions open_qrng;
+  std::string files_version;  // It changes with the key or a certificate, so a reload sees that.
   bool operator==(const WebSettings&) const = default;
 };
 
-
-
 // A web service, asked within a budget. Each reply is delivered whole.
+//
+// Of several URLs, the one that answered last is asked first, and each that fails rests for a time
+// of its own. A service without a meter is also asked how it is while nothing is wanted.
 class WebSource final : public Source {
  public:
-  WebSource(WebSettings settings, std::unique_ptr<WebApi> api, HttpSend send, Database& database)
-      : settings_{std::move(settings)},
-        api_{std::move(api)},
-        send_{std::move(send)},
-        database_{database} {}
+  using ApiMaker = std::function<std::unique_ptr<WebApi>()>;
+  static constexpr auto kWatchInterval = std::chrono::seconds{10};
+
+  WebSource(WebSettings settings, const ApiMaker& make_api, HttpSend send, Database& database);
 
   Pulled pull(Demand demand, Moment now) override;
-  SourceFacts facts() const override { return {.requests_left = requests_left_}; }
+  SourceFacts facts() const override;
+  bool look_around(Instant now) override;
+  Watch watch(Interest interest) const override;
 
  private:
-  Stall wait_for_budget(const Budget::Decision& decision, Moment now) const;
-  Pulled ask_service(Budget& budget, const WebApi::Order& order, Moment now);
-  Stall failed(std::string reason, Duration at_least, Moment now);
+  struct Endpoint {
+    std::string url;
+    std::unique_ptr<WebApi> api;
+    BackOff back_off;
+    Instant retry_at = Instant::min();
+    Stall failure{Stall::Kind::kUnreachable, "the last request failed"};
+  };
+  // A failed exchange, and the reply that ended it, without its body.
+  struct Failure {
+    Error error;
+    HttpReply reply;
+  };
+
+  bool is_watched() const { return settings_.requests_per_month == WebSettings::kUnmetered; }
+  Result<std::string> read_key() const;
+  Pulled pull_from(Endpoint& endpoint, const std::string& key, Demand demand, Moment now);
+  HttpSend sender_for(const std::string& key, HttpReply& last);
+  Stall on_failure(Endpoint& endpoint, const std::string& key, const Failure& failure, Instant now);
 
   WebSettings settings_;
-  std::unique_ptr<WebApi> api_;
   HttpSend send_;
   Database& database_;
-  BackOff back_off_{std::chrono::hours{1}};
-  Instant retry_at_ = Instant::min();
-  std::string last_failure_ = "the last request failed";
+  std::vector<Endpoint> endpoints_;
+  std::size_t current_ = 0;
+  Instant next_watch_;
+  std::optional<Stall> unreported_;  // What a look around found.
   std::optional<std::uint64_t> requests_left_;
 };
 

@@ -1,7 +1,7 @@
 // Real file, folder and device sources, through a real feed: how much is credited, and when.
 #include "feed/feed.h"
 #include "feed/state_schema.h"
-#include "sources/device_source.h"
+#include "sources/devices/device_source.h"
 #include "sources/files/file_source.h"
 #include "tests/support/faults.h"
 

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzz ${sources})
 qeep_expose(fuzz tests/fuzz)
 qeep_expose(fuzz tests/beacon/rounds_in_memory.h)
-target_link_libraries(fuzz PRIVATE qeep_cli qeep_daemon)
+target_link_libraries(fuzz PRIVATE qeep_cli qeep_daemon qeep_gateway)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
 # Instrumented code is slow to compile, so what no parser needs is left out.
@@ -10,6 +10,7 @@ if(QEEP_FUZZ)
   qeep_filter_sources(cli INCLUDE "batch|output")
   qeep_filter_sources(client EXCLUDE "library/")
   qeep_filter_sources(daemon EXCLUDE "beacon/|configurator|daemon|feeds/|kernel_feed|services/sources_")
+  qeep_filter_sources(gateway INCLUDE "base64|config|http|pages/random_|request_reader")
   qeep_filter_sources(feed INCLUDE "states")
   target_compile_options(qeep_health PRIVATE -O0)  # Only its figures are read.
 endif()

@@ -42,7 +42,7 @@ Texts anu_seeds() {
           options({1, 0}) + "One request per minute.\r\n"};
 }
 
-// A line is a reply: first the capabilities, then the entropy.
+// A line is a reply: the capabilities, the health test, and the entropy.
 void check_open_qrng(Input input) {
   const WebApi::Order order{.bytes = std::size_t{1} << input.byte() % 24};
   const long status = 200 + input.byte();
@@ -58,7 +58,7 @@ void check_open_qrng(Input input) {
     }
     return HttpReply{status, std::string{input.until('\n')}};
   };
-  const auto bytes = make_open_qrng_api(KeyHeader::kBoth)->fetch(order, send);
+  const auto bytes = make_open_qrng_api({})->fetch(order, send);
   if (!accepted(bytes)) return;
   QEEP_CHECK(status == 200 && !bytes->empty());
   QEEP_CHECK(bytes->size() % size == 0 && bytes->size() / size <= count);
@@ -67,6 +67,8 @@ void check_open_qrng(Input input) {
 Texts open_qrng_seeds() {
   return {options({3, 0}) + R"({"entropy":{"min_block_size":1,"max_block_size":4,)"
                             R"("min_block_count":1,"max_block_count":9}})"
+                            "\n"
+                            R"({"test_result":[{"test_type":"nist_90b","test_result":"Passed"}]})"
                             "\n"
                             R"({"entropy":["3q2+7w==","AAECAw=="]})"};
 }

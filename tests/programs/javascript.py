@@ -27,7 +27,8 @@ class Browser:
     def __init__(self, folder):
         flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
                  "--disable-background-networking", "--disable-component-update", "--disable-sync",
-                 "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND",
+                 "--disable-dev-shm-usage", "--no-proxy-server",
+                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                  "--remote-debugging-pipe", f"--user-data-dir={folder}/profile",
                  *(["--no-sandbox"] if os.geteuid() == 0 else [])]
         self.process = subprocess.Popen(
@@ -64,13 +65,13 @@ class Browser:
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
-    def open(self, path, width=1000):
+    def open(self, place, width=1000):
+        url = place if isinstance(place, str) else place.as_uri()
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=800,
                   deviceScaleFactor=1, mobile=False)
         self.requests.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        eventually(lambda: self.value("location.href + document.readyState")
-                   == path.as_uri() + "complete")
+        self.call("Page.navigate", url=url)
+        eventually(lambda: self.value("location.href + document.readyState") == url + "complete")
 
     def texts(self, selector):
         return self.value(f"[...document.querySelectorAll({selector!r})].map(e => e.textContent)")

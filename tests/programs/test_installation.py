@@ -40,9 +40,10 @@ def test_systemd_accepts_the_unit(unit, folder):
     assert (checked.returncode, checked.stderr) == (0, "")
 
 
-def test_the_services_exposure_is_at_most_1_3():
+@pytest.mark.parametrize("unit", ["qeep.service", "qeep-gateway.service"])
+def test_the_services_exposure_is_at_most_1_3(unit):
     subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=13",
-                    ROOT / "systemd" / "qeep.service"], check=True, capture_output=True)
+                    ROOT / "systemd" / unit], check=True, capture_output=True)
 
 
 def test_the_man_page_names_every_command(prefix):

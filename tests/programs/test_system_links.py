@@ -1,13 +1,10 @@
-"""Reloading, EGD, the kernel feed and the QRNG Open API."""
+"""Reloading, EGD and the kernel feed."""
 
-import base64
-import json
 import os
 import signal
 
 import pytest
 from harness import Client, eventually, simulated
-from web_server import WebServer, make_certificate
 
 
 def test_a_reload_changes_sources_and_keeps_clients(daemon, capture, folder):
@@ -92,61 +89,13 @@ def test_the_kernel_feed_writes_on_a_timer(idle_daemon, capture, folder):
     assert daemon.status()["kernel_feed"] is None
 
 
-def appliance(capabilities, short_by=0):
-    seeds = iter(range(1 << 30))
-
-    def answer(request):
-        if request.path == "/v1/capabilities":
-            return 200, json.dumps(capabilities)
-        order = json.loads(request.body)
-        if not (16 <= order["block_size"] <= 1000 and 1 <= order["block_count"] <= 12):
-            return 422, "{}"
-        blocks = [base64.b64encode(simulated(order["block_size"] - short_by, next(seeds))).decode()
-                  for _ in range(order["block_count"])]
-        return 200, json.dumps({"entropy": blocks})
-
-    return answer
-
-
-LIMITS = {"min_block_size": 16, "max_block_size": 1000, "max_block_count": 12}
-
-
-def open_qrng(server, **settings):
-    return {"kind": "open-qrng", "url": server.url, "ca_file": server.certificate, **settings}
-
-
-@pytest.mark.parametrize("capabilities, header, sent", [
-    ({"entropy": LIMITS}, "bearer", ["Bearer k3y", None]),
-    (LIMITS, "x-api-key", [None, "k3y"]),
-])
-def test_an_appliance_is_asked_within_its_limits(idle_daemon, folder, capabilities, header, sent):
-    (folder / "key").write_text("k3y\n")
-    with WebServer(folder, appliance(capabilities)) as server:
-        source = open_qrng(server, credit=True, key_file=folder / "key", key_header=header)
-        daemon = idle_daemon.configure([source]).start()
-        assert len(daemon.qeep("random", 20_000, "--full-entropy", binary=True).stdout) == 20_000
-        assert [request.command for request in server.requests[:3]] == ["GET", "POST", "POST"]
-        assert [server.requests[1].headers[name] for name in ("Authorization", "X-API-KEY")] == sent
-
-
-def test_an_appliance_may_ask_for_a_client_certificate(idle_daemon, folder):
-    certificate, key = make_certificate(folder, "client")
-    with WebServer(folder, appliance(LIMITS)) as server:
-        server.require_client(certificate)
-        daemon = idle_daemon.configure([
-            open_qrng(server, name="known", client_cert=certificate, client_key=key),
-            open_qrng(server, name="stranger")]).start()
-        assert daemon.wait_for("healthy", "known")["credit"] is False
-        daemon.wait_for("unreachable", "stranger")
-
-
-@pytest.mark.parametrize("answer, words", [
-    (lambda _: (503, "no source"), "status 503"),
-    (appliance({"entropy": {}}), "max_block_size"),
-    (appliance({**LIMITS, "max_block_size": 5000}), "status 422"),
-    (appliance(LIMITS, short_by=1), "not 1000 bytes"),
-])
-def test_an_appliances_faults_are_shown(idle_daemon, folder, answer, words):
-    with WebServer(folder, answer) as server:
-        source = idle_daemon.configure([open_qrng(server)]).start().wait_for("unreachable")
-        assert words in source["reason"] and source["samples_read"] == 0
+def test_a_guest_gets_an_answer_to_a_request_that_a_restart_lost(idle_daemon, capture, folder):
+    late = {**capture, "path": folder / "late", "required": True}
+    daemon = idle_daemon.configure([late], guest_socket=folder / "guest").start()
+    with Client(folder / "guest") as guest:
+        assert daemon.status()["pool"]["mixed_bytes"] == 0
+        capture["path"].rename(folder / "late")
+        first = guest.read(4096)
+        guest.socket.sendall(b"\2\x40")
+        assert guest.read(64) not in first
+        assert daemon.status()["pool"]["mixed_bytes"] == 4096 + 64

@@ -1,18 +1,32 @@
 """A loopback HTTPS server that plays a QRNG service."""
 
 import http.server
+import socket
 import ssl
 import subprocess
 import threading
 
 
-def make_certificate(folder, name):
-    """A self-signed certificate for 127.0.0.1, and its key."""
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def nginx_settings(folder, servers):
+    """For an nginx that stays in the foreground, and writes only in `folder`."""
+    scratch = "".join(f"{kind}_temp_path {folder}/{kind};"
+                      for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    return (f"daemon off; pid {folder}/nginx.pid; error_log stderr; events {{}}\n"
+            f"http {{ access_log off; {scratch}\n{servers}\n}}\n")
+
+
+def make_certificate(folder, name, address="127.0.0.1"):
+    """A self-signed certificate for the address and for qrng.example, and its key."""
     certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
                     "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={name}", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-                   check=True, capture_output=True)
+                    f"subjectAltName=IP:{address},DNS:qrng.example", "-keyout", key, "-out",
+                    certificate], check=True, capture_output=True)
     return certificate, key
 
 

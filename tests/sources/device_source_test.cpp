@@ -1,4 +1,4 @@
-#include "sources/device_source.h"
+#include "sources/devices/device_source.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -46,7 +46,7 @@ INSTANTIATE_TEST_SUITE_P(Readers, DeviceSourceTest, testing::Values("nothing", "
 
 TEST_P(DeviceSourceTest, AFifoKeepsItsOrderAcrossWritersAndReplacement) {
   const std::string path = scratch / "fifo";
-  DeviceSource source{path, {}, {}};
+  DeviceSource source{system_port({path}), {}};
   for (int life = 0; life < 2; ++life) {
     EXPECT_EQ(stall_of(source), Stall::Kind::kUnreachable);
     ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
@@ -63,14 +63,14 @@ TEST_P(DeviceSourceTest, ASerialPortPassesEveryByteValue) {
   const Fd port{posix_openpt(O_RDWR | O_NOCTTY)};
   std::array<char, 64> name{};
   ASSERT_EQ(unlockpt(port.get()) | ptsname_r(port.get(), name.data(), name.size()), 0);
-  DeviceSource source{name.data(), {}, 115200};
+  DeviceSource source{system_port({name.data(), 115200}), {}};
   EXPECT_EQ(stall_of(source), Stall::Kind::kWaiting);
   EXPECT_EQ(pass_through(source, port.get(), stream), stream);
 }
 
 TEST_P(DeviceSourceTest, ARegularFileIsRefusedSinceItWouldHaveNoLedger) {
   test::write_bytes(scratch / "file", stream);
-  DeviceSource source{scratch / "file", {}, {}};
+  DeviceSource source{system_port({scratch / "file"}), {}};
   EXPECT_EQ(stall_of(source), Stall::Kind::kRefused);
 }
 

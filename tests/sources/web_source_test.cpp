@@ -15,13 +15,13 @@ constexpr const char* kGoodReply =
 struct WebSourceTest : testing::Test {
   WebSourceTest() { test::write_bytes(scratch / "key", bytes_of("\xEF\xBB\xBFs3cret\r\n")); }
 
-  WebSource source(std::int64_t budget, std::unique_ptr<WebApi> api = make_anu_api()) {
+  WebSource source(std::int64_t budget, const WebSource::ApiMaker& make_api = make_anu_api) {
     const auto send = [this](const HttpRequest& request) -> Result<HttpReply> {
       requests.push_back(request);
       times.push_back(clock);
       return reply;
     };
-    return {{"https://qrng.test/", scratch / "key", budget}, std::move(api), send, database};
+    return {{{"https://qrng.test/"}, scratch / "key", budget}, make_api, send, database};
   }
   Pulled pull(Source& from, Urgency urgency = Urgency::kRoutine) const {
     return from.pull({1, urgency},
@@ -126,7 +126,7 @@ TEST_F(WebSourceTest, AMonthThatComesAgainHasItsCountBack) {
 
 TEST_F(WebSourceTest, AClockThatJumpsAheadDoesNotShortenTheServicesRate) {
   for (int second = 0; second <= 61; ++second, ++clock, clock_error += 3600) {
-    WebSource restarted = source(1'000'000, make_legacy_anu_api());
+    WebSource restarted = source(1'000'000, make_legacy_anu_api);
     pull(restarted);
   }
   EXPECT_THAT(times, testing::ElementsAre(kFirstOfApril, kFirstOfApril + 61));
@@ -151,8 +151,8 @@ TEST_F(WebSourceTest, ABudgetOfTheFirstFormatIsKept) {
     test::must(database.run(sql));
   }
   Database upgraded{scratch.path(), {.upgrades = Budget::tables()}};
-  WebSource anu{{"https://qrng.test/", scratch / "key", 100},
-                make_anu_api(),
+  WebSource anu{{{"https://qrng.test/"}, scratch / "key", 100},
+                make_anu_api,
                 [this](const HttpRequest&) { return reply; },
                 upgraded};
   pull(anu);
@@ -175,7 +175,7 @@ TEST_F(WebSourceTest, AKeyCannotAddHeaders) {
 }
 
 TEST_F(WebSourceTest, TheLegacyServiceIsAskedOnceAMinuteAndForLessIfItRefuses) {
-  WebSource legacy = source(1'000'000, make_legacy_anu_api());
+  WebSource legacy = source(1'000'000, make_legacy_anu_api);
   for (const char* body :
        {"The QRNG API is limited to 1 requests per minute.", R"({"success":false})", kGoodReply}) {
     reply.body = body;

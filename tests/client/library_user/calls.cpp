@@ -75,6 +75,20 @@ std::string verify_proof(std::istream& words) {
   return outcome(code, hex_of(output));
 }
 
+// Signs, and says whether that verifies for the message and for a longer one.
+std::string sign_message(std::istream& words) try {
+  const std::string key = next(words);
+  const Bytes message = next_hex(words);
+  const Signature made = sign(key, message);
+  return outcome(QEEP_OK,
+                 fmt::format("{} {} {} {}", made.type, to_hex(made.bytes),
+                             verify_signature(made.type, made.public_key, message, made.bytes),
+                             verify_signature(made.type, made.public_key, Bytes(message.size() + 1),
+                                              made.bytes)));
+} catch (const Failure& failure) {
+  return outcome(failure.code(), "");
+}
+
 std::string pass_nulls(std::istream& /*words*/) {
   qeep_proof made{};
   return fmt::format("{} {} {} {} {} {}", qeep_random(nullptr, 1),
@@ -110,6 +124,7 @@ Commands call_commands() {
           {"typed-integers", typed_integers},
           {"prove", prove_input},
           {"verify", verify_proof},
+          {"sign", sign_message},
           {"nulls", pass_nulls},
           {"new-thread-error", error_of_a_new_thread},
           {"resistant", with_prediction_resistance},

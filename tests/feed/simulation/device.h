@@ -1,7 +1,7 @@
 // A simulated device, and the port through which a device source sees it.
 #pragma once
 
-#include "sources/device_source.h"
+#include "sources/devices/device_source.h"
 #include "weakness.h"
 #include "world.h"
 

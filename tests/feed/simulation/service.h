@@ -16,7 +16,7 @@ class Service {
   std::int64_t budget() const { return budget_; }
   bool is_rationed() const { return budget_ == kTightBudget; }
   std::unique_ptr<WebApi> make_api() const {
-    if (kind_ == "open-qrng") return make_open_qrng_api(KeyHeader::kBoth);
+    if (kind_ == "open-qrng") return make_open_qrng_api({});
     return kind_ == "anu" ? make_anu_api() : make_legacy_anu_api();
   }
 
@@ -36,7 +36,8 @@ class Service {
   Result<HttpReply> answer(const HttpRequest& request) {
     if (world_.crashed) return unavailable("a dead daemon sends nothing");
     world_.require(world_.true_time() >= retry_at_, "rate: a request came before Retry-After");
-    const bool for_samples = !request.url.ends_with("/capabilities");
+    const bool for_samples =
+        !request.url.ends_with("/capabilities") && !request.url.ends_with("/healthtest");
     if (for_samples) count_request();
     if (auto refusal = refuse()) return *std::move(refusal);
     if (!for_samples) {

@@ -88,8 +88,8 @@ class Simulation {
     }
     service_.on_source_made();
     return std::make_unique<WebSource>(
-        WebSettings{"https://qrng.test/", store_.key_file(), service_.budget()},
-        service_.make_api(),
+        WebSettings{{"https://qrng.test/"}, store_.key_file(), service_.budget()},
+        [this] { return service_.make_api(); },
         [this](const HttpRequest& request) { return service_.answer(request); }, store_.database());
   }
 

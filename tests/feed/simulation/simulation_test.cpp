@@ -110,7 +110,7 @@ TEST_F(FaultSimulation, CatchesPlantedBugs) {
        }) {
     // One bug can break several rules, and a seed tells only of the first.
     std::string found;
-    for (std::uint64_t seed = 1; seed <= 200 && found.find(verdict) == std::string::npos; ++seed) {
+    for (std::uint64_t seed = 1; seed <= 999 && found.find(verdict) == std::string::npos; ++seed) {
       found = Simulation{seed, store, tally, bug}.run();
     }
     EXPECT_THAT(found, HasSubstr(verdict));

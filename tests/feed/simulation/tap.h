@@ -42,7 +42,7 @@ class Tap final : public Source {
   void give_back(std::size_t count) override {
     referee_.on_hand_back();
     disk_.handing_back = true;
-    real_->give_back(count + (bug_ == Bug::kGivesBackTooMuch ? 144 : 0));
+    real_->give_back(count + extra());
     disk_.handing_back = false;
   }
 
@@ -50,7 +50,7 @@ class Tap final : public Source {
   SourceFacts facts() const override { return real_->facts(); }
   Watch watch(Interest interest) const override { return real_->watch(interest); }
   bool look_around(Instant now) override { return real_->look_around(now); }
-  void settle(std::size_t unused) override { real_->settle(unused); }
+  void settle(std::size_t unused) override { real_->settle(unused + extra()); }
   bool is_folder() const override { return real_->is_folder(); }
   void set_aside(const std::string& file, const std::string& reason) override {
     real_->set_aside(file, reason);
@@ -63,6 +63,8 @@ class Tap final : public Source {
   }
 
  private:
+  std::size_t extra() const { return bug_ == Bug::kGivesBackTooMuch ? 1024 : 0; }
+
   void spoil(Delivery& delivery) {
     if (bug_ == Bug::kSkipsStartUp) delivery.start_up = 0;
     if (bug_ == Bug::kHoldsNothingBack) delivery.ends_batch = true;

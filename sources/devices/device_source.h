@@ -1,35 +1,17 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "sources/devices/port.h"
 #include "sources/formats/framer.h"
-#include "sources/io/stream_reader.h"
 #include "sources/source.h"
 
 namespace qeep {
 
-// Where a device is plugged in.
-class DevicePort {
- public:
-  DevicePort() = default;
-  DevicePort(const DevicePort&) = delete;
-  DevicePort& operator=(const DevicePort&) = delete;
-  virtual ~DevicePort() = default;
-
-  virtual const std::string& path() const = 0;
-  // Bad input means that the path will never do; any other error may pass.
-  virtual Result<std::unique_ptr<StreamReader>> open() = 0;
-  // Whether the path has stopped naming the device that was opened last.
-  virtual bool was_replaced() const = 0;
-};
-
 // A character device, a serial port or a FIFO. It is opened again after any fault.
 class DeviceSource final : public Source {
  public:
-  DeviceSource(std::string path, SampleEncoding encoding, std::optional<std::uint32_t> baud);
   DeviceSource(std::unique_ptr<DevicePort> port, SampleEncoding encoding)
       : port_{std::move(port)}, encoding_{std::move(encoding)} {}
-
-  static bool is_standard_baud(std::uint32_t baud);
 
   Pulled pull(Demand demand, Moment now) override;
   SourceFacts facts() const override;

@@ -1,0 +1,47 @@
+#include "sources/devices/protocols.h"
+
+#include <sys/ioctl.h>
+
+namespace qeep {
+namespace {
+
+// A OneRNG's mode is a sum of these.
+constexpr int kWhitenerOff = 1;
+constexpr int kRadioOn = 2;
+
+// The default is raw, since the whitener would hide a dead diode from the tests.
+Result<std::unique_ptr<StreamReader>> start_onerng(SerialLine line, std::optional<int> mode) {
+  QEEP_TRY(line.send(bytes_of("cmdo\n")));  // It may still be sending, in another mode.
+  QEEP_TRY(line.drain());
+  QEEP_TRY(line.send(bytes_of(fmt::format("cmd{}\ncmdw\ncmdO\n", mode.value_or(kWhitenerOff)))));
+  return StreamReader::create(std::move(line).release());
+}
+
+Result<std::unique_ptr<StreamReader>> start_truerng(SerialLine line, std::optional<int> /*mode*/) {
+  Fd port = std::move(line).release();
+  const int dtr = TIOCM_DTR;
+  // ENOTTY is a port without modem lines, which has nothing to hold the device back.
+  if (ioctl(port.get(), TIOCMBIS, &dtr) != 0 && errno != ENOTTY) {
+    return unavailable("cannot raise DTR: {}; plug it in again", errno_text());
+  }
+  return StreamReader::create(std::move(port));
+}
+
+}  // namespace
+
+std::span<const DeviceProtocol> device_protocols() {
+  static const std::vector<DeviceProtocol> protocols{
+      {"qcicada", 1'000'000, {{"sha256", 0}, {"raw-noise", 1}, {"raw-samples", 2}}, start_qcicada},
+      {"onerng",
+       std::nullopt,
+       {{"raw", kWhitenerOff},
+        {"whitened", 0},
+        {"raw-with-radio", kWhitenerOff + kRadioOn},
+        {"whitened-with-radio", kRadioOn}},
+       start_onerng},
+      {"truerng", std::nullopt, {}, start_truerng},
+  };
+  return protocols;
+}
+
+}  // namespace qeep

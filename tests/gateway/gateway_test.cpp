@@ -1,0 +1,137 @@
+#include "gateway/base64.h"
+#include "gateway/quotas.h"
+#include "gateway/rate_limit.h"
+#include "gateway/request_reader.h"
+#include "gateway/strangers.h"
+#include "tests/support/support.h"
+
+namespace qeep::gateway {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+TEST(GatewayBase64, EqualsThePlainVersionAtEveryLength) {
+  const Bytes bytes = test::simulated(600, 1);
+  for (std::size_t size = 0; size <= bytes.size(); ++size) {
+    const Bytes exact = copy_of(ByteView{bytes}.last(size));  // So that ASan sees a read past it.
+    std::string text = "x";
+    append_base64(text, exact);
+    ASSERT_EQ(text, "x" + to_base64(exact));
+  }
+}
+
+TEST(GatewayRate, AllowsOneSecondsWorthAndNoMoreAfterARest) {
+  RateLimit limit;
+  const auto allowed_at = [&](Duration time) {
+    int count = 0;
+    for (int i = 0; i < 100; ++i) count += limit.allows(10, Instant{time}) ? 1 : 0;
+    return count;
+  };
+  EXPECT_EQ(allowed_at(1h), 10);
+  EXPECT_EQ(allowed_at(1h + 550ms), 5);
+  EXPECT_EQ(allowed_at(2h), 10);
+}
+
+TEST(GatewayStrangers, AFloodDisplacesOnlyItself) {
+  Strangers strangers;
+  strangers.add("quiet", 1);
+  strangers.add("flood", 2);
+  EXPECT_EQ(strangers.first_to_go(), 1U);
+  strangers.add("flood", 3);
+  EXPECT_EQ(strangers.first_to_go(), 2U);
+  strangers.remove("flood", 2);
+  strangers.remove("flood", 2);
+  EXPECT_EQ(strangers.size(), 2U);
+}
+
+struct GatewayQuota : testing::Test {
+  static constexpr std::int64_t kDay = Quotas::kDaySeconds;
+  std::uint64_t left_after_restart() { return test::must(Quotas{database}.left(client, kDay)); }
+
+  test::Scratch scratch;
+  Database database{scratch.path(), Quotas::schema()};
+  Quotas quotas{database};
+  ClientConfig client{.name = "web", .full_entropy_per_day = 1000};
+};
+
+TEST_F(GatewayQuota, EachDayKeepsItsCountHoweverTheClockMoves) {
+  EXPECT_TRUE(test::must(quotas.charge(client, 1000, kDay)));
+  EXPECT_FALSE(test::must(quotas.charge(client, 1, 2 * kDay - 1)));
+  EXPECT_TRUE(test::must(quotas.charge(client, 1000, 2 * kDay)));
+  EXPECT_FALSE(test::must(Quotas{database}.charge(client, 1, kDay)));
+}
+
+TEST_F(GatewayQuota, ACrashForfeitsAHundredthAndACleanStopNothing) {
+  EXPECT_TRUE(test::must(quotas.charge(client, 100, kDay)));
+  EXPECT_TRUE(test::must(quotas.charge(client, 800, kDay)));
+  quotas.refund(client, 800, kDay);
+  EXPECT_EQ(left_after_restart(), 890U);
+  test::must(quotas.hand_back());
+  EXPECT_EQ(left_after_restart(), 900U);
+}
+
+// The requests' paths, keys and bodies, and then the status of a refusal.
+std::string read_in_pieces(std::string_view text, std::size_t piece) {
+  RequestReader reader;
+  std::string seen;
+  for (std::size_t at = 0; at < text.size(); at += piece) {
+    reader.add(text.substr(at, piece));
+    for (auto next = reader.next(); next.index() != 0; next = reader.next()) {
+      if (const auto* reply = std::get_if<Reply>(&next))
+        return seen + std::to_string(reply->status);
+      const Request& request = std::get<Request>(next);
+      seen += fmt::format("{} {} {};", request.path, request.key, request.body);
+    }
+  }
+  return seen;
+}
+
+TEST(GatewayHttp, TheVerdictIsTheSameHoweverTheBytesArrive) {
+  const std::string post = "POST /a HTTP/1.1\r\n";
+  const std::string chunked = "Transfer-Encoding: chunked\r\n";
+  for (const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
+           {post + "authorization: bearer  k\r\nContent-Length: 2\r\n\r\nhi\r\n"
+                   "GET http://x/b?c HTTP/1.0\r\nAuthorization: Basic dTpw\r\n\r\n",
+            "/a k hi;/b p ;"},
+           {post + "x-api-key: k\r\n" + chunked + "\r\n1\r\nh\r\n1\r\ni\r\n0\r\n\r\n", "/a k hi;"},
+           {post + chunked + "Content-Length: 5\r\n\r\n0\r\n\r\n", "400"},
+           {post + "Content-Length: 1\r\nContent-Length: 2\r\n\r\nhi", "400"},
+           {post + "Transfer-Encoding: gzip\r\n\r\n", "400"},
+           {post + "Content-Length: 4097\r\n\r\n", "413"},
+           {post + chunked + "\r\n1001\r\n", "413"},
+           {post + chunked + "\r\n1;" + std::string(40'000, 'x'), "413"},
+           {post + "X: " + std::string(8192, 'x'), "431"},
+           {"\x16\x03\x01 hello\r\n\r\n", "400"},
+       }) {
+    for (const std::size_t piece : {1, 7, 4096}) {
+      EXPECT_EQ(read_in_pieces(text, piece), expected) << text.substr(0, 80) << piece;
+    }
+  }
+}
+
+TEST(GatewayConfig, MistakesAreNamedWithTheirLine) {
+  const std::string client =
+      "[[client]]\nname = 'a'\nkey_sha256 = '" + std::string(64, '0') + "'\n";
+  for (const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"listen = '0.0.0.0:1'", "g.toml:1: without TLS"},
+           {"listen = '[::]:1'", "g.toml:1: without TLS"},
+           {"listen = '127.0.0.1:65536'", "g.toml:1: listen is"},
+           {"listen = '127.a.test:1'", "g.toml:1: listen is"},
+           {"cert = 'a'", "both cert and key"},
+           {"open = ['entropy']", "cannot be opened"},
+           {"open = ['']", "cannot be opened"},
+           {"[[client]]\nname = 'a'", "needs key_file"},
+           {"[[client]]\nname = 'a b'", "g.toml:2: a client's name"},
+           {"[[client]]\nname = 'a'\nsubject = 'CN=a'", "needs client_ca"},
+           {client + "listen = ''", "g.toml:4: listen belongs above"},
+           {client + client, "g.toml:4: the client 'a' has this name"},
+       }) {
+    const auto config = parse_config(text, "g.toml");
+    ASSERT_FALSE(config) << text;
+    EXPECT_THAT(config.error().message, HasSubstr(expected));
+  }
+}
+
+}  // namespace
+}  // namespace qeep::gateway
