@@ -12,3 +12,4 @@ qeep_optimise_lightly(qeep_cli)
 
 add_executable(qeep main.cpp)
 target_link_libraries(qeep PRIVATE qeep_cli qeep_wiping_heap)
+qeep_sanitize_unoptimised(qeep_cli)

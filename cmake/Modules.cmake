@@ -39,6 +39,13 @@ function(qeep_optimise_lightly target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
+# For code whose tests are quick: instrumented code compiles in half the time without optimisation.
+function(qeep_sanitize_unoptimised target)
+  if(QEEP_SANITIZERS)
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
+endfunction()
+
 # Makes the library qeep_<name> from the current folder's sources, less main.cpp, and links it to
 # the remaining arguments.
 function(qeep_module name)

@@ -11,3 +11,4 @@ qeep_compile_in_batches(qeep_daemon)
 add_executable(qeepd main.cpp)
 target_link_libraries(qeepd PRIVATE qeep_daemon qeep_wiping_heap CLI11::CLI11)
 qeep_optimise_lightly(qeepd)  # Only main.cpp.
+qeep_sanitize_unoptimised(qeep_daemon)

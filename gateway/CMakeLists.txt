@@ -18,3 +18,4 @@ qeep_compile_in_batches(qeep_gateway "base64|server")
 add_executable(qeep-gateway main.cpp)
 target_link_libraries(qeep-gateway PRIVATE qeep_gateway qeep_wiping_heap CLI11::CLI11)
 qeep_optimise_lightly(qeep-gateway)  # Only main.cpp.
+qeep_sanitize_unoptimised(qeep_gateway)

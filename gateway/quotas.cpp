@@ -6,7 +6,7 @@ Schema Quotas::schema() {
   return {.name = "quota",
           .upgrades = {{1,
                         "CREATE TABLE used (client TEXT NOT NULL, day INTEGER NOT NULL, "
-                        "bytes INTEGER NOT NULL, PRIMARY KEY (client, day)) STRICT"}},
+                        "bytes INTEGER NOT NULL, PRIMARY KEY (client, day)) STRICT;"}},
           .contents = "the clients' quotas",
           .before_starting_anew = "accept that today's quotas start again"};
 }

@@ -1,3 +1,4 @@
 qeep_module(report qeep_base qeep_health qeep_protocol)
 qeep_compile_in_batches(qeep_report)
 qeep_optimise_lightly(qeep_report)
+qeep_sanitize_unoptimised(qeep_report)

@@ -20,7 +20,7 @@ const tagged = (tag, ...children) => {
 
 /** @param {string} path */
 async function fetchText(path) {
-  const reply = await fetch(path);
+  const reply = await fetch(path, {cache: 'no-cache'});
   if (!reply.ok) throw new Error((await reply.json()).message);
   return reply.text();
 }

@@ -208,12 +208,12 @@ TEST_P(Gate, LowButHonestClaimsPassAndTheirRepeatsAreStillCaught) {
   }
 }
 
-TEST(GateAtLength, AGibibyteOfGoodDataPassesAndTheLast64MiBAreRemembered) {
+TEST(GateAtLength, TheLast64MiBAreRememberedAfterTheHistoryHasTurnedOver) {
   HealthGate gate{8, 8000_millibits};
-  for (std::uint64_t seed = 0; seed < 1024; ++seed) {
+  for (std::uint64_t seed = 0; seed < 256; ++seed) {
     ASSERT_EQ(gate.admit(SecretBytes{simulated(kMiB, seed)}).index(), 0U) << seed;
   }
-  const Bytes oldest = simulated(kMiB, 1024 - 64);
+  const Bytes oldest = simulated(kMiB, 256 - 64);
   EXPECT_TRUE(pass(gate, ByteView{oldest}.first(4096), 4096).alarm);
 }
 

@@ -124,7 +124,7 @@ def test_it_refuses_when_the_daemon_does_and_recovers(gateway, daemon, capture):
 
 
 def test_an_alarm_shows_in_the_health_test_and_the_pages(idle_daemon, folder):
-    (folder / "stuck").write_bytes(simulated(500) + bytes(100_000))
+    (folder / "stuck").write_bytes(simulated(5000) + bytes(100) + simulated(5000, 2))
     daemon = idle_daemon.configure([{"name": "<b>", "kind": "file", "path": folder / "stuck"}])
     daemon.start().wait_for("failed")
     with Gateway(daemon) as gateway:
