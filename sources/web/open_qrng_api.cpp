@@ -137,10 +137,15 @@ class OpenQrngApi final : public WebApi {
     asked.is_brief = true;
     const HttpReply reply = QEEP_TRY(send(asked));
     const HealthWord word = read_health_test(reply);
+    // A page that was open to this key, and no longer is, means that the key was withdrawn.
+    const bool is_shut_out = has_told_ && (reply.status == 401 || reply.status == 403);
     tells_health_ = word.verdict != HealthVerdict::kNotTold;
+    has_told_ = has_told_ || word.verdict == HealthVerdict::kPassed;
     has_alarm_ = word.verdict == HealthVerdict::kFailed;
     if (has_alarm_) return unavailable("it reports a failed health test: {}", word.failed_test);
-    if (word.verdict == HealthVerdict::kUnavailable) return parse_open_reply(reply).error();
+    if (is_shut_out || word.verdict == HealthVerdict::kUnavailable) {
+return parse_open_reply(reply).error();
+}
     return Ok{};
   }
 
@@ -167,6 +172,7 @@ class OpenQrngApi final : public WebApi {
   std::uint64_t largest_order_ = kLargestOrder;
   bool has_alarm_ = false;
   bool tells_health_ = true;
+ bool has_told_ = false;
   std::optional<Capabilities> can_;
 };
 

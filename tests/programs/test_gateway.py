@@ -131,7 +131,7 @@ def test_an_alarm_shows_in_the_health_test_and_the_pages(idle_daemon, folder):
         web = gateway.configure(CLIENTS).start().caller("web")
         assert '"Failed"' in web.ask("/v1/healthtest").text and web.ask("/healthz").status == 503
         page = web.ask("/")
-        assert "&lt;b&gt; is failed" in page.text and "<svg" in page.text
+        assert "&#60;b&#62; is failed" in page.text and "<svg" in page.text
         assert page.headers["Refresh"] == "10"
         subprocess.run(["promtool", "check", "metrics"], input=web.ask("/metrics").text, text=True,
                        check=True)

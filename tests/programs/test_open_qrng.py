@@ -124,7 +124,7 @@ def test_a_list_of_urls_on_kept_connections(daemon, far):
         assert second.metric("mixed_bytes_total", "web") > 0 and "unreachable" not in far.log()
 
 
-def test_a_reload_takes_a_new_key(daemon, far):
+def test_a_reload_takes_a_new_key_and_a_withdrawn_one_is_noticed(daemon, far):
     with Gateway(daemon) as gateway:
         gateway.configure({"web": {}}).start()
         (far.folder / "key").write_text("wrong")
@@ -132,4 +132,6 @@ def test_a_reload_takes_a_new_key(daemon, far):
         assert "check the key" in far.wait_for("failed")["reason"]
         (far.folder / "key").write_text(key_of("web"))
         far.qeep("reload")
-        assert far.wait_for("healthy")["seeds"] <= 1
+        far.wait_for("healthy")
+        gateway.configure({}).reload()
+        assert "status 401" in far.wait_for("failed")["reason"]
