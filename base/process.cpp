@@ -74,7 +74,8 @@ Fd open_signal_fd() {
   return Fd{signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)};
 }
 
-Result<Fd> lock_state_folder(const std::string& path, std::string_view program, std::string_view own_file) {
+Result<Fd> lock_state_folder(const std::string& path, std::string_view program,
+                             std::string_view own_file) {
   std::error_code problem;
   if (std::filesystem::create_directories(path, problem)) QEEP_TRY(sync_folder_of(path));
   Fd folder{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
@@ -102,7 +103,8 @@ Result<Fd> lock_state_folder(const std::string& path, std::string_view program, 
                        errno_text());
   }
   if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
-    return unavailable("{}: another {} uses this state folder; stop it, or choose another", path, program);
+    return unavailable("{}: another {} uses this state folder; stop it, or choose another", path,
+                       program);
   }
   return folder;
 }

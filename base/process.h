@@ -20,6 +20,7 @@ std::size_t raise_descriptor_limit();
 Fd open_signal_fd();
 // Makes the state folder if need be and locks it for as long as the descriptor is open. A folder
 // that holds `own_file` is known to be `program`'s.
-Result<Fd> lock_state_folder(const std::string& path, std::string_view program, std::string_view own_file);
+Result<Fd> lock_state_folder(const std::string& path, std::string_view program,
+                             std::string_view own_file);
 
 }  // namespace qeep

@@ -28,10 +28,10 @@ QEEP_AVX2 void encode_groups(const std::uint8_t* bytes, std::size_t groups, char
   const __m256i triples = _mm256_broadcastsi128_si256(
       _mm_setr_epi8(2, 1, 0, -1, 5, 4, 3, -1, 8, 7, 6, -1, 11, 10, 9, -1));
   for (std::size_t i = 0; i < groups; ++i, bytes += 24, text += 32) {
-    const __m256i words = _mm256_shuffle_epi8(
-        _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(bytes + 12),
-                            reinterpret_cast<const __m128i*>(bytes)),
-        triples);
+    const __m256i words =
+        _mm256_shuffle_epi8(_mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(bytes + 12),
+                                                reinterpret_cast<const __m128i*>(bytes)),
+                            triples);
     const __m256i first =
         _mm256_or_si256(_mm256_srli_epi32(words, 18), masked(_mm256_srli_epi32(words, 4), 0x3f00));
     const __m256i second = _mm256_or_si256(masked(_mm256_slli_epi32(words, 10), 0x3f0000),

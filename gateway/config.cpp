@@ -16,12 +16,12 @@ namespace qeep::gateway {
 namespace {
 
 constexpr std::size_t kMostClients = 4096;
-constexpr auto kTopKeys = std::to_array<std::string_view>(
-    {"listen", "cert", "key", "client_ca", "socket", "state_dir", "open",
-     "public_requests_per_second", "client"});
-constexpr auto kClientKeys = std::to_array<std::string_view>(
-    {"name", "key_file", "key_sha256", "subject", "full_entropy_per_day", "requests_per_second",
-     "connections"});
+constexpr auto kTopKeys =
+    std::to_array<std::string_view>({"listen", "cert", "key", "client_ca", "socket", "state_dir",
+                                     "open", "public_requests_per_second", "client"});
+constexpr auto kClientKeys =
+    std::to_array<std::string_view>({"name", "key_file", "key_sha256", "subject",
+                                     "full_entropy_per_day", "requests_per_second", "connections"});
 constexpr auto kOpenable =
     std::to_array<std::string_view>({"healthz", "metrics", "pollen", "status"});
 
@@ -124,8 +124,9 @@ Result<ClientConfig> read_client(const TableReader& table, Config& config) {
     return bad_input("{}: a client needs key_file, key_sha256 or subject", table.place());
   }
   if (!client.subject.empty() && (!config.tls || config.tls->client_ca.empty())) {
-    return bad_input("{}: a subject needs client_ca, the authority that signs clients' certificates",
-                     table.place("subject"));
+    return bad_input(
+        "{}: a subject needs client_ca, the authority that signs clients' certificates",
+        table.place("subject"));
   }
   client.full_entropy_per_day =
       QEEP_TRY(table.integer("full_entropy_per_day", 0, 1'000'000'000'000'000)).value_or(0);

@@ -24,7 +24,8 @@ void FullEntropy::begin_turn() {
       });
       return;
     }
-    reply_to(order.caller, refusal(503, "qeepd's sources did not deliver within 5 s; ask for less"));
+    reply_to(order.caller,
+             refusal(503, "qeepd's sources did not deliver within 5 s; ask for less"));
     finish_first_order();
   }
 }

@@ -13,8 +13,8 @@ Schema Quotas::schema() {
 
 Result<Quotas::Account*> Quotas::account_of(const Key& key) {
   if (const auto known = accounts_.find(key); known != accounts_.end()) return &known->second;
-  const Database::Rows rows = QEEP_TRY(
-      database_.run("SELECT bytes FROM used WHERE client = ? AND day = ?", {key.first, key.second}));
+  const Database::Rows rows = QEEP_TRY(database_.run(
+      "SELECT bytes FROM used WHERE client = ? AND day = ?", {key.first, key.second}));
   const std::int64_t stored = rows.empty() ? 0 : rows[0].get<std::int64_t>(0);
   if (stored < 0) return database_.damage("a count is negative");
   Account& account = accounts_[key];

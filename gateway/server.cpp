@@ -10,9 +10,9 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 
+#include "base/secret.h"
 #include "gateway/request_reader.h"
 #include "gateway/strangers.h"
-#include "base/secret.h"
 
 namespace qeep::gateway {
 namespace {
@@ -36,7 +36,7 @@ constexpr Duration time_for(Phase phase) {
 std::string origin_of(const asio::ip::address& address) {
   if (address.is_v4() || address.to_v6().is_v4_mapped()) return address.to_string();
   const auto bytes = address.to_v6().to_bytes();
- return to_hex(ByteView{bytes}.first(8));
+  return to_hex(ByteView{bytes}.first(8));
 }
 
 }  // namespace

@@ -13,8 +13,9 @@ void add_state_metrics(MetricsPage& page, std::span<const protocol::SourceStatus
   std::string lines;
   for (const auto& source : sources) {
     for (const std::string_view state : names_of(source.state)) {
-      lines += MetricsPage::line("source_state", label_of(source) + ',' + MetricsPage::label("state", state),
-                    state == name_of(source.state));
+      lines += MetricsPage::line("source_state",
+                                 label_of(source) + ',' + MetricsPage::label("state", state),
+                                 state == name_of(source.state));
     }
   }
   page.add_lines("source_state", "1 for the state that the source is in.", lines);
@@ -38,7 +39,8 @@ void add_source_metrics(MetricsPage& page, std::span<const protocol::SourceStatu
   const auto add = [&](auto field, std::string_view name, std::string_view help) {
     const std::string full = fmt::format("source_{}", name);
     std::string lines;
-    for (const Source& source : sources) lines += MetricsPage::line(full, label_of(source), source.*field);
+    for (const Source& source : sources)
+      lines += MetricsPage::line(full, label_of(source), source.*field);
     page.add_lines(full, help, lines);
   };
   add_state_metrics(page, sources);
@@ -102,7 +104,8 @@ void MetricsPage::add_labelled(std::string_view name, std::string_view help,
   add_lines(name, help, lines);
 }
 
-void MetricsPage::add_lines(std::string_view name, std::string_view help, const std::string& lines) {
+void MetricsPage::add_lines(std::string_view name, std::string_view help,
+                            const std::string& lines) {
   if (lines.empty()) return;
   text_ += fmt::format("# HELP qeep_{0} {1}\n# TYPE qeep_{0} {2}\n{3}", name, help,
                        name.ends_with("_total") ? "counter" : "gauge", lines);

@@ -144,8 +144,8 @@ class OpenQrngApi final : public WebApi {
     has_alarm_ = word.verdict == HealthVerdict::kFailed;
     if (has_alarm_) return unavailable("it reports a failed health test: {}", word.failed_test);
     if (is_shut_out || word.verdict == HealthVerdict::kUnavailable) {
-return parse_open_reply(reply).error();
-}
+      return parse_open_reply(reply).error();
+    }
     return Ok{};
   }
 
@@ -172,7 +172,7 @@ return parse_open_reply(reply).error();
   std::uint64_t largest_order_ = kLargestOrder;
   bool has_alarm_ = false;
   bool tells_health_ = true;
- bool has_told_ = false;
+  bool has_told_ = false;
   std::optional<Capabilities> can_;
 };
 
