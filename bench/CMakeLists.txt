@@ -1,15 +1,26 @@
 find_package(benchmark REQUIRED)
 pkg_check_modules(cryptopp REQUIRED IMPORTED_TARGET QUIET libcrypto++)
 
+# Lint reads them as one target, in which CMake gives each main() a name of its own.
+if(CMAKE_UNITY_BUILD)
+  add_library(benchmarks OBJECT)
+  set_target_properties(benchmarks PROPERTIES UNITY_BUILD_UNIQUE_ID main)
+endif()
+
 # Makes build/bench/<name> from <name>.cpp, linked to the remaining arguments.
 function(qeep_benchmark name)
+  if(CMAKE_UNITY_BUILD)
+    target_sources(benchmarks PRIVATE ${name}.cpp)
+    target_link_libraries(benchmarks PRIVATE benchmark::benchmark ${ARGN})
+    return()
+  endif()
   add_executable(bench_${name} ${name}.cpp)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name}
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
   target_link_libraries(bench_${name} PRIVATE benchmark::benchmark ${ARGN})
   qeep_use_precompiled(bench_${name})
   if(qeep_client IN_LIST ARGN)
-    add_dependencies(bench_${name} qeep qeepd)
+    add_dependencies(bench_${name} qeep qeepd qeep-gateway)
   endif()
 endfunction()
 
@@ -22,7 +33,6 @@ qeep_benchmark(experiment qeep_client qeep_vrfd)
 qeep_benchmark(extract qeep_pool)
 qeep_benchmark(gate qeep_health)
 qeep_benchmark(gateway qeep_client)
-add_dependencies(bench_gateway qeep-gateway)
 qeep_benchmark(generators qeep_client libqeep PkgConfig::cryptopp PkgConfig::libcrypto)
 qeep_benchmark(idle qeep_client)
 qeep_benchmark(keys qeep_keys)

@@ -2,8 +2,11 @@
 
 #include <endian.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
+
+#include "base/drbg/ctr_drbg.h"
 
 namespace qeep {
 
@@ -26,8 +29,15 @@ void Aes::expand(std::span<std::uint8_t, kScheduleSize> schedule) const noexcept
   }
 }
 
+// An emulator may announce instructions that it gets wrong, as QEMU 7.2 does with VAES.
+const Aes& fastest_sound_aes(std::span<const Aes* const> slowest_first) {
+  const auto sound = std::find_if(slowest_first.rbegin(), slowest_first.rend(),
+                                  [](const Aes* aes) { return CtrDrbg::self_test(*aes).ok(); });
+  return sound == slowest_first.rend() ? plain_aes() : **sound;
+}
+
 const Aes& best_aes() {
-  static const Aes& best = hardware_aes().empty() ? plain_aes() : *hardware_aes().back();
+  static const Aes& best = fastest_sound_aes(hardware_aes());
   return best;
 }
 

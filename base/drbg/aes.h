@@ -36,6 +36,8 @@ struct Aes {
 const Aes& plain_aes();
 // Those that use this processor's AES instructions, the slowest first.
 std::vector<const Aes*> hardware_aes();
+// The last that passes the self-test, or else the plain one.
+const Aes& fastest_sound_aes(std::span<const Aes* const> slowest_first);
 const Aes& best_aes();
 
 }  // namespace qeep

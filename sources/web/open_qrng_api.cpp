@@ -163,8 +163,9 @@ class OpenQrngApi final : public WebApi {
     if (options_.key_header != KeyHeader::kApiKey) {
       request.headers.push_back("Authorization: Bearer " + order.key);
     }
-    if (options_.key_header != KeyHeader::kBearer)
+    if (options_.key_header != KeyHeader::kBearer) {
       request.headers.push_back("X-API-KEY: " + order.key);
+    }
     return request;
   }
 

@@ -53,7 +53,8 @@ class WebSource final : public Source {
   Result<std::string> read_key() const;
   Pulled pull_from(Endpoint& endpoint, const std::string& key, Demand demand, Moment now);
   HttpSend sender_for(const std::string& key, HttpReply& last);
-  Stall on_failure(Endpoint& endpoint, const std::string& key, const Failure& failure, Instant now);
+  static Stall on_failure(Endpoint& endpoint, const std::string& key, const Failure& failure,
+                          Instant now);
 
   WebSettings settings_;
   HttpSend send_;

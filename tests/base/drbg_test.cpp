@@ -189,5 +189,13 @@ TEST(DrbgDeathTest, RefusesToGenerateUnseeded) {
   EXPECT_DEATH(generated(drbg, 1), "seeded_");
 }
 
+TEST(AesChoice, PassesOverCodeThatGivesWrongAnswers) {
+  const Aes sound = plain_aes();
+  Aes wrong = plain_aes();
+  wrong.substitute = [](std::uint32_t word) noexcept { return word; };
+  EXPECT_EQ(&fastest_sound_aes(std::to_array<const Aes*>({&sound, &wrong})), &sound);
+  EXPECT_EQ(&fastest_sound_aes(std::to_array<const Aes*>({&wrong})), &plain_aes());
+}
+
 }  // namespace
 }  // namespace qeep

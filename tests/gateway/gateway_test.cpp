@@ -78,8 +78,9 @@ std::string read_in_pieces(std::string_view text, std::size_t piece) {
   for (std::size_t at = 0; at < text.size(); at += piece) {
     reader.add(text.substr(at, piece));
     for (auto next = reader.next(); next.index() != 0; next = reader.next()) {
-      if (const auto* reply = std::get_if<Reply>(&next))
+      if (const auto* reply = std::get_if<Reply>(&next)) {
         return seen + std::to_string(reply->status);
+      }
       const Request& request = std::get<Request>(next);
       seen += fmt::format("{} {} {};", request.path, request.key, request.body);
     }
@@ -89,18 +90,18 @@ std::string read_in_pieces(std::string_view text, std::size_t piece) {
 
 TEST(GatewayHttp, TheVerdictIsTheSameHoweverTheBytesArrive) {
   const std::string post = "POST /a HTTP/1.1\r\n";
-  const std::string chunked = "Transfer-Encoding: chunked\r\n";
+  const std::string chunked = post + "Transfer-Encoding: chunked\r\n";
   for (const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
            {post + "authorization: bearer  k\r\nContent-Length: 2\r\n\r\nhi\r\n"
                    "GET http://x/b?c HTTP/1.0\r\nAuthorization: Basic dTpw\r\n\r\n",
             "/a k hi;/b p ;"},
-           {post + "x-api-key: k\r\n" + chunked + "\r\n1\r\nh\r\n1\r\ni\r\n0\r\n\r\n", "/a k hi;"},
-           {post + chunked + "Content-Length: 5\r\n\r\n0\r\n\r\n", "400"},
+           {chunked + "x-api-key: k\r\n\r\n1\r\nh\r\n1\r\ni\r\n0\r\n\r\n", "/a k hi;"},
+           {chunked + "Content-Length: 5\r\n\r\n0\r\n\r\n", "400"},
            {post + "Content-Length: 1\r\nContent-Length: 2\r\n\r\nhi", "400"},
            {post + "Transfer-Encoding: gzip\r\n\r\n", "400"},
            {post + "Content-Length: 4097\r\n\r\n", "413"},
-           {post + chunked + "\r\n1001\r\n", "413"},
-           {post + chunked + "\r\n1;" + std::string(40'000, 'x'), "413"},
+           {chunked + "\r\n1001\r\n", "413"},
+           {chunked + "\r\n1;" + std::string(40'000, 'x'), "413"},
            {post + "X: " + std::string(8192, 'x'), "431"},
            {"\x16\x03\x01 hello\r\n\r\n", "400"},
        }) {

@@ -34,7 +34,7 @@ def test_the_installed_programs_run_the_main_job(prefix, folder):
 def test_systemd_accepts_the_unit(unit, folder):
     for each in UNITS:
         text = re.sub(r"^(Exec\w+=)(?=qeep)", rf"\g<1>{QEEP.parent}/", each.read_text(), flags=re.M)
-        (folder / each.name).write_text(text.replace("=/etc/qeep/feed/%i", "=/bin/true"))
+        (folder / each.name).write_text(text)
     checked = subprocess.run(["systemd-analyze", "verify", "--recursive-errors=no", "--man=no",
                               folder / unit.name], capture_output=True, text=True)
     assert (checked.returncode, checked.stderr) == (0, "")
