@@ -39,8 +39,9 @@ void add_source_metrics(MetricsPage& page, std::span<const protocol::SourceStatu
   const auto add = [&](auto field, std::string_view name, std::string_view help) {
     const std::string full = fmt::format("source_{}", name);
     std::string lines;
-    for (const Source& source : sources)
+    for (const Source& source : sources) {
       lines += MetricsPage::line(full, label_of(source), source.*field);
+    }
     page.add_lines(full, help, lines);
   };
   add_state_metrics(page, sources);

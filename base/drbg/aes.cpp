@@ -2,7 +2,6 @@
 
 #include <endian.h>
 
-#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -31,9 +30,10 @@ void Aes::expand(std::span<std::uint8_t, kScheduleSize> schedule) const noexcept
 
 // An emulator may announce instructions that it gets wrong, as QEMU 7.2 does with VAES.
 const Aes& fastest_sound_aes(std::span<const Aes* const> slowest_first) {
-  const auto sound = std::find_if(slowest_first.rbegin(), slowest_first.rend(),
-                                  [](const Aes* aes) { return CtrDrbg::self_test(*aes).ok(); });
-  return sound == slowest_first.rend() ? plain_aes() : **sound;
+  for (; !slowest_first.empty(); slowest_first = slowest_first.first(slowest_first.size() - 1)) {
+    if (CtrDrbg::self_test(*slowest_first.back())) return *slowest_first.back();
+  }
+  return plain_aes();
 }
 
 const Aes& best_aes() {

@@ -57,11 +57,13 @@ Status PlanFile::load(std::string_view text, const beacon::Chain& chain) {
 
 std::size_t PlanFile::count_in_last_day(const ListedPlan& plan) const {
   constexpr std::int64_t kDayMs = 86'400'000;
-  const auto older = std::find_if(plans_.rbegin(), plans_.rend(), [&](const ListedPlan& other) {
-    return std::abs(plan.attested_ms - other.attested_ms) >= kDayMs;
-  });
-  return std::count_if(plans_.rbegin(), older,
-                       [&](const ListedPlan& other) { return other.requester == plan.requester; });
+  std::size_t count = 0;
+  for (std::size_t end = plans_.size(); end > 0; --end) {
+    const ListedPlan& other = plans_[end - 1];
+    if (std::abs(plan.attested_ms - other.attested_ms) >= kDayMs) break;
+    count += other.requester == plan.requester ? 1 : 0;
+  }
+  return count;
 }
 
 Status PlanFile::add(const ListedPlan& plan) {

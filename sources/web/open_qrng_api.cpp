@@ -133,9 +133,10 @@ class OpenQrngApi final : public WebApi {
 
   Status check_health(const Order& order, const HttpSend& send) override {
     has_alarm_ = false;
-    HttpRequest asked = request(order, "healthtest");
-    asked.is_brief = true;
-    const HttpReply reply = QEEP_TRY(send(asked));
+    Result<HttpReply> answer = send(request(order, "healthtest"));
+    // Some services hang up on a path that they lack. Another page shows whether they are there.
+    if (!answer && !has_told_) answer = send(request(order, "capabilities"));
+    const HttpReply reply = QEEP_TRY(std::move(answer));
     const HealthWord word = read_health_test(reply);
     // A page that was open to this key, and no longer is, means that the key was withdrawn.
     const bool is_shut_out = has_told_ && (reply.status == 401 || reply.status == 403);
@@ -159,6 +160,7 @@ class OpenQrngApi final : public WebApi {
     std::string base = order.url.substr(0, order.url.find_last_not_of('/') + 1);
     if (!base.ends_with("/v1")) base += "/v1";
     HttpRequest request{fmt::format("{}/{}", base, resource), {"Accept: application/json"}};
+    request.is_brief = resource != "entropy";
     if (order.key.empty()) return request;
     if (options_.key_header != KeyHeader::kApiKey) {
       request.headers.push_back("Authorization: Bearer " + order.key);

@@ -52,6 +52,12 @@ def test_an_appliance_is_asked_within_its_limits(idle_daemon, folder, capabiliti
         assert "tells no result" in daemon.source()["reason"]
 
 
+def test_an_appliance_may_hang_up_on_the_health_test(idle_daemon, folder):
+    with WebServer(folder, appliance(LIMITS, health=lambda: None)) as server:
+        daemon = idle_daemon.configure([open_qrng(server)]).start()
+        assert "tells no result" in daemon.wait_for("healthy")["reason"]
+
+
 def test_an_appliance_may_ask_for_a_client_certificate(idle_daemon, folder):
     certificate, key = make_certificate(folder, "client")
     with WebServer(folder, appliance(LIMITS)) as server:
