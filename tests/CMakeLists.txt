@@ -6,17 +6,29 @@ add_compile_options(-Og)  # Tests compile in half the time; the modules stay as 
 qeep_precompile(test_headers ${QEEP_COMMON_HEADERS} <random> <gmock/gmock.h> <rapidcheck.h>)
 target_link_libraries(test_headers PRIVATE GTest::gmock)
 add_custom_target(unit_tests)
+# Lint reads the tests of all modules together, which saves reading GoogleTest for each.
+if(CMAKE_UNITY_BUILD)
+  add_library(all_tests OBJECT)
+  set_target_properties(all_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 24)
+endif()
 add_subdirectory(support)
 add_subdirectory(vectors)
 
 # Makes <module>_tests from the *_test.cpp files of the current folder, linked to the module and
-# the remaining arguments.
+# the remaining arguments. With MORE_SOURCES the caller adds sources to it, so lint keeps it apart.
 function(qeep_tests module)
+  cmake_parse_arguments(PARSE_ARGV 1 has MORE_SOURCES "" "")
+  set(libraries qeep_${module} qeep_test_support ${has_UNPARSED_ARGUMENTS})
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  if(CMAKE_UNITY_BUILD AND NOT has_MORE_SOURCES)
+    target_sources(all_tests PRIVATE ${sources})
+    target_link_libraries(all_tests PRIVATE ${libraries})
+    return()
+  endif()
   add_executable(${module}_tests ${sources})
   set_target_properties(${module}_tests PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  target_link_libraries(${module}_tests PRIVATE qeep_${module} qeep_test_support ${ARGN})
+  target_link_libraries(${module}_tests PRIVATE ${libraries})
   add_dependencies(unit_tests ${module}_tests)
   qeep_compile_in_batches(${module}_tests)
   qeep_use_precompiled(${module}_tests)

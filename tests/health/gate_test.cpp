@@ -4,12 +4,9 @@
 #include <random>
 
 #include "tests/support/support.h"
+#include "tests/support/tested_blocks.h"
 
 namespace qeep {
-
-struct TestedBlockAccess {
-  static ByteView samples(const TestedBlock& block) { return block.samples_; }
-};
 
 namespace {
 

@@ -6,14 +6,11 @@
 #include "base/files.h"
 #include "pool/wait_list.h"
 #include "tests/support/support.h"
+#include "tests/support/tested_blocks.h"
 
 #include <rapidcheck/gtest.h>
 
 namespace qeep {
-
-struct TestedBlockAccess {
-  static TestedBlock make(ByteView samples) { return TestedBlock{SecretBytes{samples}}; }
-};
 
 namespace {
 

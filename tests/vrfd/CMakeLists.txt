@@ -1,4 +1,4 @@
-qeep_tests(vrfd qeep_test_vectors)
+qeep_tests(vrfd MORE_SOURCES qeep_test_vectors)
 target_sources(vrfd_tests PRIVATE arithmetic.cpp arithmetic_avx2.cpp)
 # The fields are tested as they are compiled for release.
 set_property(SOURCE arithmetic.cpp arithmetic_avx2.cpp APPEND PROPERTY COMPILE_OPTIONS
