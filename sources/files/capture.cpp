@@ -121,7 +121,9 @@ Result<Capture::Claim> Capture::claim(OpenFile& file, std::size_t wanted) {
   const std::uint64_t most = std::min(units_.at_least(wanted), kLargestClaim);
   const std::uint64_t end = units_.at_least(units_.samples_in(position_ + std::max(most, stride_)));
   const Excerpt excerpt = QEEP_TRY(reader_.read(file, behind(position_), end + ledger::kReach));
-  if (is_at_end()) return Claim{{.ends_batch = true}};
+  // A file that is being written anew may have shrunk to a stump since locate() judged it.
+  const bool has_shrunk = excerpt.end() < std::min(reader_.opening().size(), ledger::kReach);
+  if (is_at_end() || has_shrunk) return Claim{{.ends_batch = true}};
 
   const std::uint64_t reached = std::min(end, excerpt.end());
   auto sifted = QEEP_TRY(commit(

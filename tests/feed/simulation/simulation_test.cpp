@@ -82,6 +82,12 @@ TEST_F(FaultSimulation, ThePromisesHold) {
   expect_crashes_at_every_write();
 }
 
+// A spent capture's copy shrinks between being opened and being read.
+TEST_F(FaultSimulation, ARareRaceStaysMended) {
+  hide_the_log();
+  EXPECT_EQ(first_failure(Bug::kNone, 12'062, 1), "");
+}
+
 TEST_F(FaultSimulation, ASeedReplaysExactlyWhateverRanBefore) {
   first_failure(Bug::kNone, 1, 20);
   const Tally in_order = std::exchange(tally, {});
