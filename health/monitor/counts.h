@@ -39,10 +39,11 @@ struct Counts {
   Counters counters;  // x[i] - x[i - lag] = x[i - lag] - x[i - 2 lag]
 
   Counts& operator+=(const Counts& more) {
+    counters += more.counters;
+    if (more.values.trials == 0) return *this;  // Some views seek counters alone.
     values += more.values;
     steps += more.steps;
     echoes += more.echoes;
-    counters += more.counters;
     return *this;
   }
 };

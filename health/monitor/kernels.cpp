@@ -22,6 +22,10 @@ struct PlainLanes {
     // The product's top 16 bits are the sum of the four fields.
     return static_cast<std::uint32_t>((halves[0] + halves[1]) * 0x0001000100010001 >> 48);
   }
+
+  static void add_sums(Bytes a, Bytes b, Bytes c, Bytes d, std::uint32_t* counts) {
+    for (const Bytes& bytes : {a, b, c, d}) *counts++ += sum(bytes);
+  }
 };
 
 }  // namespace

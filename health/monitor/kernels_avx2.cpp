@@ -18,11 +18,20 @@ struct Avx2Lanes {
     return reinterpret_cast<Bytes>(_mm256_shuffle_epi8(table, reinterpret_cast<__m256i>(nibbles)));
   }
 
-  QEEP_AVX2 static std::uint32_t sum(Bytes bytes) {
-    const __m256i fours = _mm256_sad_epu8(reinterpret_cast<__m256i>(bytes), _mm256_setzero_si256());
-    const __m128i twos =
-        _mm_add_epi64(_mm256_castsi256_si128(fours), _mm256_extracti128_si256(fours, 1));
-    return _mm_cvtsi128_si32(_mm_add_epi64(twos, _mm_unpackhi_epi64(twos, twos)));
+  QEEP_AVX2 static __m256i quarter_sums(Bytes bytes) {
+    return _mm256_sad_epu8(reinterpret_cast<__m256i>(bytes), _mm256_setzero_si256());
+  }
+
+  QEEP_AVX2 static void add_sums(Bytes a, Bytes b, Bytes c, Bytes d, std::uint32_t* counts) {
+    // Each half then has two words for each vector, and then one double word.
+    const __m256i words =
+        _mm256_packus_epi32(_mm256_packus_epi32(quarter_sums(a), quarter_sums(b)),
+                            _mm256_packus_epi32(quarter_sums(c), quarter_sums(d)));
+    const __m256i halves = _mm256_madd_epi16(words, _mm256_set1_epi16(1));
+    const __m128i sums =
+        _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+    auto* place = reinterpret_cast<__m128i*>(counts);
+    _mm_storeu_si128(place, _mm_add_epi32(_mm_loadu_si128(place), sums));
   }
 };
 

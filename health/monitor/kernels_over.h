@@ -12,7 +12,8 @@
 namespace qeep::monitor {
 
 // `Lanes` has the vector types Bytes, Pairs (the same size, in 16 bits) and Half (half as many
-// bytes); sum(), of all bytes; and ones(), the bits that are set in each byte, which is under 16.
+// bytes); add_sums(), which adds the sum of each of 4 vectors to a count; and ones(), the bits that
+// are set in each byte, which is under 16.
 template <typename Lanes>
 class KernelsOver {
  public:
@@ -33,11 +34,8 @@ class KernelsOver {
   // A group is four vectors of symbols. In a mask of it, bit j of a byte stands for that byte of
   // vector j.
   static constexpr std::size_t kGroup = 4 * kWidth;
-  using Masks = std::array<Vector, 16>;
-  struct GroupMasks {
-    Masks low;  // For each value of the low four bits, the symbols that have it.
-    Masks high;
-  };
+  using Masks = std::array<Vector, 16>;  // For each value of four bits, the symbols that have it.
+  static constexpr std::size_t kGroups = kPart / kGroup;
 
   QEEP_LANES_TARGET static Vector load(const std::uint8_t* from) {
     Vector vector;
@@ -76,42 +74,48 @@ class KernelsOver {
 
   // A table indexed by the symbol would show it to the cache. Here each value is counted in turn,
   // as the symbols that have both its halves.
-  QEEP_LANES_TARGET static void count_masked(std::span<const GroupMasks> groups, int bits,
-                                             Histogram& values) {
+  QEEP_LANES_TARGET static void count_masked(const Masks* low, const Masks* high,
+                                             std::size_t groups, int bits, Histogram& values) {
     for (std::size_t first = 0; first < std::size_t{1} << bits; first += kAbreast) {
       std::array<Vector, kAbreast> counts{};
-      for (const GroupMasks& group : groups) {
-        const Vector high = bits > 4 ? group.high[first / 16] : ~Vector{};
+      for (std::size_t group = 0; group < groups; ++group) {
+        const Vector upper = bits > 4 ? high[group][first / 16] : ~Vector{};
 #pragma GCC unroll 8
         for (std::size_t i = 0; i < kAbreast; ++i) {
-          counts[i] += Lanes::ones(high & group.low[first % 16 + i]);
+          counts[i] += Lanes::ones(upper & low[group][first % 16 + i]);
         }
       }
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < kAbreast; ++i) values.hits[first + i] += Lanes::sum(counts[i]);
+
+#pragma GCC unroll 2
+      for (std::size_t i = 0; i < kAbreast; i += 4) {
+        Lanes::add_sums(counts[i], counts[i + 1], counts[i + 2], counts[i + 3],
+                        &values.hits[first + i]);
+      }
     }
   }
 
   QEEP_LANES_TARGET static void count_values(ByteView symbols, int bits, Histogram& values) {
-    std::array<GroupMasks, kPart / kGroup> masks;  // NOLINT(*-member-init): written before use.
+    std::array<Masks, kGroups> low;   // NOLINT(*-member-init): written before use.
+    std::array<Masks, kGroups> high;  // NOLINT(*-member-init)
     Secret<kGroup> padded;
-    const std::size_t most_groups = std::min(masks.size(), symbols.size() / kGroup + 1);
+    const std::size_t most_groups = std::min(kGroups, symbols.size() / kGroup + 1);
     values.trials += static_cast<std::uint32_t>(symbols.size());
     while (!symbols.empty()) {
       std::size_t groups = 0;
-      for (; groups < masks.size() && !symbols.empty(); ++groups) {
+      for (; groups < kGroups && !symbols.empty(); ++groups) {
         const std::uint8_t* group = symbols.data();
         if (symbols.size() < kGroup) {
           group = std::ranges::copy(symbols, padded.expose().data()).out - symbols.size();
           values.hits[0] -= static_cast<std::uint32_t>(kGroup - symbols.size());
         }
-        four_bit_masks(group, 0, masks[groups].low);
-        if (bits > 4) four_bit_masks(group, 4, masks[groups].high);
+        four_bit_masks(group, 0, low[groups]);
+        if (bits > 4) four_bit_masks(group, 4, high[groups]);
         symbols = symbols.subspan(std::min(kGroup, symbols.size()));
       }
-      count_masked(std::span{masks}.first(groups), bits, values);
+      count_masked(low.data(), high.data(), groups, bits, values);
     }
-    wipe(masks.data(), most_groups * sizeof(GroupMasks));
+    wipe(low.data(), most_groups * sizeof(Masks));
+    if (bits > 4) wipe(high.data(), most_groups * sizeof(Masks));
   }
 
   QEEP_LANES_TARGET static void count_steps(ByteView symbols, int bits, Histogram& steps) {
@@ -138,20 +142,35 @@ class KernelsOver {
     return std::exchange(symbols, symbols.subspan(size)).first(size);
   }
 
+  // The lags from `first` on, and those a vector longer. Loads that straddle cache lines are the
+  // cost, and what one position compares at a lag, the next compares at the longer one.
+  QEEP_LANES_TARGET static void count_echoes_from(std::size_t first, ByteView part,
+                                                  Echoes& echoes) {
+    std::array<Vector, 4> near{};
+    std::array<Vector, 4> far{};
+    std::array<Vector, 4> before{};
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 4; ++i) before[i] = load(part.data() - kWidth - first - i - 1);
+    const std::uint8_t* end = part.data() + part.size();
+#pragma GCC unroll 2
+    for (const auto* at = part.data(); at < end; at += kWidth) {
+      const Vector now = load(at);
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < 4; ++i) {
+        far[i] -= equal(now, before[i]);
+        before[i] = load(at - first - i - 1);
+        near[i] -= equal(now, before[i]);
+      }
+    }
+    Lanes::add_sums(near[0], near[1], near[2], near[3], &echoes.hits[first]);
+    Lanes::add_sums(far[0], far[1], far[2], far[3], &echoes.hits[first + kWidth]);
+  }
+
   QEEP_LANES_TARGET static void count_echoes(ByteView symbols, Echoes& echoes) {
     echoes.trials += static_cast<std::uint32_t>(symbols.size());
     for (ByteView part = take_part(symbols); !part.empty(); part = take_part(symbols)) {
-      for (std::size_t first = 0; first < kLongestEcho; first += kAbreast) {
-        std::array<Vector, kAbreast> counts{};
-        for (const auto* at = part.data(); at < part.data() + part.size(); at += kWidth) {
-          const Vector now = load(at);
-#pragma GCC unroll 8
-          for (std::size_t i = 0; i < kAbreast; ++i) {
-            counts[i] -= equal(now, load(at - first - i - 1));
-          }
-        }
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < kAbreast; ++i) echoes.hits[first + i] += Lanes::sum(counts[i]);
+      for (std::size_t first = 0; first < kLongestEcho; first += 4) {
+        if (first / kWidth % 2 == 0) count_echoes_from(first, part, echoes);
       }
     }
     for (const std::uint8_t& symbol : symbols) {
@@ -161,21 +180,34 @@ class KernelsOver {
     }
   }
 
+  template <bool kWholeBytes>
+  QEEP_LANES_TARGET static void count_counters_in(ByteView part, std::uint8_t width,
+                                                  Counters& counters) {
+    std::array<Vector, kCounterLags.size()> counts{};
+    for (const auto* at = part.data(); at < part.data() + part.size(); at += kWidth) {
+      const Vector now = load(at);
+#pragma GCC unroll 12
+      for (std::size_t i = 0; i < counts.size(); ++i) {
+        const Vector last = load(at - kCounterLags[i]);
+        const Vector guess = last + last - load(at - 2 * kCounterLags[i]);
+        counts[i] -= equal(now, kWholeBytes ? guess : guess & width);
+      }
+    }
+#pragma GCC unroll 3
+    for (std::size_t i = 0; i < counts.size(); i += 4) {
+      Lanes::add_sums(counts[i], counts[i + 1], counts[i + 2], counts[i + 3], &counters.hits[i]);
+    }
+  }
+
   QEEP_LANES_TARGET static void count_counters(ByteView symbols, int bits, Counters& counters) {
     const auto width = static_cast<std::uint8_t>((1U << bits) - 1);
     counters.trials += static_cast<std::uint32_t>(symbols.size());
     for (ByteView part = take_part(symbols); !part.empty(); part = take_part(symbols)) {
-      std::array<Vector, kCounterLags.size()> counts{};
-      for (const auto* at = part.data(); at < part.data() + part.size(); at += kWidth) {
-        const Vector now = load(at);
-#pragma GCC unroll 12
-        for (std::size_t i = 0; i < counts.size(); ++i) {
-          const Vector last = load(at - kCounterLags[i]);
-          counts[i] -= equal(now, (last + last - load(at - 2 * kCounterLags[i])) & width);
-        }
+      if (bits == 8) {
+        count_counters_in<true>(part, width, counters);
+      } else {
+        count_counters_in<false>(part, width, counters);
       }
-#pragma GCC unroll 12
-      for (std::size_t i = 0; i < counts.size(); ++i) counters.hits[i] += Lanes::sum(counts[i]);
     }
     for (const std::uint8_t& symbol : symbols) {
       for (std::size_t i = 0; i < kCounterLags.size(); ++i) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "pool/sha512_lanes.h"
 #include "pool/wait_list.h"
 #include "tests/support/support.h"
 #include "tests/support/tested_blocks.h"
@@ -32,6 +33,20 @@ Bytes sha512_of_each(ByteView samples, std::size_t group) {
 TEST(SelfTests, Pass) {
   test::must(Whitener::self_test());
   test::must(Drbg::self_test());
+}
+
+TEST(Whitener, LanesEqualLibsodiumAtEveryLength) {
+  for (std::size_t piece = 1; piece < 400; ++piece) {
+    const Bytes input = simulated(9 * piece, piece);
+    Bytes digests(9 * 64);
+    const std::size_t done = sha512_in_lanes(input, piece, digests);
+    ASSERT_EQ(done, cpu_features().avx2 ? 8U : 0U);
+    Bytes expected(digests.size());
+    for (std::size_t i = 0; i < done; ++i) {
+      crypto_hash_sha512(&expected[64 * i], &input[piece * i], piece);
+    }
+    ASSERT_EQ(digests, expected) << piece;
+  }
 }
 
 RC_GTEST_PROP(Whitener, HashesJustEnoughSamplesHoweverTheyAreCut, ()) {
