@@ -117,18 +117,38 @@ Result<std::optional<ledger::Sifted>> Capture::commit(const Excerpt& excerpt, le
   return sifted;
 }
 
+// A file that ends short of a mark of its head may be a truncated copy of what that mark spent, and
+// anchors cannot tell that of its last units.
+std::uint64_t Capture::provable_end(std::uint64_t end) const {
+  const auto lies_beyond = [end](const ledger::Mark& mark) { return mark.position > end; };
+  if (std::ranges::none_of(record_.marks, lies_beyond)) return end;
+  return units_.at_most(units_.samples_in(end - std::min(end, ledger::kReach)));
+}
+
+// The mark stays where it is, so the rest is looked at again if the file grows.
+Capture::Claim Capture::leave_rest(Claim claim, std::uint64_t end) {
+  position_ = std::max(position_, end);
+  rests_on_head_ = true;
+  claim.delivery.ends_batch = true;
+  return claim;
+}
+
 Result<Capture::Claim> Capture::claim(OpenFile& file, std::size_t wanted) {
   const std::uint64_t most = std::min(units_.at_least(wanted), kLargestClaim);
   const std::uint64_t end = units_.at_least(units_.samples_in(position_ + std::max(most, stride_)));
   const Excerpt excerpt = QEEP_TRY(reader_.read(file, behind(position_), end + ledger::kReach));
-  // A file that is being written anew may have shrunk to a stump since locate() judged it.
-  const bool has_shrunk = excerpt.end() < std::min(reader_.opening().size(), ledger::kReach);
-  if (is_at_end() || has_shrunk) return Claim{{.ends_batch = true}};
+  if (is_at_end()) return Claim{{.ends_batch = true}};
+  const std::uint64_t last = excerpt.end();
+  const std::uint64_t reached = std::min(end, provable_end(last));
+  if (reached <= position_) return leave_rest({}, last);
 
-  const std::uint64_t reached = std::min(end, excerpt.end());
   auto sifted = QEEP_TRY(commit(
       excerpt, {{position_, reached}, stride_ == 0 ? reached : most, reader_.ends_by(reached)}));
-  if (sifted) return collect(*std::move(sifted));
+  if (sifted) {
+    const bool leaves_rest = sifted->end == reached && reached < std::min(end, last);
+    Claim claim = collect(*std::move(sifted));
+    return leaves_rest ? leave_rest(std::move(claim), last) : std::move(claim);
+  }
   QEEP_TRY(locate(file));
   return Claim{{.ends_batch = is_at_end()}};
 }

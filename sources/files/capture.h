@@ -50,8 +50,10 @@ class Capture {
  private:
   ledger::Mark seal(const ledger::Excerpt& excerpt, std::uint64_t position) const;
   Status verify_marks(OpenFile& file);
+  std::uint64_t provable_end(std::uint64_t end) const;
   Result<std::optional<ledger::Sifted>> commit(const ledger::Excerpt& excerpt, ledger::Wish wish);
   Status move_mark(const ledger::Mark& to);
+  Claim leave_rest(Claim claim, std::uint64_t end);
   Claim collect(ledger::Sifted sifted);
 
   CaptureReader reader_;

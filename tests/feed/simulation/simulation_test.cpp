@@ -82,10 +82,12 @@ TEST_F(FaultSimulation, ThePromisesHold) {
   expect_crashes_at_every_write();
 }
 
-// A spent capture's copy shrinks between being opened and being read.
-TEST_F(FaultSimulation, ARareRaceStaysMended) {
+// In each, a spent capture's truncated copy changes its length while it is being skipped.
+TEST_F(FaultSimulation, RareRacesStayMended) {
   hide_the_log();
-  EXPECT_EQ(first_failure(Bug::kNone, 12'062, 1), "");
+  for (const std::uint64_t seed : {12'062, 15'094, 94'814, 98'548}) {
+    EXPECT_EQ(first_failure(Bug::kNone, seed, 1), "");
+  }
 }
 
 TEST_F(FaultSimulation, ASeedReplaysExactlyWhateverRanBefore) {
