@@ -112,9 +112,12 @@ std::optional<Preview> FileSource::preview(std::size_t block_samples) const {
 // If anything fails here the samples stay spent, which is safe.
 void FileSource::hand_back(const Stretch& stretch, std::uint64_t samples) {
   const auto opened = catalogue_.examine(stretch.path);
-  if (!opened || !opened->capture) return;
+  // A file that went and came back has no mark here, and an empty one would stand for every new
+  // file.
+  const auto known = marks_.find(stretch.path);
+  if (!opened || !opened->capture || known == marks_.end()) return;
   Capture& capture = *opened->capture;
-  std::string& mark = marks_[stretch.path];
+  std::string& mark = known->second;
   if (capture.mark().name != mark || capture.mark().position != stretch.returnable.end) return;
   const std::uint64_t units = std::min(units_.at_most(samples), stretch.returnable.size());
   if (!capture.hand_back(*opened->file, stretch.returnable.end - units, stretch.anchors)) return;

@@ -82,10 +82,11 @@ TEST_F(FaultSimulation, ThePromisesHold) {
   expect_crashes_at_every_write();
 }
 
-// In each, a spent capture's truncated copy changes its length while it is being skipped.
+// In the first four, a spent capture's truncated copy changes its length while it is being
+// skipped. In the last, a file is removed and put back before it is set aside.
 TEST_F(FaultSimulation, RareRacesStayMended) {
   hide_the_log();
-  for (const std::uint64_t seed : {12'062, 15'094, 94'814, 98'548}) {
+  for (const std::uint64_t seed : {12'062, 15'094, 94'814, 98'548, 78'856}) {
     EXPECT_EQ(first_failure(Bug::kNone, seed, 1), "");
   }
 }
