@@ -120,7 +120,9 @@ std::optional<Finding> Monitor::close_window() {
 // No symbol spans two windows, so a sum holds no sample twice.
 ByteView Monitor::symbols_of(const View& view) {
   const std::size_t cut = std::min(view.seeks_counters ? windows_ % view.joined : 0, waiting_);
-  const std::size_t count = (waiting_ - cut) / view.joined;
+  // A view that only seeks counters can spare the last few symbols, which would fill no vector.
+  const std::size_t step = view.seeks_counters ? 32 : 1;
+  const std::size_t count = (waiting_ - cut) / view.joined / step * step;
   const std::uint8_t* from = samples_.data() + kHistory + cut - monitor::kContext * view.joined;
   int bits = bits_;
   for (std::size_t parts = view.joined; parts > 1; parts /= 2, bits *= 2) {
@@ -132,9 +134,12 @@ ByteView Monitor::symbols_of(const View& view) {
 }
 
 monitor::Counts Monitor::count(const View& view) {
+  monitor::Counts counts;
+  // The view of whole bytes has judged this cut.
+  const bool is_done = view.order == Order::kHighFirst && windows_ % view.joined == 0;
+  if (view.seeks_counters && is_done) return counts;
   const ByteView symbols = symbols_of(view);
   const int bits = bits_ * static_cast<int>(view.joined);
-  monitor::Counts counts;
   kernels_->count_counters(symbols, bits, counts.counters);
   if (view.seeks_counters) return counts;
   kernels_->count_values(symbols, bits, counts.values);

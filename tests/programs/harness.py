@@ -34,7 +34,7 @@ def run_qeep(*args, expect=0, stdin=None, env=None, binary=False, **options):
     return done
 
 
-def eventually(probe, seconds=float(os.environ.get("QEEP_TEST_PATIENCE", 90))):
+def eventually(probe, seconds=90):
     """Returns the first true value of probe(). The limit only ends a test that is failing."""
     deadline = time.monotonic() + seconds
     while not (value := probe()):

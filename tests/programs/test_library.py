@@ -21,7 +21,8 @@ OK, ARGUMENT, DAEMON, ENTROPY, PERMISSION, NO_KEY, INVALID_PROOF = range(7)
 # Linked programs need these, so a released row never changes.
 SYMBOLS = {
     "QEEP_0.1": "last_error prove random random_full_entropy verify version",
-    "QEEP_0.2": "random_int random_int_full_entropy random_uint random_uint_full_entropy",
+    "QEEP_0.2": "random_int random_int_full_entropy random_uint random_uint_full_entropy sign "
+                "verify_signature",
 }
 
 
