@@ -164,6 +164,13 @@ void FileSource::settle(std::size_t unused) {
 void FileSource::set_aside(const std::string& file, const std::string& reason) {
   const auto mark = marks_.find(file);
   if (mark == marks_.end()) return;
+  // Some of its samples may still be in the pool, so no later count can be traced back past it.
+  bool is_older = false;
+  for (std::size_t end = delivered_.size(); end > 0; --end) {
+    Stretch& stretch = delivered_[end - 1];
+    is_older = is_older || stretch.path == file;
+    if (is_older) stretch.returnable = {};
+  }
   std::erase_if(delivered_, [&](const Stretch& stretch) {
     if (stretch.path == file) delivered_samples_ -= stretch.samples;
     return stretch.path == file;
