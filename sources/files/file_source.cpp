@@ -48,13 +48,17 @@ Result<Delivery> FileSource::deliver(const std::string& path, std::size_t wanted
     path_ = path;
     newest_.reset();
   }
+  // Another capture under the same name may happen to go on from the same position.
+  const bool is_sequel = marks_.contains(path) && marks_.at(path) == capture_->mark().name;
   Result<Capture::Claim> claim = capture_->claim(*file, wanted);
   if (claim) catalogue_.note_skipped(path, claim->skipped);
   QEEP_TRY(catalogue_.record(path, *capture_, claim ? Status{Ok{}} : claim.error()));
   if (!claim) return Delivery{.ends_batch = true};
   goes_on_ = !claim->delivery.ends_batch;
   claim->delivery.file = path;
-  if (!claim->delivery.samples.empty()) remember(path, *claim);
+  if (claim->delivery.samples.empty()) return std::move(claim->delivery);
+  if (!is_sequel) keep_spent_up_to(path);
+  remember(path, *claim);
   return std::move(claim->delivery);
 }
 
@@ -160,17 +164,21 @@ void FileSource::settle(std::size_t unused) {
   }
 }
 
+// Nothing that was delivered up to the last stretch of `path` will be handed back.
+void FileSource::keep_spent_up_to(const std::string& path) {
+  bool is_older = false;
+  for (std::size_t end = delivered_.size(); end > 0; --end) {
+    Stretch& stretch = delivered_[end - 1];
+    is_older = is_older || stretch.path == path;
+    if (is_older) stretch.returnable = {};
+  }
+}
+
 // Nothing of such a file is handed back: that would move the mark by which it is known.
 void FileSource::set_aside(const std::string& file, const std::string& reason) {
   const auto mark = marks_.find(file);
   if (mark == marks_.end()) return;
-  // Some of its samples may still be in the pool, so no later count can be traced back past it.
-  bool is_older = false;
-  for (std::size_t end = delivered_.size(); end > 0; --end) {
-    Stretch& stretch = delivered_[end - 1];
-    is_older = is_older || stretch.path == file;
-    if (is_older) stretch.returnable = {};
-  }
+  keep_spent_up_to(file);  // Some of its samples may be in the pool, and would upset the count.
   std::erase_if(delivered_, [&](const Stretch& stretch) {
     if (stretch.path == file) delivered_samples_ -= stretch.samples;
     return stretch.path == file;

@@ -40,6 +40,7 @@ class FileSource final : public Source {
   };
 
   Result<Delivery> deliver(const std::string& path, std::size_t wanted);
+  void keep_spent_up_to(const std::string& path);
   void remember(const std::string& path, Capture::Claim& claim);
   void hand_back(const Stretch& stretch, std::uint64_t samples);
   Stall nothing_left();

@@ -83,7 +83,8 @@ TEST_F(FaultSimulation, ThePromisesHold) {
 }
 
 // In the first four, a spent capture's truncated copy changes its length while it is being
-// skipped. In the last two, a file is put back or replaced before it is set aside.
+// skipped. In the fifth, a file is put back before it is set aside. In the last, another capture
+// takes a file's name and goes on from the same position.
 TEST_F(FaultSimulation, RareRacesStayMended) {
   hide_the_log();
   for (const std::uint64_t seed : {12'062, 15'094, 94'814, 98'548, 78'856, 20'683}) {
