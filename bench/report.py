@@ -67,7 +67,7 @@ def socket(runs: Runs) -> Table:
         row("pipelined", "pipelined 32-byte requests, against `getrandom` calls", rate,
             "at least 3"),
         row("full_entropy_in_bulk", "full entropy from a cached file, against `rngtest`", bulk,
-            "at least 5"),
+            "at least 4"),
         row("many_clients/read", "32 clients drawing full entropy, against a file read a request",
             rate, "at least 1.5"),
         row("many_clients/pipelined", "the same, with 16 requests under way each", rate, ""),

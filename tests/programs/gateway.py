@@ -10,7 +10,7 @@ import socket
 import ssl
 import subprocess
 
-from harness import BUILD, eventually, toml
+from harness import BUILD, Service, eventually, toml
 from web_server import make_certificate
 
 GATEWAY = BUILD / "bin" / "qeep-gateway"
@@ -55,7 +55,7 @@ class Caller:
         return [base64.b64decode(each, validate=True) for each in json.loads(reply.text)["entropy"]]
 
 
-class Gateway(contextlib.ExitStack):
+class Gateway(Service, contextlib.ExitStack):
     """It keeps its port when it is started again, and must stop cleanly in the end."""
 
     def __init__(self, daemon, name="gateway", host="127.0.0.1", prefix=()):
@@ -104,19 +104,6 @@ class Gateway(contextlib.ExitStack):
         before = len(ends.findall(self.log()))
         self.process.send_signal(signal.SIGHUP)
         eventually(lambda: len(ends.findall(self.log())) > before)
-
-    def stop(self):
-        self.process.terminate()
-        assert self.process.wait(20) == 0, self.log()
-        self.process = None
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-        self.process = None
-
-    def log(self):
-        return (self.folder / "log").read_text()
 
     def caller(self, name=None, **options):
         caller = Caller(self.port, self.certificate, name and key_of(name), **options)

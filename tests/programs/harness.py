@@ -156,7 +156,24 @@ class Client:
         return self.stream_reply()
 
 
-class Daemon:
+class Service:
+    """A program that runs as `process`, and logs to a file in `folder`."""
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(20) == 0, self.log()
+        self.process = None
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process = None
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+
+class Daemon(Service):
     """A private qeepd whose socket, state, configuration and log are in `folder`."""
 
     def __init__(self, folder):
@@ -185,19 +202,6 @@ class Daemon:
             return self.status()
         except (FileNotFoundError, ConnectionRefusedError):
             return None
-
-    def stop(self):
-        self.process.terminate()
-        assert self.process.wait(20) == 0, self.log()
-        self.process = None
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-        self.process = None
-
-    def log(self):
-        return (self.folder / "log").read_text()
 
     def connect(self):
         return Client(self.socket)
