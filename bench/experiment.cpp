@@ -146,6 +146,7 @@ int main(int argc, char** argv) try {
     return 2;
   }
   qeep::bench::run_experiment(words[0], words.size() > 1 ? std::stoull(words[1]) : 10'000'000);
+  return 0;
 } catch (const std::exception& error) {
   (void)std::fputs(error.what(), stderr);
   return 1;

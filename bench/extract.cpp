@@ -39,4 +39,5 @@ int main(int argc, char** argv) {
   bench::add_case(&toeplitz::best_back_end(), kMostExtractorBits);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
+  return 0;
 }

@@ -96,4 +96,5 @@ int main(int argc, char** argv) {
   add("full_entropy", qeep_full_entropy);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
+  return 0;
 }

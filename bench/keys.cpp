@@ -53,6 +53,7 @@ int main(int argc, char** argv) try {
   }
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
+  return 0;
 } catch (const std::exception& error) {
   (void)std::fputs(error.what(), stderr);
   return 1;

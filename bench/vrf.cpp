@@ -71,4 +71,5 @@ int main(int argc, char** argv) {
   qeep::bench::register_suite(Vrf::available().front(), qeep::Suite::kEll2, 1);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
+  return 0;
 }

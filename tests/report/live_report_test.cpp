@@ -13,15 +13,15 @@ Result<report::LiveReport> read_text(const nlohmann::ordered_json& reply) {
 }
 
 TEST(LiveReport, RefusesFiguresThatCannotBeDrawn) {
-  using Json = nlohmann::ordered_json;
-  Json sound = Json::parse(
+  using Reply = nlohmann::ordered_json;
+  Reply sound = Reply::parse(
       R"({"version":"1","time":9000,"sources":[{"status":{"name":"a","kind":"file","place":"a",)"
       R"("state":"healthy","reason":"","bits":1,"claim":null,"entropy":0.5,"credit":true,)"
       R"("required":false,"samples_read":7,)"
       R"("bits_credited":0,"alarms":0,"seeds":0,"reads":0,"samples_left":null},"alarms":[],)"
       R"("assessments":[{"time":70,"samples":9,"h_assessed":0.9}]}]})");
   sound["sources"][0]["latest"] =
-      Json::parse(encode_figures({{.samples = 9, .bits = 1, .distinct = 1}, {0, 1}, {-0.1}}));
+      Reply::parse(encode_figures({{.samples = 9, .bits = 1, .distinct = 1}, {0, 1}, {-0.1}}));
   EXPECT_EQ(test::must(read_text(sound)).sources.size(), 1U);
 
   for (const auto& [place, value] : {std::pair{"status/bits", "0"},
@@ -32,8 +32,8 @@ TEST(LiveReport, RefusesFiguresThatCannotBeDrawn) {
                                      {"latest/bits_per_symbol", "99"},
                                      {"latest/shares", "[0,0]"},
                                      {"latest/autocorrelation/0", "1e308"}}) {
-    Json damaged = sound;
-    damaged.at(Json::json_pointer{std::string{"/sources/0/"} + place}) = Json::parse(value);
+    Reply damaged = sound;
+    damaged.at(Reply::json_pointer{std::string{"/sources/0/"} + place}) = Reply::parse(value);
     EXPECT_THAT(test::error_of(read_text(damaged)), testing::HasSubstr("impossible")) << place;
   }
 }
