@@ -11,6 +11,7 @@
 
 #include "base/cpu.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "base/version.h"
 #include "daemon/kernel_feed.h"
 #include "daemon/server/server.h"
@@ -25,7 +26,6 @@
 #include "feed/state_schema.h"
 
 #if QEEP_BEACON
-#include "base/process.h"
 #include "daemon/beacon/beacon_service.h"
 #endif
 
