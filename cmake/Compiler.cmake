@@ -33,6 +33,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)
   # The compiler collects its own garbage less often, and is about a tenth faster for it.
   add_compile_options(--param=ggc-min-heapsize=786432)
+  # At -O0, fmt 9's pragmas leave __OPTIMIZE__ defined, and intrinsics then refuse their constants.
+  add_compile_options("$<$<CONFIG:Debug>:-DFMT_GCC_PRAGMA(x)=>")
 endif()
 
 if(QEEP_SANITIZERS)
