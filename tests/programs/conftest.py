@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 from beacon_group import World
-from harness import BUILD, DATA, Daemon, simulated
+from harness import DATA, HAS_BEACON, Daemon, simulated
 
-if "QEEP_BEACON:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text():
+if not HAS_BEACON:
     collect_ignore_glob = ["test_beacon*", "test_draw_planned.py", "test_replies.py"]
 
 

@@ -14,6 +14,7 @@ from descriptions import check_reply
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("QEEP_BUILD", ROOT / "build")).resolve()
+HAS_BEACON = "QEEP_BEACON:BOOL=OFF" not in (BUILD / "CMakeCache.txt").read_text()
 QEEP = BUILD / "bin" / "qeep"
 QEEPD = BUILD / "bin" / "qeepd"
 DATA = Path(os.environ.get("QEEP_TEST_DATA", ROOT.parent / "shared" / "data"))

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import QEEPD, ROOT, SANITIZED, eventually, simulated
+from harness import HAS_BEACON, QEEPD, ROOT, SANITIZED, eventually, simulated
 
 
 def run_qeepd(*args, expect):
@@ -25,6 +25,8 @@ def test_checking_a_configuration_touches_nothing(idle_daemon, capture):
 
 def test_the_sample_configuration_is_valid_with_every_line_switched_on(folder):
     sample = (ROOT / "systemd" / "qeep.toml").read_text()
+    if not HAS_BEACON:
+        sample = re.sub(r"#\[beacon\]\n(#.*\n)*", "", sample)
     (folder / "all.toml").write_text(re.sub(r"^#(?=\S)", "", sample, flags=re.M))
     checked = run_qeepd("--config", folder / "all.toml", "--check-config", expect=0)
     assert checked.stdout.count("\nsource ") == sample.count("[[source]]\n") > 2
