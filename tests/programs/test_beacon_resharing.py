@@ -117,7 +117,7 @@ def test_members_have_names(world, servers):
 
 
 def test_plans_are_listed_by_every_member_and_outlast_a_crash(old):
-    a, b, _ = old
+    a, b, c = old
     info = a.json("info")
 
     def attest(number, title=b""):
@@ -140,8 +140,9 @@ def test_plans_are_listed_by_every_member_and_outlast_a_crash(old):
     whole = file.read_text()
     file.write_text(whole + whole[25:60])
     assert titles(b.start()) == ["first", "second"]
-    attest(10**6, b"third")
-    eventually(lambda: len(titles(b)) == 3)
+    c.stop()  # Else a and c may finish before b has reached the broker.
+    assert "error" not in attest(10**6, b"third")
+    assert titles(b) == ["first", "second", "third"]
     b.stop()
     file.write_text(file.read_text().replace("second", "hidden"))
     b.start().goes_on()
