@@ -32,16 +32,16 @@ CpuFeatures detect_features() {
   };
   // The builtin also asks whether the kernel saves the vector registers.
   found.avx2 = usable(bit_AVX2 | bit_BMI | bit_BMI2, "avx2") && __builtin_cpu_supports("avx2");
-  found.adx = usable(bit_ADX | bit_BMI2, "adx");
+  found.avx512 = found.avx2 && usable(bit_AVX512F | bit_AVX512BW | bit_AVX512IFMA, "avx512") &&
+                 __builtin_cpu_supports("avx512f");
+  found.adx = found.avx2 && usable(bit_ADX, "adx");
   found.rdseed = usable(bit_RDSEED, "rdseed");
   found.vaes256 =
       found.aes && found.avx2 && (ecx & bit_VAES) != 0 && !disabled_by_environment("vaes");
-  found.vaes512 = found.vaes256 && usable(bit_AVX512F | bit_AVX512BW, "avx512") &&
-                  __builtin_cpu_supports("avx512bw");
+  found.vaes512 = found.vaes256 && found.avx512;
   found.vpclmul256 = found.clmul && found.avx2 && (ecx & bit_VPCLMULQDQ) != 0 &&
                      !disabled_by_environment("vpclmul");
-  found.vpclmul512 =
-      found.vpclmul256 && usable(bit_AVX512F, "avx512") && __builtin_cpu_supports("avx512f");
+  found.vpclmul512 = found.vpclmul256 && found.avx512;
 #elif defined(__aarch64__)
   found.rdseed = (getauxval(AT_HWCAP2) & HWCAP2_RNG) != 0 && !disabled_by_environment("rdseed");
   found.aes = (getauxval(AT_HWCAP) & HWCAP_AES) != 0 && !disabled_by_environment("aes");
@@ -50,13 +50,17 @@ CpuFeatures detect_features() {
   return found;
 }
 
-}  // namespace
-
-bool disabled_by_environment(const char* name) {
-  const char* list = secure_getenv("QEEP_DISABLE");
+bool is_listed_in(const char* variable, const char* name) {
+  const char* list = secure_getenv(variable);
   return list != nullptr &&
          fmt::format(",{},", list).find(fmt::format(",{},", name)) != std::string::npos;
 }
+
+}  // namespace
+
+bool disabled_by_environment(const char* name) { return is_listed_in("QEEP_DISABLE", name); }
+
+bool enabled_by_environment(const char* name) { return is_listed_in("QEEP_ENABLE", name); }
 
 std::size_t usable_cores() {
   cpu_set_t allowed;

@@ -6,7 +6,9 @@ namespace qeep {
 
 struct CpuFeatures {
   bool avx2 = false;
-  bool adx = false;     // With BMI2's MULX.
+  // F, BW and IFMA. Processors that have AVX-512 without IFMA slow their clock for it.
+  bool avx512 = false;
+  bool adx = false;     // With AVX2, and BMI2's MULX.
   bool rdseed = false;  // Or Arm's RNDRRS.
   bool aes = false;     // AES-NI, or Arm's AES instructions.
   bool vaes256 = false;
@@ -25,5 +27,7 @@ std::size_t usable_cores();
 
 // Whether QEEP_DISABLE, a list split by commas, holds `name`.
 bool disabled_by_environment(const char* name);
+// The same for QEEP_ENABLE, which names the fast paths that are off by default.
+bool enabled_by_environment(const char* name);
 
 }  // namespace qeep

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <new>
 #include <span>
 #include <utility>
 
@@ -27,7 +29,7 @@ class SecretBytes {
   }
   ~SecretBytes() {
     clear();
-    ::operator delete(block_);
+    std::free(block_);  // Not delete, which would wipe it all again in our programs.
   }
 
   std::uint8_t* data() noexcept { return block_ + first_; }
@@ -77,7 +79,8 @@ class SecretBytes {
   [[gnu::noinline]] void make_room(std::size_t needed) {
     SecretBytes larger;
     larger.capacity_ = std::max(needed, 2 * size_);
-    larger.block_ = static_cast<std::uint8_t*>(::operator new(larger.capacity_));
+    larger.block_ = static_cast<std::uint8_t*>(std::malloc(larger.capacity_));
+    if (larger.block_ == nullptr) throw std::bad_alloc{};
     larger.size_ = size_;
     std::copy_n(data(), size_, larger.block_);
     swap(larger);

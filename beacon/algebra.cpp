@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
+#include "vrfd/vrf.h"
+
 namespace qeep::beacon {
 namespace {
-
-std::vector<Scalar> eighths_of(std::span<const Scalar> scalars) {
-  std::vector<Scalar> eighths(scalars.size());
-  std::ranges::transform(scalars, eighths.begin(), eighth_of);
-  return eighths;
-}
 
 // The product of factor_of(member), each under 256 in size. Seven of them fit a word.
 Scalar product_over(std::span<const Index> members, const auto& factor_of) {
@@ -68,7 +64,14 @@ Scalar eighth_of(const Scalar& scalar) {
   return scalar * eighth;
 }
 
+std::vector<Scalar> eighths_of(std::span<const Scalar> scalars) {
+  std::vector<Scalar> eighths(scalars.size());
+  std::ranges::transform(scalars, eighths.begin(), eighth_of);
+  return eighths;
+}
+
 std::vector<PointBytes> wire_multiples(std::span<const Scalar> scalars) {
+  if (scalars.size() >= Vrf::kFewestForLanes) return encode(bulk().base_times(eighths_of(scalars)));
   std::vector<Point> points(scalars.size());
   std::ranges::transform(scalars, points.begin(), [](const Scalar& scalar) {
     return curve().base_times(eighth_of(scalar));
@@ -81,14 +84,7 @@ std::vector<PointBytes> wire_multiples(const Point& point, std::span<const Scala
 }
 
 std::optional<std::vector<Point>> from_wire_points(std::span<const PointBytes> encodings) {
-  std::vector<Point> points;
-  points.reserve(encodings.size());
-  for (const PointBytes& encoding : encodings) {
-    const std::optional<Point> point = from_wire_point(encoding);
-    if (!point) return std::nullopt;
-    points.push_back(*point);
-  }
-  return points;
+  return bulk().decode_times_eight_vartime(encodings);
 }
 
 Point two_multiples_vartime(const Scalar& a, const Point& p, const Scalar& b, const Point& q) {

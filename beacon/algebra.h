@@ -17,6 +17,7 @@ using Index = std::uint32_t;
 using Random = std::function<void(MutableBytes)>;
 
 inline const subgroup::Arithmetic& curve() { return subgroup::Arithmetic::best(); }
+inline const subgroup::Bulk& bulk() { return subgroup::Bulk::best(); }
 
 Scalar random_scalar(const Random& random);
 std::vector<Scalar> random_scalars(std::size_t count, const Random& random);
@@ -28,6 +29,7 @@ std::vector<Scalar> lagrange_weights(std::span<const Index> members);
 // A point travels as an eighth of itself, and its reader multiplies by 8. So whatever is sent ends
 // up in the subgroup. The sender folds the eighth into its scalars.
 Scalar eighth_of(const Scalar& scalar);
+std::vector<Scalar> eighths_of(std::span<const Scalar> scalars);
 // The wire forms of these multiples of the base point, and of another point.
 std::vector<PointBytes> wire_multiples(std::span<const Scalar> scalars);
 std::vector<PointBytes> wire_multiples(const Point& point, std::span<const Scalar> scalars);

@@ -1,12 +1,14 @@
 #include "beacon/dealer.h"
 
+#include "beacon/disclosed.h"
+
 namespace qeep::beacon {
 namespace {
 
 // Exactly uniform below `bound`. A draw that is thrown away tells nothing of the one that is kept.
 std::int64_t uniform_below(std::uint64_t bound, const Random& random) {
   std::uint64_t value = bound;
-  while (value >= bound) {
+  while (disclosed(value >= bound)) {
     random({reinterpret_cast<std::uint8_t*>(&value), sizeof value});
     value &= std::bit_ceil(bound) - 1;
   }
@@ -16,12 +18,12 @@ std::int64_t uniform_below(std::uint64_t bound, const Random& random) {
 // The wire forms of factors[k] * key + plain[k] * G.
 std::vector<PointBytes> encrypt_all(const Point& key, std::span<const Scalar> factors,
                                     std::span<const std::int64_t> plain) {
-  std::vector<Scalar> eighths(factors.size());
-  std::ranges::transform(factors, eighths.begin(), eighth_of);
-  std::vector<Point> points = curve().times(key, eighths);
-  for (std::size_t k = 0; k < points.size(); ++k) {
-    points[k] = curve().add(points[k], curve().base_times(eighth_of(Scalar::of_signed(plain[k]))));
-  }
+  std::vector<Scalar> numbers(plain.size());
+  std::ranges::transform(plain, numbers.begin(), Scalar::of_signed);
+  std::vector<Point> points = bulk().times(key, eighths_of(factors));
+  std::vector<Point> hidden = bulk().base_times(eighths_of(numbers));
+  for (std::size_t k = 0; k < points.size(); ++k) points[k] = curve().add(points[k], hidden[k]);
+  wipe(hidden.data(), hidden.size() * sizeof(Point));
   return encode(points);
 }
 
@@ -81,6 +83,8 @@ void Dealer::answer_sharing() {
 void Dealer::prove_range() {
   while (!try_range()) {
   }
+  // The last try's challenge is a hash of what is sent.
+  disclose(range_->e.data(), std::span{range_->e}.size_bytes());
 }
 
 bool Dealer::try_range() {
@@ -102,17 +106,18 @@ bool Dealer::try_range() {
     }
     outside |= z[k] | (high - 1 - z[k]);
   }
-  if (outside >= 0) dealing.z.assign(z.begin(), z.end());
+  const bool is_inside = disclosed(outside >= 0);
+  if (is_inside) dealing.z.assign(z.begin(), z.end());
   wipe(z.data(), sizeof z);  // A failed try would tell of the chunks.
-  return outside >= 0;
+  return is_inside;
 }
 
 void Dealer::commit_to_link() {
   g_ = random_scalars(configuration_.keys.size(), random_);
   dealing.t = wire_multiples(g_);
   Point x;
-  for (std::size_t i = 0; i < g_.size(); ++i) {
-    x = curve().add(x, eighth_of_multiple(configuration_.keys[i], g_[i]));
+  for (const Point& term : bulk().times_each(configuration_.keys, eighths_of(g_))) {
+    x = curve().add(x, term);
   }
   dealing.x = encode(x);
 }

@@ -6,7 +6,7 @@
 
 namespace qeep::beacon {
 
-// Allowances `secret`: a random one for a new key, or the dealer's old share.
+// Shares out `secret`: a random one for a new key, or the dealer's old share.
 Dealing deal(const Configuration& configuration, Index dealer, const Scalar& secret,
              const Random& random);
 

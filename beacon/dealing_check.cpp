@@ -65,12 +65,12 @@ class Equations {
  private:
   // Returns the place of the first.
   std::size_t place(std::span<const PointBytes> encodings) {
-    for (const PointBytes& encoding : encodings) {
-      const std::optional<Point> point = from_wire_point(encoding);
-      all_decoded_ &= point.has_value();
-      points_.push_back(point.value_or(Point{}));
-    }
-    return points_.size() - encodings.size();
+    const std::size_t first = points_.size();
+    const std::optional<std::vector<Point>> decoded = from_wire_points(encodings);
+    all_decoded_ &= decoded.has_value();
+    points_.resize(first + encodings.size());
+    if (decoded) std::ranges::copy(*decoded, &points_[first]);
+    return first;
   }
 
   Scalar new_weight() const {

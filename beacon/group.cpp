@@ -2,6 +2,7 @@
 
 #include "beacon/challenges.h"
 #include "beacon/chunk_logs.h"
+#include "beacon/disclosed.h"
 
 namespace qeep::beacon {
 namespace {
@@ -22,9 +23,9 @@ std::vector<Point> add_commitments(std::span<const SoundDealing> dealings,
 std::vector<Point> decrypt_chunks(const Dealing& dealing, Index member, const Scalar& secret) {
   std::vector<Point> chunks = from_wire_points(dealing.c.at(member - 1)).value();
   const std::vector<Point> r = from_wire_points(dealing.r).value();
-  for (std::size_t j = 0; j < kChunks; ++j) {
-    chunks[j] = curve().subtract(chunks[j], curve().times(r[j], {&secret, 1})[0]);
-  }
+  std::vector<Point> masks = bulk().times_each(r, std::vector(kChunks, secret));
+  for (std::size_t j = 0; j < kChunks; ++j) chunks[j] = curve().subtract(chunks[j], masks[j]);
+  wipe(masks.data(), masks.size() * sizeof(Point));
   return chunks;
 }
 
@@ -61,8 +62,9 @@ Result<Group> Group::form(const Configuration& configuration,
   return group;
 }
 
+// The answer is yes unless a file or a dealing is damaged, and is then reported.
 bool Share::fits(const Group& group) const {
-  return curve().subtract(curve().base_times(secret), group.key_of(member)).is_neutral();
+  return disclosed(curve().subtract(curve().base_times(secret), group.key_of(member)).is_neutral());
 }
 
 Result<Share> open_share(const Group& group, std::span<const SoundDealing> dealings, Index member,
@@ -75,7 +77,8 @@ Result<Share> open_share(const Group& group, std::span<const SoundDealing> deali
     std::vector<PointBytes> encoded = encode(chunks);
     Scalar weight = group.weights[d];
     for (std::size_t j = 0; j < kChunks; ++j, weight = weight * Scalar{256}) {
-      if (const std::int64_t byte = byte_log(encoded[j]); byte >= 0) {
+      // Only a cheating dealer sends more than a byte, and it knows what it sent.
+      if (const std::int64_t byte = byte_log(encoded[j]); disclosed(byte >= 0)) {
         share.secret += weight * Scalar::of_signed(byte);
       } else {
         oversized.push_back(chunks[j]);

@@ -36,6 +36,7 @@ class Escrow {
   void on_assessed();
   void on_not_assessed();
 
+  bool waits_for_assessments() const { return lead_.has_value(); }
   std::size_t size() const { return size_; }
   std::uint64_t unassessed() const { return released_ - std::min(released_, assessed_end_); }
   // What it holds will leave without another sample coming in.

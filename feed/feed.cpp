@@ -1,6 +1,7 @@
 #include "feed/feed.h"
 
 #include "base/log.h"
+#include "base/parallel.h"
 
 namespace qeep {
 namespace {
@@ -16,6 +17,8 @@ constexpr auto kLongSilence = seconds{10};
 constexpr auto kShortRest = seconds{61};
 // Samples that were read only to watch a device are kept until its stock is this large.
 constexpr std::size_t kMostUnaskedStock = 256 * kKiB;
+// Of a few milliseconds each, during which commands wait.
+constexpr int kMostRounds = 8;
 
 Severity severity_of(SourceState state) {
   if (is_well(state)) return Severity::kInfo;
@@ -105,8 +108,37 @@ NextStep Feed::advance(Moment now) {
   const bool urgent = test_ || (required_ && pool_.counts(inlet_).seeds == 0);
   Pulled pulled =
       pull({std::max(wanted, kSmallestPull), urgent ? Urgency::kUrgent : Urgency::kRoutine}, now);
-  if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
-  return on_delivery(std::get<Delivery>(std::move(pulled)), now);
+  return take_in(std::move(pulled), now);
+}
+
+// Under a heavy draw, a large block is conditioned while the next is read. A few such rounds make
+// one step, so that nothing is under way between steps.
+NextStep Feed::take_in(Pulled pulled, Moment now) {
+  for (int round = 1;; ++round) {
+    if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
+    const bool goes_on = !std::get<Delivery>(pulled).ends_batch && round < kMostRounds;
+    if (const auto fault = test_delivery(std::get<Delivery>(std::move(pulled)), now)) {
+      return on_fault(*fault, now);
+    }
+    show_status();
+    const auto release = [&] { intake_.release(now.steady); };
+    const std::size_t more = goes_on ? samples_to_read_ahead(now) : 0;
+    if (threads_for(more) == 1) {
+      release();
+      return {now.steady};
+    }
+    side_by_side([&] { pulled = pull({more, Urgency::kRoutine}, now); }, release, 2);
+  }
+}
+
+// What the pool wants beyond the samples that are about to reach it, if those are many.
+std::size_t Feed::samples_to_read_ahead(Moment now) {
+  const Escrow& escrow = intake_.escrow();
+  if (!is<states::Healthy>() || escrow.waits_for_assessments() || threads_for(escrow.size()) == 1) {
+    return 0;
+  }
+  const std::size_t wanted = pool_.samples_wanted(inlet_, now.steady);
+  return wanted - std::min(wanted, escrow.size());
 }
 
 void Feed::begin_watch(Moment now) {
@@ -171,7 +203,7 @@ NextStep Feed::end_probe(Moment now) {
   return {now.steady + reopening_.next(), source_->watch(Interest::kChanges).fd};
 }
 
-NextStep Feed::on_delivery(Delivery delivery, Moment now) {
+std::optional<Fault> Feed::test_delivery(Delivery delivery, Moment now) {
   // A capture can resume within its head. The rest of that must not cut a start-up test short.
   if (delivery.start_up > 0) gate_.start_up(std::max(delivery.start_up, gate_.start_up_left()));
   if (delivery.file.empty()) delivery.first = status_.samples_read;
@@ -186,9 +218,7 @@ NextStep Feed::on_delivery(Delivery delivery, Moment now) {
     const bool is_surplus =
         !is_wanted_ && source_->needs_watching() && pool_.counts(inlet_).stock >= kMostUnaskedStock;
     const auto use = is_surplus ? Intake::Use::kTestOnly : Intake::Use::kKeep;
-    if (const auto fault = intake_.test(std::move(delivery), use, now)) {
-      return on_fault(*fault, now);
-    }
+    if (auto fault = intake_.test(std::move(delivery), use, now)) return fault;
     alarms_.on_passed(count);
     assessment_.consider_collected(Flow::kMoreComing, now);
     if (gate_.started()) {
@@ -198,12 +228,7 @@ NextStep Feed::on_delivery(Delivery delivery, Moment now) {
       state_ = states::Starting{};
     }
   }
-  if (const auto fault = ends_batch ? intake_.flush(now) : std::nullopt) {
-    return on_fault(*fault, now);
-  }
-  show_status();
-  intake_.release(now.steady);
-  return {now.steady};
+  return ends_batch ? intake_.flush(now) : std::nullopt;
 }
 
 NextStep Feed::on_stall(const Stall& stall, Moment now) {

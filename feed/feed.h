@@ -74,7 +74,9 @@ class Feed {
   NextStep advance_probe(Moment now);
   NextStep end_probe(Moment now);
 
-  NextStep on_delivery(Delivery delivery, Moment now);
+  NextStep take_in(Pulled pulled, Moment now);
+  std::size_t samples_to_read_ahead(Moment now);
+  std::optional<Fault> test_delivery(Delivery delivery, Moment now);
   NextStep on_stall(const Stall& stall, Moment now);
   NextStep on_silence(const Stall& stall, Moment now);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace qeep {
@@ -65,9 +66,14 @@ void HealthGate::start_up(std::size_t samples) {
 }
 
 GateVerdict HealthGate::admit(SecretBytes samples) {
-  if (auto alarm = test(samples)) return raise(*std::move(alarm));
+  std::optional<Alarm> alarm;
+  Monitor::Survey survey;
+  side_by_side([&] { survey = started() ? monitor_.survey(samples) : Monitor::Survey{}; },
+               [&] { alarm = test(samples); }, threads_for(samples.size()));
+  if (alarm) return raise(*std::move(alarm));
   std::optional<Entropy> limit = monitor_.limit();  // It may run out within this block.
-  if (auto alarm = watch(samples)) return raise(*std::move(alarm));
+  alarm = started() ? weigh(monitor_.feed(samples, survey)) : watch_start_up(samples);
+  if (alarm) return raise(*std::move(alarm));
   if (finding_) limit = std::min(limit.value_or(finding_->shown), finding_->shown);
   const std::size_t discarded = std::min(start_up_left_, samples.size());
   start_up_left_ -= discarded;
@@ -87,10 +93,10 @@ Alarm HealthGate::raise(Alarm alarm) {
 }
 
 // A start-up test ends a window, so that it does not pass before the monitor has judged it.
-std::optional<Alarm> HealthGate::watch(ByteView samples) {
+std::optional<Alarm> HealthGate::watch_start_up(ByteView samples) {
   const std::size_t starting = std::min(start_up_left_, samples.size());
   if (auto alarm = weigh(monitor_.feed(samples.first(starting)))) return alarm;
-  if (starting > 0 && starting == start_up_left_) {
+  if (starting == start_up_left_) {
     if (auto alarm = weigh(monitor_.close_window())) return alarm;
   }
   return weigh(monitor_.feed(samples.subspan(starting)));

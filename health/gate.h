@@ -73,7 +73,7 @@ class HealthGate {
 
  private:
   std::optional<Alarm> test(ByteView samples);
-  std::optional<Alarm> watch(ByteView samples);
+  std::optional<Alarm> watch_start_up(ByteView samples);
   std::optional<Alarm> weigh(const std::optional<Finding>& finding);
   Alarm raise(Alarm alarm);
   SecretBytes hold_newest(SecretBytes samples);

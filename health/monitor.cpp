@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace qeep {
@@ -77,7 +78,59 @@ Monitor::Monitor(int bits, Entropy claim, const CpuFeatures& cpu)
   }
 }
 
-std::optional<Finding> Monitor::feed(ByteView samples) {
+Monitor::Survey Monitor::survey(ByteView samples) const {
+  std::size_t windows_before = (kGroup - summed_[0] + kWindow - 1) / kWindow;
+  if (windows_before * kWindow - waiting_ < kHistory) windows_before += kGroup / kWindow;
+  Survey made{.head = std::min(windows_before * kWindow - waiting_, samples.size())};
+  const std::size_t groups = (samples.size() - made.head) / kGroup;
+  made.is_quiet.resize(groups);
+  made.sums.resize(groups * views_.size());
+  in_parallel(groups, threads_for(samples.size()), [&](std::size_t i) {
+    const bool is_quiet = sum_if_quiet(samples.subspan(made.head + i * kGroup, kGroup),
+                                       windows_ + windows_before + i * kGroup / kWindow,
+                                       std::span{made.sums}.subspan(i * views_.size()));
+    made.is_quiet[i] = is_quiet ? 1 : 0;
+  });
+  return made;
+}
+
+// False if one of the group's windows has a finding.
+bool Monitor::sum_if_quiet(ByteView group, std::uint64_t first_window,
+                           std::span<monitor::Counts> sums) const {
+  Joined joined;
+  for (std::size_t i = 0; i < group.size() / kWindow; ++i) {
+    const Window window{group.subspan(i * kWindow, kWindow), first_window + i};
+    for (std::size_t view = 0; view < views_.size(); ++view) {
+      const monitor::Counts counts = count(views_[view], window, joined);
+      if (find(views_[view], counts)) return false;
+      sums[view] += counts;
+    }
+  }
+  return true;
+}
+
+// Gives what feed_by_windows() would, to which it leaves the rare group that has a finding.
+std::optional<Finding> Monitor::feed(ByteView samples, const Survey& survey) {
+  std::optional<Finding> lowest = feed_by_windows(samples.first(survey.head));
+  samples = samples.subspan(survey.head);
+  for (std::size_t i = 0; i < survey.is_quiet.size(); ++i, samples = samples.subspan(kGroup)) {
+    QEEP_CHECK(waiting_ == 0 && summed_[0] == 0);
+    if (survey.is_quiet[i] == 0) {
+      keep_lowest(lowest, feed_by_windows(samples.first(kGroup)));
+      continue;
+    }
+    for (std::size_t view = 0; view < views_.size(); ++view) {
+      views_[view].sums[0] = survey.sums[i * views_.size() + view];
+    }
+    advance(kGroup, kGroup / kWindow);
+    close_sums(lowest);
+    std::ranges::copy(samples.first(kGroup).last(kHistory), samples_.begin());
+  }
+  keep_lowest(lowest, feed_by_windows(samples));
+  return lowest;
+}
+
+std::optional<Finding> Monitor::feed_by_windows(ByteView samples) {
   std::optional<Finding> lowest;
   while (!samples.empty()) {
     const std::size_t count = std::min(samples.size(), kWindow - waiting_);
@@ -91,15 +144,30 @@ std::optional<Finding> Monitor::feed(ByteView samples) {
 
 std::optional<Finding> Monitor::close_window() {
   if (waiting_ == 0) return std::nullopt;
-  judged_ += waiting_;
-  std::erase_if(limits_, [this](const Limit& limit) { return limit.until < judged_; });
+  const Window window{ByteView{samples_}.subspan(kHistory, waiting_), windows_};
+  advance(waiting_, 1);
   std::optional<Finding> lowest;
+  Joined joined;
   for (View& view : views_) {
-    const monitor::Counts counts = count(view);
+    const monitor::Counts counts = count(view, window, joined);
     judge(view, counts, waiting_, lowest);
     view.sums[0] += counts;
   }
-  summed_[0] += waiting_;
+  close_sums(lowest);
+  std::memmove(samples_.data(), samples_.data() + waiting_, kHistory);
+  wipe(samples_.data() + kHistory, std::exchange(waiting_, 0));
+  return lowest;
+}
+
+void Monitor::advance(std::size_t samples, std::size_t windows) {
+  judged_ += samples;
+  summed_[0] += samples;
+  windows_ += windows;
+  std::erase_if(limits_, [this](const Limit& limit) { return limit.until < judged_; });
+}
+
+// Judges each sum that is full, and adds it to the next.
+void Monitor::close_sums(std::optional<Finding>& lowest) {
   for (std::size_t sum = 0; sum < kSums.size() && summed_[sum] >= kSums[sum]; ++sum) {
     const bool has_next = sum + 1 < kSums.size();
     for (View& view : views_) {
@@ -110,35 +178,31 @@ std::optional<Finding> Monitor::close_window() {
     if (has_next) summed_[sum + 1] += summed_[sum];
     summed_[sum] = 0;
   }
-  ++windows_;
-  std::memmove(samples_.data(), samples_.data() + waiting_, kHistory);
-  wipe(samples_.data() + kHistory, std::exchange(waiting_, 0));
-  if (views_.size() > 1) wipe(joined_);
-  return lowest;
 }
 
 // No symbol spans two windows, so a sum holds no sample twice.
-ByteView Monitor::symbols_of(const View& view) {
-  const std::size_t cut = std::min(view.seeks_counters ? windows_ % view.joined : 0, waiting_);
+ByteView Monitor::symbols_of(const View& view, const Window& window, Joined& joined) const {
+  const std::size_t length = window.samples.size();
+  const std::size_t cut = std::min(view.seeks_counters ? window.number % view.joined : 0, length);
   // A view that only seeks counters can spare the last few symbols, which would fill no vector.
   const std::size_t step = view.seeks_counters ? 32 : 1;
-  const std::size_t count = (waiting_ - cut) / view.joined / step * step;
-  const std::uint8_t* from = samples_.data() + kHistory + cut - monitor::kContext * view.joined;
+  const std::size_t count = (length - cut) / view.joined / step * step;
+  const std::uint8_t* from = window.samples.data() + cut - monitor::kContext * view.joined;
   int bits = bits_;
   for (std::size_t parts = view.joined; parts > 1; parts /= 2, bits *= 2) {
     const std::size_t size = (monitor::kContext + count) * parts / 2;
-    kernels_->join_pairs(from, bits, view.order, MutableBytes{joined_}.first(size));
-    from = joined_.data();
+    kernels_->join_pairs(from, bits, view.order, joined.expose().first(size));
+    from = joined.expose().data();
   }
   return {from + monitor::kContext, count};
 }
 
-monitor::Counts Monitor::count(const View& view) {
+monitor::Counts Monitor::count(const View& view, const Window& window, Joined& joined) const {
   monitor::Counts counts;
   // The view of whole bytes has judged this cut.
-  const bool is_done = view.order == Order::kHighFirst && windows_ % view.joined == 0;
+  const bool is_done = view.order == Order::kHighFirst && window.number % view.joined == 0;
   if (view.seeks_counters && is_done) return counts;
-  const ByteView symbols = symbols_of(view);
+  const ByteView symbols = symbols_of(view, window, joined);
   const int bits = bits_ * static_cast<int>(view.joined);
   kernels_->count_counters(symbols, bits, counts.counters);
   if (view.seeks_counters) return counts;
@@ -149,8 +213,8 @@ monitor::Counts Monitor::count(const View& view) {
   return counts;
 }
 
-void Monitor::judge(const View& view, const monitor::Counts& counts, std::uint64_t length,
-                    std::optional<Finding>& lowest) {
+// The finding has no place yet.
+std::optional<Finding> Monitor::find(const View& view, const monitor::Counts& counts) const {
   const auto joined = static_cast<double>(view.joined);
   const double claim = claim_.bits() * joined;
   std::optional<Finding> found;
@@ -161,10 +225,18 @@ void Monitor::judge(const View& view, const monitor::Counts& counts, std::uint64
     if (surprise <= kContradiction) continue;
     Entropy at_most = Entropy::rounded_down(score.entropy_at(kContradiction, claim) / joined);
     at_most += 1_millibits;
-    keep_lowest(found, Finding{score, view.joined, judged_ - length, length, at_most});
+    keep_lowest(found, Finding{score, view.joined, 0, 0, at_most});
   }
+  if (found) found->shown = Entropy::rounded_down(shown / joined);
+  return found;
+}
+
+void Monitor::judge(const View& view, const monitor::Counts& counts, std::uint64_t length,
+                    std::optional<Finding>& lowest) {
+  std::optional<Finding> found = find(view, counts);
   if (!found) return;
-  found->shown = Entropy::rounded_down(shown / joined);
+  found->first = judged_ - length;
+  found->length = length;
   limits_.push_back({found->shown, judged_ + std::max(kLeastInForce, 2 * length)});
   keep_lowest(lowest, found);
 }

@@ -3,7 +3,8 @@
 //
 // It judges windows of 4,096 samples, and their sums over 32,768 and 1,048,576, which show smaller
 // faults. Samples of 4 bits or fewer are also joined into bytes, where a fault in packed data
-// shows. One thread owns a monitor. Its silence proves nothing: a cipher's output passes.
+// shows. One thread owns a monitor, and may start others to count a large block. Its silence proves
+// nothing: a cipher's output passes.
 #pragma once
 
 #include <optional>
@@ -47,7 +48,20 @@ class Monitor {
   std::uint64_t samples_fed() const { return judged_ + waiting_; }
 
   // Judges each window that `samples` complete. Of several findings it returns the lowest.
-  std::optional<Finding> feed(ByteView samples);
+  std::optional<Finding> feed(ByteView samples) { return feed(samples, survey(samples)); }
+
+  // Most of the work of feeding `samples` next. It changes nothing, so it can be done ahead.
+  //
+  // A group is the windows of one first sum. Those that lie whole in the samples, behind their
+  // history, are counted where they are.
+  struct Survey {
+    std::size_t head = 0;                // The samples before the first group.
+    std::vector<std::uint8_t> is_quiet;  // For each group, whether no window has a finding.
+    std::vector<monitor::Counts> sums;   // For each group and view.
+  };
+  Survey survey(ByteView samples) const;
+  std::optional<Finding> feed(ByteView samples, const Survey& survey);
+
   // Judges the samples that are waiting for their window to fill.
   std::optional<Finding> close_window();
   // Forgets all that it has seen.
@@ -59,6 +73,7 @@ class Monitor {
 
  private:
   static constexpr std::array<std::uint64_t, 2> kSums{8 * kWindow, 256 * kWindow};
+  static constexpr std::size_t kGroup = kSums[0];
   static constexpr std::size_t kHistory = 8 * monitor::kContext;
 
   // One way to read the samples as symbols.
@@ -75,17 +90,29 @@ class Monitor {
     std::uint64_t until;
   };
 
-  ByteView symbols_of(const View& view);
-  monitor::Counts count(const View& view);
+  // Samples that follow kHistory others in memory.
+  struct Window {
+    ByteView samples;
+    std::uint64_t number;
+  };
+  using Joined = Secret<(kHistory + kWindow) / 2>;  // Room for a window's symbols.
+
+  ByteView symbols_of(const View& view, const Window& window, Joined& joined) const;
+  monitor::Counts count(const View& view, const Window& window, Joined& joined) const;
+  std::optional<Finding> find(const View& view, const monitor::Counts& counts) const;
   void judge(const View& view, const monitor::Counts& counts, std::uint64_t length,
              std::optional<Finding>& lowest);
+  void advance(std::size_t samples, std::size_t windows);
+  void close_sums(std::optional<Finding>& lowest);
+  std::optional<Finding> feed_by_windows(ByteView samples);
+  bool sum_if_quiet(ByteView group, std::uint64_t first_window,
+                    std::span<monitor::Counts> sums) const;
 
   int bits_;
   Entropy claim_;
   const monitor::Kernels* kernels_;
   std::vector<View> views_;
   SecretBytes samples_{kHistory + kWindow};  // The window, after those that came before it.
-  SecretBytes joined_{(kHistory + kWindow) / 2};
   std::size_t waiting_ = 0;
   std::uint64_t judged_ = 0;
   std::uint64_t windows_ = 0;

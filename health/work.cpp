@@ -1,10 +1,9 @@
 #include "health/work.h"
 
-#include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <thread>
-#include <vector>
+
+#include "base/parallel.h"
 
 namespace qeep {
 
@@ -15,33 +14,19 @@ Work Work::part(double from, double to) const {
 
 Status run_tasks(std::size_t count, const std::function<void(std::size_t)>& task,
                  const Work& work) {
-  std::atomic<std::size_t> next = 0;
   std::atomic<bool> out_of_memory = false;
   std::mutex reporting;
   double done = 0;
-  const auto take_tasks = [&] {
+  in_parallel(count, work.threads, [&](std::size_t i) {
+    if (out_of_memory || work.stop.stop_requested()) return;
     try {
-      for (std::size_t i = next++; i < count; i = next++) {
-        if (out_of_memory || work.stop.stop_requested()) return;
-        task(i);
-        const std::scoped_lock lock{reporting};
-        if (work.progress) work.progress(++done / static_cast<double>(count));
-      }
+      task(i);
+      const std::scoped_lock lock{reporting};
+      if (work.progress) work.progress(++done / static_cast<double>(count));
     } catch (const std::bad_alloc&) {
       out_of_memory = true;
     }
-  };
-
-  std::vector<std::jthread> others;
-  try {
-    while (others.size() + 1 < std::min<std::size_t>(work.threads, count)) {
-      others.emplace_back(take_tasks);
-    }
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
-  }
-  take_tasks();
-  others.clear();
-
+  });
   if (out_of_memory) {
     return unavailable("the assessment ran out of memory; use fewer threads or smaller blocks");
   }

@@ -1,11 +1,26 @@
 #include "pool/whitener.h"
-#include "pool/sha512_lanes.h"
 
 #include <openssl/sha.h>
 
 #include <array>
 
+#include "base/parallel.h"
+#include "base/sha512_lanes.h"
+
 namespace qeep {
+namespace {
+
+// Fills `blocks`, each from the next `group` samples.
+void hash_groups(ByteView samples, std::size_t group, MutableBytes blocks) {
+  constexpr std::size_t kSize = Whitener::kBlock;
+  const Sha512Lanes* lanes = best_sha512_lanes();
+  const std::size_t done = lanes ? lanes->hash_pieces(samples, group, blocks) : 0;
+  for (std::size_t i = done; i < blocks.size() / kSize; ++i) {
+    Whitener::hash(samples.subspan(i * group, group), blocks.subspan(i * kSize).first<kSize>());
+  }
+}
+
+}  // namespace
 
 void Whitener::set_entropy(Entropy entropy) {
   QEEP_CHECK(!entropy.is_zero());
@@ -38,18 +53,20 @@ void Whitener::condition(ByteView samples, Entropy worth, SecretBytes& out) {
     drop_remainder();
   }
   const std::size_t group = worth.samples_for(kEntropyPerBlock);
-  MutableBytes blocks = out.extend(samples.size() / group * kBlock);
-  const std::size_t done = sha512_in_lanes(samples, group, blocks);
-  samples = samples.subspan(done * group);
-  for (blocks = blocks.subspan(done * kBlock); !blocks.empty(); blocks = blocks.subspan(kBlock)) {
-    hash(samples.first(group), blocks.first<kBlock>());
-    samples = samples.subspan(group);
-  }
+  const std::size_t count = samples.size() / group;
+  const MutableBytes blocks = out.extend(count * kBlock);
+  constexpr std::size_t kInTask = 64 * Sha512Lanes::kMostLanes;
+  in_parallel((count + kInTask - 1) / kInTask, threads_for(samples.size()), [&](std::size_t task) {
+    const std::size_t first = task * kInTask;
+    hash_groups(samples.subspan(first * group), group,
+                blocks.subspan(first * kBlock, std::min(kInTask, count - first) * kBlock));
+  });
+  samples = samples.subspan(count * group);
   remainder_.append(samples);
   remainder_worth_ = worth * samples.size();
 }
 
-// FIPS 180-4's one-block example, alone and in every lane.
+// FIPS 180-4's one-block example. Lanes are tested as they are chosen.
 Status Whitener::self_test() {
   std::array<std::uint8_t, kBlock> digest{};
   hash(bytes_of("abc"), digest);
@@ -58,12 +75,6 @@ Status Whitener::self_test() {
       "2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f";
   if (to_hex(digest) != kExpected) {
     return unavailable("the SHA-512 self-test gave a wrong answer; reinstall OpenSSL");
-  }
-  std::array<std::uint8_t, 4 * kBlock> digests{};
-  const std::size_t done = sha512_in_lanes(bytes_of("abcabcabcabc"), 3, digests);
-  for (std::size_t i = 0; i < done; ++i) {
-    if (std::ranges::equal(ByteView{digests}.subspan(i * kBlock, kBlock), digest)) continue;
-    return unavailable("the SHA-512 self-test gave a wrong answer in lanes; set QEEP_DISABLE=avx2");
   }
   return Ok{};
 }

@@ -69,6 +69,12 @@ const Curve& portable_curve();
 // The caller checks that the processor has the instructions.
 const Curve& mulx_curve();
 const Curve& avx2_curve();
+const Curve& ifma_curve();
 #endif
+// The IFMA back end has run only in an emulator, so it is off unless QEEP_ENABLE names it.
+bool uses_ifma();
+
+// The arithmetic leaves scalars and their digits in its dead frames. A test checks the depth.
+inline void wipe_stack(std::size_t lanes) { sodium_stackzero(lanes * 24 * kKiB); }
 
 }  // namespace qeep

@@ -1,61 +1,119 @@
 #include "vrfd/hash.h"
 
-namespace qeep {
-namespace {
+#include "base/secret.h"
 
-Hash after_zero_block(Hash::Kind kind) {
-  constexpr std::array<std::uint8_t, 128> kZeros{};
-  return Hash{kind}.add(ByteView{kZeros}.first(kind == Hash::Kind::kSha256 ? 64 : 128));
+namespace qeep {
+
+Hash::Hash(Kind kind) : kind_{kind}, waiting_size_{0} {
+  if (kind == Kind::kSha256) {
+    SHA256_Init(&sha256_);
+  } else {
+    SHA512_Init(&sha512_);
+  }
 }
 
-}  // namespace
+Hash Hash::after_zero_block(Kind kind) {
+  constexpr std::array<std::uint8_t, Sha512Lanes::kBlockSize> kZeros{};
+  Hash hash{kind};
+  hash.add(ByteView{kZeros}.first(kind == Kind::kSha256 ? 64 : 128));
+  if (kind == Kind::kSha512) hash.read_waiting();
+  return hash;
+}
 
-Hash::Hash(Kind kind) : kind_{kind} {
-  if (kind == Kind::kSha256) {
-    crypto_hash_sha256_init(&sha256_);
-  } else {
-    crypto_hash_sha512_init(&sha512_);
-  }
+void Hash::read_waiting() {
+  SHA512_Update(&sha512_, waiting_.data(), std::exchange(waiting_size_, 0));
 }
 
 Hash& Hash::add(ByteView bytes) {
   if (kind_ == Kind::kSha256) {
-    crypto_hash_sha256_update(&sha256_, bytes.data(), bytes.size());
+    SHA256_Update(&sha256_, bytes.data(), bytes.size());
+  } else if (bytes.size() <= waiting_.size() - waiting_size_) {
+    std::ranges::copy(bytes, waiting_.begin() + waiting_size_);
+    waiting_size_ += bytes.size();
   } else {
-    crypto_hash_sha512_update(&sha512_, bytes.data(), bytes.size());
+    read_waiting();
+    SHA512_Update(&sha512_, bytes.data(), bytes.size());
   }
   return *this;
 }
 
 Digest Hash::finish() {
-  std::array<std::uint8_t, crypto_hash_sha512_BYTES> bytes;
-  if (kind_ == Kind::kSha256) {
-    crypto_hash_sha256_final(&sha256_, bytes.data());
-    return Digest{ByteView{bytes}.first(crypto_hash_sha256_BYTES)};
+  std::array<std::uint8_t, SHA512_DIGEST_LENGTH> bytes;
+  const bool is_short = kind_ == Kind::kSha256;
+  if (is_short) {
+    SHA256_Final(bytes.data(), &sha256_);
+  } else {
+    read_waiting();
+    SHA512_Final(bytes.data(), &sha512_);
   }
-  crypto_hash_sha512_final(&sha512_, bytes.data());
-  return Digest{bytes};
+  wipe(this, sizeof *this);
+  return Digest{ByteView{bytes}.first(is_short ? SHA256_DIGEST_LENGTH : bytes.size())};
 }
 
-std::array<std::uint8_t, 48> expand_message(Hash::Kind kind, std::string_view domain, ByteView salt,
-                                            ByteView input) {
-  static const std::array padded{after_zero_block(Hash::Kind::kSha256),
-                                 after_zero_block(Hash::Kind::kSha512)};
-  const auto close = [domain](Hash& hash, std::uint8_t index) {
-    hash.add_byte(index).add(bytes_of(domain));
-    return hash.add_byte(static_cast<std::uint8_t>(domain.size())).finish();
-  };
-  std::array<std::uint8_t, 48> out;
-  Hash message = padded[static_cast<std::size_t>(kind)];
-  const Digest first = close(message.add(salt).add(input).add_byte(0).add_byte(out.size()), 0);
+// False, and nothing is done, unless all have read whole blocks and have as many blocks to go.
+bool Hash::finish_in_lanes(std::span<Hash> hashes, const Sha512Lanes& lanes, Digest* digests) {
+  constexpr std::size_t kTail = Sha512Lanes::kTailSize;
+  Secret<kMostAtOnce * kTail> tails;
+  Sha512Lanes::State state;
+  std::size_t blocks = 0;
+  for (std::size_t lane = 0; lane < hashes.size(); ++lane) {
+    const Hash& hash = hashes[lane];
+    if (hash.kind_ != Kind::kSha512 || hash.sha512_.num != 0) return false;
+    const auto tail = tails.expose().subspan(lane * kTail).first<kTail>();
+    const std::size_t size = hash.waiting_size_;
+    std::copy_n(hash.waiting_.begin(), size, tail.begin());
+    const std::size_t needed = Sha512Lanes::pad(tail, size, hash.sha512_.Nl / 8 + size);
+    if (std::exchange(blocks, needed) != needed && lane != 0) return false;
+    for (std::size_t i = 0; i < state.hash.size(); ++i) state.hash[i][lane] = hash.sha512_.h[i];
+  }
+  lanes.compress(state, tails.expose().data(), kTail, blocks);
+  const auto digest = tails.expose().first<Sha512Lanes::kDigestSize>();
+  for (std::size_t lane = 0; lane < hashes.size(); ++lane) {
+    state.write_digest(lane, digest);
+    digests[lane] = Digest{digest};
+  }
+  wipe(hashes.data(), hashes.size_bytes());
+  return true;
+}
 
-  std::array<std::uint8_t, 64> mixed{};
-  std::ranges::copy(first, mixed.begin());
-  for (std::size_t done = 0; done < out.size(); done += first.size()) {
-    const Digest block = close(Hash{kind}.add(ByteView{mixed}.first(first.size())),
-                               static_cast<std::uint8_t>(done / first.size() + 1));
-    std::copy_n(block.begin(), std::min(block.size(), out.size() - done), out.begin() + done);
-    std::ranges::transform(first, block, mixed.begin(), std::bit_xor<std::uint8_t>{});
+Hash::Digests Hash::finish_all(std::span<Hash> hashes, const Sha512Lanes* lanes) {
+  constexpr std::size_t kFewestForLanes = 3;
+  const std::size_t step = lanes ? lanes->lanes : 1;
+  Digests digests;
+  for (std::size_t first = 0; first < hashes.size(); first += step) {
+    const auto some = hashes.subspan(first, std::min(step, hashes.size() - first));
+    if (some.size() >= kFewestForLanes && finish_in_lanes(some, *lanes, &digests[first])) continue;
+    std::ranges::transform(some, &digests[first], &Hash::finish);
+  }
+  return digests;
+}
+
+std::array<Expanded, Hash::kMostAtOnce> expand_messages(Hash::Kind kind, std::string_view domain,
+                                                        std::span<const SaltedInput> messages) {
+  static const std::array padded{Hash::after_zero_block(Hash::Kind::kSha256),
+                                 Hash::after_zero_block(Hash::Kind::kSha512)};
+  const auto close = [domain](Hash& hash, std::size_t index) {
+    hash.add_byte(static_cast<std::uint8_t>(index)).add(bytes_of(domain));
+    hash.add_byte(static_cast<std::uint8_t>(domain.size()));
+  };
+  const Hash& start = padded[static_cast<std::size_t>(kind)];
+  const Hash::Digests first = start.finish_each(messages.size(), [&](Hash& hash, std::size_t i) {
+    hash.add(messages[i].salt).add(messages[i].input).add_byte(0).add_byte(sizeof(Expanded));
+    close(hash, 0);
+  });
+
+  const std::size_t size = first[0].size();
+  std::array<Expanded, Hash::kMostAtOnce> out{};
+  for (std::size_t done = 0; done < sizeof(Expanded); done += size) {
+    const auto blocks = Hash{kind}.finish_each(messages.size(), [&](Hash& hash, std::size_t i) {
+      std::array<std::uint8_t, SHA512_DIGEST_LENGTH> mixed{};
+      std::ranges::copy(first[i], mixed.begin());
+      for (std::size_t at = 0; at < done; ++at) mixed[at] ^= out[i][at];  // The block before.
+      close(hash.add(ByteView{mixed}.first(size)), done / size + 1);
+    });
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      std::copy_n(blocks[i].begin(), std::min(size, sizeof(Expanded) - done), &out[i][done]);
+    }
   }
   return out;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/cpu.h"
+#include "vrfd/curve.h"
 
 namespace qeep::subgroup {
 
@@ -66,6 +67,14 @@ std::vector<const Arithmetic*> Arithmetic::available() {
 const Arithmetic& Arithmetic::best() {
   static const Arithmetic& arithmetic = *available().back();
   return arithmetic;
+}
+
+const Bulk& Bulk::best() {
+#if defined(__x86_64__)
+  if (static const bool ifma = uses_ifma(); ifma) return ifma_bulk();
+  if (cpu_features().avx2) return avx2_bulk();
+#endif
+  return portable_bulk();
 }
 
 std::vector<PointBytes> encode(std::span<const Point> points) {

@@ -81,6 +81,28 @@ class Arithmetic {
   virtual Point hash_to_curve(std::string_view domain, ByteView salt, ByteView input) const = 0;
 };
 
+// The same on many values at once, which fill a field's lanes. A dealing is made and read so.
+class Bulk {
+ public:
+  using Scalars = std::span<const Scalar>;
+
+  static const Bulk& best();
+
+  Bulk() = default;
+  Bulk(const Bulk&) = delete;
+  Bulk& operator=(const Bulk&) = delete;
+  virtual ~Bulk() = default;
+
+  virtual std::vector<Point> base_times(Scalars scalars) const = 0;
+  // The multiples of one public point.
+  virtual std::vector<Point> times(const Point& point, Scalars scalars) const = 0;
+  // Each scalars[i] * points[i].
+  virtual std::vector<Point> times_each(std::span<const Point> points, Scalars scalars) const = 0;
+  // Nothing unless all of them are points.
+  virtual std::optional<std::vector<Point>> decode_times_eight_vartime(
+      std::span<const PointBytes> encodings) const = 0;
+};
+
 // As in RFC 8032, with one inversion for all.
 std::vector<PointBytes> encode(std::span<const Point> points);
 PointBytes encode(const Point& point);
@@ -88,5 +110,8 @@ PointBytes encode(const Point& point);
 // For best() and available(). The caller checks that the processor has the instructions.
 const Arithmetic& portable_arithmetic();
 const Arithmetic& mulx_arithmetic();
+const Bulk& portable_bulk();
+const Bulk& avx2_bulk();
+const Bulk& ifma_bulk();
 
 }  // namespace qeep::subgroup

@@ -11,26 +11,22 @@ namespace {
 Suite suite_of(const ProveRequest& request) { return request.key->suite(); }
 Suite suite_of(const VerifyRequest& request) { return request.suite; }
 
-// The arithmetic leaves scalars and their digits in its dead frames. A test checks the depth.
-void wipe_stack(const Curve& curve) { sodium_stackzero(curve.lanes() * 24 * kKiB); }
-
 // RFC 9381 section 5.4.3. Draft 03 has neither the public key nor the closing zero.
-Challenge challenge_of(Suite suite, const Transcript& t) {
-  Hash hash = suite_hash(suite, 2);
-  if (!is_draft03(suite)) hash.add(t.public_key);
-  hash.add(t.h).add(t.gamma).add(t.u).add(t.v);
-  if (!is_draft03(suite)) hash.add_byte(0);
-  Challenge c;
-  std::copy_n(hash.finish().begin(), c.size(), c.begin());
-  return c;
+Hash::Digests challenges_of(Suite suite, Batch batch) {
+  return suite_hash(suite, 2).finish_each(batch.size(), [=](Hash& hash, std::size_t lane) {
+    const Transcript& t = batch[lane];
+    if (!is_draft03(suite)) hash.add(t.public_key);
+    hash.add(t.h).add(t.gamma).add(t.u).add(t.v);
+    if (!is_draft03(suite)) hash.add_byte(0);
+  });
 }
 
 // RFC 9381 section 5.2.
-VrfOutput output_of(Suite suite, const Transcript& t) {
-  Hash hash = suite_hash(suite, 3);
-  hash.add(t.cleared);
-  if (!is_draft03(suite)) hash.add_byte(0);
-  return hash.finish();
+Hash::Digests outputs_of(Suite suite, Batch batch) {
+  return suite_hash(suite, 3).finish_each(batch.size(), [=](Hash& hash, std::size_t lane) {
+    hash.add(batch[lane].cleared);
+    if (!is_draft03(suite)) hash.add_byte(0);
+  });
 }
 
 bool has_right_sizes(const VerifyRequest& request) {
@@ -42,10 +38,12 @@ bool has_right_sizes(const VerifyRequest& request) {
 
 Hash suite_hash(Suite suite, std::uint8_t purpose) {
   constexpr std::array<std::uint8_t, 6> kSuiteBytes{4, 3, 1, 2, 4, 4};  // In the order of Suite.
-  return Hash{on_p256(suite) ? Hash::Kind::kSha256 : Hash::Kind::kSha512}
-      .add_byte(kSuiteBytes.at(static_cast<std::size_t>(suite)))
-      .add_byte(purpose);
+  Hash hash{on_p256(suite) ? Hash::Kind::kSha256 : Hash::Kind::kSha512};
+  hash.add(std::array{kSuiteBytes.at(static_cast<std::size_t>(suite)), purpose});
+  return hash;
 }
+
+bool uses_ifma() { return cpu_features().avx512 && enabled_by_environment("ifma"); }
 
 Error input_too_large() {
   return bad_input("a VRF input holds at most 1 MiB; use a hash of the data as the input");
@@ -62,6 +60,7 @@ std::vector<Vrf> Vrf::available() {
 #if defined(__x86_64__)
   if (cpu_features().adx) found.emplace_back(mulx_curve(), mulx_curve());
   if (cpu_features().avx2) found.emplace_back(*found.back().single_, avx2_curve());
+  if (uses_ifma()) found.emplace_back(*found.back().single_, ifma_curve());
 #endif
   return found;
 }
@@ -80,8 +79,7 @@ std::size_t Vrf::lanes() const { return lanes_->lanes(); }
 
 const Curve& Vrf::curve_for(Suite suite, std::size_t waiting) const {
   if (on_p256(suite)) return p256_curve();
-  // Four lanes, full or not, cost a little more than two lone requests.
-  return 2 * waiting > lanes() ? *lanes_ : *single_;
+  return waiting >= kFewestForLanes ? *lanes_ : *single_;
 }
 
 // Calls work(curve, suite, transcripts, their requests' indices) until every request has had its
@@ -131,7 +129,7 @@ Result<VrfKey> Vrf::make_key(Suite suite, ByteView seed) const {
   VrfKey key{suite};
   const Curve& curve = curve_for(suite, 1);
   const Result<EncodedPoint> public_key = curve.expand(seed, key.expanded_);
-  wipe_stack(curve);
+  wipe_stack(curve.lanes());
   key.public_key_ = QEEP_TRY(public_key);
   return key;
 }
@@ -141,16 +139,18 @@ std::vector<Proven> Vrf::prove_all(std::span<const ProveRequest> requests) const
   std::vector<Proven> results(requests.size());
   in_lanes(requests, [&](const Curve& curve, Suite suite, auto batch, auto indices) {
     curve.commit(suite, batch);
+    const Hash::Digests challenges = challenges_of(suite, batch);
+    const Hash::Digests outputs = outputs_of(suite, batch);
     for (std::size_t lane = 0; lane < batch.size(); ++lane) {
       Transcript& t = batch[lane];
       Proven& result = results[indices[lane]];
-      t.c = challenge_of(suite, t);
+      std::copy_n(challenges[lane].begin(), t.c.size(), t.c.begin());
       result.proof.append(t.gamma);
       result.proof.append(t.c);
       result.proof.append(curve.respond(t));
-      result.output = output_of(suite, t);
+      result.output = outputs[lane];
     }
-    wipe_stack(curve);
+    wipe_stack(curve.lanes());
   });
   return results;
 }
@@ -159,10 +159,9 @@ std::vector<VrfOutput> Vrf::evaluate_all(std::span<const ProveRequest> requests)
   std::vector<VrfOutput> results(requests.size());
   in_lanes(requests, [&](const Curve& curve, Suite suite, auto batch, auto indices) {
     curve.evaluate(suite, batch);
-    for (std::size_t lane = 0; lane < batch.size(); ++lane) {
-      results[indices[lane]] = output_of(suite, batch[lane]);
-    }
-    wipe_stack(curve);
+    const Hash::Digests outputs = outputs_of(suite, batch);
+    for (std::size_t lane = 0; lane < batch.size(); ++lane) results[indices[lane]] = outputs[lane];
+    wipe_stack(curve.lanes());
   });
   return results;
 }
@@ -173,10 +172,12 @@ std::vector<std::optional<VrfOutput>> Vrf::verify_all(
   std::vector<std::optional<VrfOutput>> results(requests.size());
   in_lanes(requests, [&](const Curve& curve, Suite suite, auto batch, auto indices) {
     curve.recommit_vartime(suite, batch);
+    const Hash::Digests challenges = challenges_of(suite, batch);
+    const Hash::Digests outputs = outputs_of(suite, batch);
     for (std::size_t lane = 0; lane < batch.size(); ++lane) {
       const Transcript& t = batch[lane];
-      if (t.well_formed && challenge_of(suite, t) == t.c) {
-        results[indices[lane]] = output_of(suite, t);
+      if (t.well_formed && std::equal(t.c.begin(), t.c.end(), challenges[lane].begin())) {
+        results[indices[lane]] = outputs[lane];
       }
     }
   });

@@ -3,7 +3,7 @@
 //
 // A key and an input go in; an output, and a proof that anyone can check, come out. vrf.cpp is the
 // one ECVRF skeleton, and leaves the group's work to a Curve (curve.h): OpenSSL's P-256, or our
-// edwards25519 on one of three fields. The calls that take many requests fill the vector lanes
+// edwards25519 on one of four fields. The calls that take many requests fill the vector lanes
 // with them, whatever their keys, and give exactly what the single calls give.
 //
 // Nothing here has state, so any thread may call anything. Time depends on no secret key and no
@@ -80,11 +80,13 @@ class Curve;
 
 class Vrf {
  public:
-  static constexpr std::size_t kMostLanes = 4;
+  static constexpr std::size_t kMostLanes = 8;
+  // A pass through the lanes, full or not, costs a little more than two lone requests.
+  static constexpr std::size_t kFewestForLanes = 3;
 
   // The fastest back end that this machine has.
   static const Vrf& best();
-  // Each back end that this machine has, the portable one first and the best last.
+  // Each back end that this machine may use, the portable one first and the best last.
   static std::vector<Vrf> available();
   // Lone requests on edwards25519 go to `single`, and those that come together to `lanes`.
   Vrf(const Curve& single, const Curve& lanes) : single_{&single}, lanes_{&lanes} {}

@@ -25,7 +25,7 @@ struct WorkCounts {
 constexpr std::size_t batch_size(std::size_t waiting, std::size_t free, std::size_t lanes) {
   constexpr std::size_t kMostAtOnce = 32;  // About a millisecond of work.
   std::size_t batch = (waiting + free - 1) / free;
-  if (2 * batch > lanes) batch = (batch + lanes - 1) / lanes * lanes;
+  if (batch >= Vrf::kFewestForLanes) batch = (batch + lanes - 1) / lanes * lanes;
   return std::min({batch, waiting, kMostAtOnce});
 }
 

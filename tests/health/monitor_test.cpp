@@ -137,6 +137,36 @@ TEST_P(MonitorAtWidth, SeesCountersOfEveryWidth) {
   }
 }
 
+// Large pieces are counted in groups and on several threads, and small ones window by window.
+RC_GTEST_PROP(Monitor, FindsTheSameHoweverSamplesAreCut, ()) {
+  const int bits = *rc::gen::element(1, 3, 4, 8);
+  const auto up_to = [](std::size_t end) {
+    return *rc::gen::resize(100, rc::gen::inRange<std::size_t>(1, end));
+  };
+  Bytes samples = test::simulated(*rc::gen::element(100, 200, 1200) * kKiB, up_to(1000), bits);
+  // An echo, from one that only a sum shows to one that a window does.
+  const std::size_t first = up_to(samples.size());
+  const std::size_t end = std::min(samples.size(), first + up_to(samples.size()));
+  for (std::size_t i = first + 5, step = up_to(40); i < end; i += step) samples[i] = samples[i - 5];
+
+  const auto outcome = [&, pause = up_to(40'000)](std::size_t piece) {
+    Monitor monitor{bits, Entropy::of_bits(bits)};
+    monitor.feed(ByteView{samples}.first(pause));
+    if (pause % 2 == 0) monitor.close_window();
+    std::optional<Finding> lowest;
+    for (std::size_t at = pause; at < samples.size(); at += piece) {
+      const auto found =
+          monitor.feed(ByteView{samples}.subspan(at, std::min(piece, samples.size() - at)));
+      if (found && (!lowest || found->at_most < lowest->at_most)) lowest = found;
+    }
+    const auto last = monitor.close_window();
+    return fmt::format("{} at {}; then {}; limit {}", lowest ? lowest->describe() : "",
+                       lowest ? lowest->first : 0, last ? last->describe() : "",
+                       monitor.limit().value_or(Entropy{}).bits());
+  };
+  RC_ASSERT(outcome(samples.size()) == outcome(1000));
+}
+
 TEST(Monitor, NamesThePredictorAndThePlace) {
   Monitor monitor{8, Entropy::of_bits(7)};
   EXPECT_FALSE(monitor.feed(test::simulated(3 * Monitor::kWindow, 1)));

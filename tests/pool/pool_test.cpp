@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/files.h"
-#include "pool/sha512_lanes.h"
 #include "pool/wait_list.h"
 #include "tests/support/support.h"
 #include "tests/support/tested_blocks.h"
@@ -35,18 +34,13 @@ TEST(SelfTests, Pass) {
   test::must(Drbg::self_test());
 }
 
-TEST(Whitener, LanesEqualLibsodiumAtEveryLength) {
-  for (std::size_t piece = 1; piece < 400; ++piece) {
-    const Bytes input = simulated(9 * piece, piece);
-    Bytes digests(9 * 64);
-    const std::size_t done = sha512_in_lanes(input, piece, digests);
-    ASSERT_EQ(done, cpu_features().avx2 ? 8U : 0U);
-    Bytes expected(digests.size());
-    for (std::size_t i = 0; i < done; ++i) {
-      crypto_hash_sha512(&expected[64 * i], &input[piece * i], piece);
-    }
-    ASSERT_EQ(digests, expected) << piece;
-  }
+TEST(Whitener, GivesTheSameOnSeveralThreads) {
+  const Bytes samples = simulated(kMiB + 77, 1);
+  Whitener whitener{Entropy::of_bits(4)};
+  SecretBytes out;
+  whitener.condition(samples, Entropy::of_bits(4), out);
+  EXPECT_TRUE(std::ranges::equal(out, sha512_of_each(samples, kPerBlock)));
+  EXPECT_EQ(whitener.remainder(), samples.size() % kPerBlock);
 }
 
 RC_GTEST_PROP(Whitener, HashesJustEnoughSamplesHoweverTheyAreCut, ()) {

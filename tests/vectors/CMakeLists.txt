@@ -1,1 +1,1 @@
-qeep_module(test_vectors qeep_test_support qeep_vrfd)
+qeep_module(test_vectors qeep_test_support)

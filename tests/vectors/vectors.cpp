@@ -2,24 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/cpu.h"
 #include "tests/support/support.h"
-#include "vrfd/curve.h"
 
-namespace qeep {
-
-std::ostream& operator<<(std::ostream& out, const Vrf& vrf) { return out << vrf.name(); }
-
-namespace test {
-
-std::vector<Vrf> each_back_end() {
-  std::vector<Vrf> all{{portable_curve(), portable_curve()}};
-#if defined(__x86_64__)
-  if (cpu_features().adx) all.emplace_back(mulx_curve(), mulx_curve());
-  if (cpu_features().avx2) all.emplace_back(avx2_curve(), avx2_curve());
-#endif
-  return all;
-}
+namespace qeep::test {
 
 Vectors::Vectors(const std::string& name)
     : Vectors{nlohmann::json::parse(read_bytes(data_path("vrf/" + name))), 0} {}
@@ -52,5 +37,4 @@ std::vector<Vectors> Vectors::list(const std::string& path) const {
   return items;
 }
 
-}  // namespace test
-}  // namespace qeep
+}  // namespace qeep::test

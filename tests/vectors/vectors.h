@@ -2,18 +2,10 @@
 
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
-#include <ostream>
 
-#include "vrfd/vrf.h"
+#include "base/bytes.h"
 
-namespace qeep {
-
-std::ostream& operator<<(std::ostream& out, const Vrf& vrf);
-
-namespace test {
-
-// Each field that this machine has, doing all the work: even a lone request goes through lanes.
-std::vector<Vrf> each_back_end();
+namespace qeep::test {
 
 // A JSON file under vrf/ in the test data, or a part of one. Paths are JSON pointers.
 class Vectors {
@@ -33,5 +25,4 @@ class Vectors {
   std::shared_ptr<const nlohmann::json> value_;
 };
 
-}  // namespace test
-}  // namespace qeep
+}  // namespace qeep::test

@@ -1,25 +1,37 @@
-qeep_tests(vrfd MORE_SOURCES qeep_test_vectors)
-target_sources(vrfd_tests PRIVATE arithmetic.cpp arithmetic_avx2.cpp)
 # The fields are tested as they are compiled for release.
-set_property(SOURCE arithmetic.cpp arithmetic_avx2.cpp APPEND PROPERTY COMPILE_OPTIONS
-             $<$<CONFIG:Release>:-O2>)
-set_property(SOURCE arithmetic.cpp arithmetic_avx2.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
-qeep_uses_avx2_header(arithmetic_avx2.cpp)
+add_library(test_fields STATIC arithmetic.cpp arithmetic_avx2.cpp arithmetic_ifma.cpp back_ends.cpp
+                               stand_in.cpp)
+target_link_libraries(test_fields PUBLIC qeep_vrfd)
+target_compile_options(test_fields PRIVATE $<$<CONFIG:Release>:-O2> -Wno-psabi)
+qeep_uses_header_for(avx2 arithmetic_avx2.cpp)
+qeep_uses_header_for(ifma arithmetic_ifma.cpp)
 
-# Valgrind runs neither sanitizers nor programs of another architecture.
-if(NOT QEEP_SANITIZERS AND NOT CMAKE_CROSSCOMPILING)
-  add_executable(constant_time constant_time.cpp)
-  set_target_properties(constant_time PROPERTIES
-                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  target_link_libraries(constant_time PRIVATE qeep_vrfd)
-  add_dependencies(unit_tests constant_time)
+qeep_tests(vrfd qeep_test_vectors test_fields)
 
-  foreach(backend portable mulx avx2)
-    foreach(leak none branch index)
-      add_test(NAME ConstantTime.${backend}.leak_${leak}
-               COMMAND sh -c "$0 ${backend} probe && valgrind -q $0 ${backend} ${leak}"
-                       $<TARGET_FILE:constant_time>)
-      set_tests_properties(ConstantTime.${backend}.leak_${leak} PROPERTIES SKIP_RETURN_CODE 77)
-    endforeach()
-  endforeach()
+# For tests/programs/test_limb_bounds.py.
+add_executable(limb_bounds limb_bounds.cpp)
+set_target_properties(limb_bounds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_link_libraries(limb_bounds PRIVATE qeep_vrfd)
+add_dependencies(unit_tests limb_bounds)
+
+# Valgrind runs neither sanitizers nor programs of another architecture, and both distort time.
+if(QEEP_SANITIZERS OR CMAKE_CROSSCOMPILING)
+  return()
 endif()
+foreach(program constant_time timing)
+  add_executable(${program} ${program}.cpp)
+  set_target_properties(${program} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_link_libraries(${program} PRIVATE test_fields)
+  add_dependencies(unit_tests ${program})
+endforeach()
+
+add_test(NAME ConstantTime.timing COMMAND timing)
+foreach(backend portable stand_in mulx avx2)
+  foreach(leak none branch index)
+    add_test(NAME ConstantTime.${backend}.leak_${leak}
+             COMMAND sh -c "$0 ${backend} probe && valgrind -q $0 ${backend} ${leak}"
+                     $<TARGET_FILE:constant_time>)
+    set_tests_properties(ConstantTime.${backend}.leak_${leak} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endforeach()

@@ -7,6 +7,8 @@
 
 namespace qeep::edwards {
 
+Arithmetic mulx_arithmetic() { return ArithmeticOf<Field64>::named("mulx"); }
+
 Arithmetic avx2_arithmetic() { return ArithmeticOf<Field25x4>::named("avx2"); }
 
 }  // namespace qeep::edwards

@@ -8,15 +8,15 @@ namespace qeep::edwards {
 template <typename F>
 struct ArithmeticOf {
   template <typename T>
-  static Lanes<F, T> from(const Four<T>& values, std::size_t first) {
+  static Lanes<F, T> from(const Eight<T>& values, std::size_t first) {
     Lanes<F, T> lanes;
     std::copy_n(values.begin() + first, F::kLanes, lanes.begin());
     return lanes;
   }
 
-  static std::array<Four<Words>, 7> field(const Four<Words>& left, const Four<Words>& right) {
-    std::array<Four<Words>, 7> out;
-    for (std::size_t at = 0; at < 4; at += F::kLanes) {
+  static std::array<Eight<Words>, 7> field(const Eight<Words>& left, const Eight<Words>& right) {
+    std::array<Eight<Words>, 7> out;
+    for (std::size_t at = 0; at < 8; at += F::kLanes) {
       const F a = load<F>(from(left, at));
       const F b = load<F>(from(right, at));
       const std::array results{a + b,
@@ -33,9 +33,9 @@ struct ArithmeticOf {
     return out;
   }
 
-  static Four<PointBytes> recode(const Four<PointBytes>& p) {
-    Four<PointBytes> out{};
-    for (std::size_t at = 0; at < 4; at += F::kLanes) {
+  static Eight<PointBytes> recode(const Eight<PointBytes>& p) {
+    Eight<PointBytes> out{};
+    for (std::size_t at = 0; at < 8; at += F::kLanes) {
       const Decoded<F> decoded = decode<F>(from(p, at));
       const auto again = encode_all(std::array{decoded.point})[0];
       for (std::size_t lane = 0; lane < F::kLanes; ++lane) {
@@ -45,11 +45,11 @@ struct ArithmeticOf {
     return out;
   }
 
-  static std::array<Four<PointBytes>, 6> group(const Four<PointBytes>& left,
-                                               const Four<PointBytes>& right,
-                                               const Four<Scalar>& k) {
-    std::array<Four<PointBytes>, 6> out;
-    for (std::size_t at = 0; at < 4; at += F::kLanes) {
+  static std::array<Eight<PointBytes>, 6> group(const Eight<PointBytes>& left,
+                                                const Eight<PointBytes>& right,
+                                                const Eight<Scalar>& k) {
+    std::array<Eight<PointBytes>, 6> out;
+    for (std::size_t at = 0; at < 8; at += F::kLanes) {
       const Point<F> p = decode<F>(from(left, at)).point;
       const Addend<F> q = as_addend(decode<F>(from(right, at)).point);
       Lanes<F, CombDigits> digits;
@@ -67,9 +67,9 @@ struct ArithmeticOf {
     return out;
   }
 
-  static Four<PointBytes> map(const Four<Words>& r, bool even_x) {
-    Four<PointBytes> out;
-    for (std::size_t at = 0; at < 4; at += F::kLanes) {
+  static Eight<PointBytes> map(const Eight<Words>& r, bool even_x) {
+    Eight<PointBytes> out;
+    for (std::size_t at = 0; at < 8; at += F::kLanes) {
       const Elligator map = even_x ? Elligator::kDraft03 : Elligator::kRfc9380;
       const Point<F> point = doubled(elligator2(load<F>(from(r, at)), map), 3);
       std::ranges::copy(encode_all(std::array{point})[0], out.begin() + at);

@@ -18,7 +18,7 @@ constexpr Words kP{kOnes - 18, kOnes, kOnes, kLow63};
 
 PointBytes random32(std::uint64_t seed) { return first32(test::simulated(32, seed)); }
 
-// All below 2^255, and a multiple of four of them.
+// All below 2^255, and a multiple of eight of them.
 std::vector<Words> field_values() {
   std::vector<Words> values{{0}, {1}, {2}, {19}, {38}, kI, {0, 0, 0, std::uint64_t{1} << 62}};
   for (const std::uint64_t less : {0, 1, 17, 18, 19, 20, 37}) {
@@ -28,7 +28,7 @@ std::vector<Words> field_values() {
     const auto word = [pattern](int i) { return (pattern >> i & 1) != 0 ? kOnes : 0; };
     values.push_back({word(0), word(1), word(2), word(3) & kLow63});
   }
-  while (values.size() < 100) {
+  while (values.size() < 104) {
     values.push_back(std::bit_cast<Words>(random32(values.size())));
     values.back()[3] &= kLow63;
   }
@@ -36,8 +36,8 @@ std::vector<Words> field_values() {
 }
 
 template <typename T>
-Four<T> four_at(const std::vector<T>& values, std::size_t at) {
-  Four<T> out;
+Eight<T> eight_at(const std::vector<T>& values, std::size_t at) {
+  Eight<T> out;
   for (std::size_t i = 0; i < out.size(); ++i) out[i] = values[(at + i) % values.size()];
   return out;
 }
@@ -57,6 +57,7 @@ Words modulo_p(decltype(BN_mod_add) operation, const Words& a, const Words& b) {
 Words product(const Words& a, const Words& b) { return modulo_p(BN_mod_mul, a, b); }
 
 constexpr PointBytes kNeutral{1};
+constexpr PointBytes kOfOrderFour{};
 
 PointBytes sodium_sum(const PointBytes& p, const PointBytes& q, bool subtract = false) {
   PointBytes out;
@@ -93,11 +94,11 @@ INSTANTIATE_TEST_SUITE_P(, EveryField, testing::ValuesIn(all_arithmetic()),
 TEST_P(EveryField, AgreesWithBigNumbers) {
   const std::vector<Words> values = field_values();
   for (std::size_t i = 0; i < values.size(); ++i) {
-    for (std::size_t j = 0; j < values.size(); j += 4) {
-      const auto got = GetParam().field(four_at(values, i), four_at(values, j));
-      for (std::size_t lane = 0; lane < 4; ++lane) {
-        const Words a = four_at(values, i)[lane];
-        const Words b = four_at(values, j)[lane];
+    for (std::size_t j = 0; j < values.size(); j += 8) {
+      const auto got = GetParam().field(eight_at(values, i), eight_at(values, j));
+      for (std::size_t lane = 0; lane < 8; ++lane) {
+        const Words a = eight_at(values, i)[lane];
+        const Words b = eight_at(values, j)[lane];
         const std::array expected{
             modulo_p(BN_mod_add, a, b),
             modulo_p(BN_mod_sub, a, b),
@@ -121,6 +122,14 @@ TEST(Words, ReduceAndInvertEvery256BitValue) {
       EXPECT_EQ(canonical(value), reduced);
       EXPECT_EQ(product(invert(value), value), reduced == Words{} ? Words{} : Words{1});
     }
+  }
+}
+
+TEST(Words, InvertsManyValuesAndEveryPowerOfTwo) {
+  for (std::uint64_t seed = 0; seed < 5000; ++seed) {
+    auto value = std::bit_cast<Words>(random32(seed));
+    if (seed < 256) (value = {}).at(seed / 64) = std::uint64_t{1} << seed % 64;
+    ASSERT_EQ(product(invert(value), value), Words{1}) << seed;
   }
 }
 
@@ -148,9 +157,9 @@ TEST_P(EveryField, DecodesWhatLibsodiumDoesIfItIsCanonical) {
     values.push_back(std::bit_cast<PointBytes>(y));
     values.push_back(std::bit_cast<PointBytes>(Words{y[0], y[1], y[2], y[3] | ~kLow63}));
   }
-  for (std::size_t at = 0; at < values.size(); at += 4) {
-    const Four<PointBytes> got = GetParam().recode(four_at(values, at));
-    for (std::size_t lane = 0; lane < 4; ++lane) {
+  for (std::size_t at = 0; at < values.size(); at += 8) {
+    const Eight<PointBytes> got = GetParam().recode(eight_at(values, at));
+    for (std::size_t lane = 0; lane < 8; ++lane) {
       const PointBytes& given = values[at + lane];
       PointBytes again{};
       const bool valid =
@@ -164,13 +173,13 @@ TEST_P(EveryField, DecodesWhatLibsodiumDoesIfItIsCanonical) {
 TEST_P(EveryField, GroupAgreesWithLibsodium) {
   const std::vector<Scalar> scalars = scalar_values();
   const auto base = std::bit_cast<PointBytes>(kBaseY);
-  for (std::size_t at = 0; at < scalars.size(); at += 2) {
-    const Four<Scalar> k = four_at(scalars, at);
-    Four<PointBytes> p;
-    for (std::size_t lane = 0; lane < 4; ++lane) p[lane] = sodium_map({4 * at + lane + 1});
-    const Four<PointBytes> q{p[0], kNeutral, PointBytes{}, p[0]};  // The third has order 4.
+  for (std::size_t at = 0; at < scalars.size(); at += 4) {
+    const Eight<Scalar> k = eight_at(scalars, at);
+    Eight<PointBytes> p;
+    for (std::size_t lane = 0; lane < 8; ++lane) p[lane] = sodium_map({8 * at + lane + 1});
+    const Eight<PointBytes> q{p[0], kNeutral, kOfOrderFour, p[0], p[7], p[6], p[6], p[4]};
     const auto got = GetParam().group(p, q, k);
-    for (std::size_t lane = 0; lane < 4; ++lane) {
+    for (std::size_t lane = 0; lane < 8; ++lane) {
       const PointBytes kp = sodium_times(k[lane], p[lane]);
       const PointBytes kb = sodium_times(k[lane], base);
       const std::array expected{sodium_sum(p[lane], q[lane]),
@@ -188,9 +197,9 @@ TEST_P(EveryField, GroupAgreesWithLibsodium) {
 
 TEST_P(EveryField, Draft03MapAgreesWithLibsodium) {
   const std::vector<Words> values = field_values();
-  for (std::size_t at = 0; at < values.size(); at += 4) {
-    const Four<PointBytes> got = GetParam().map(four_at(values, at), true);
-    for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(got[i], sodium_map(values[at + i])) << at + i;
+  for (std::size_t at = 0; at < values.size(); at += 8) {
+    const Eight<PointBytes> got = GetParam().map(eight_at(values, at), true);
+    for (std::size_t i = 0; i < 8; ++i) EXPECT_EQ(got[i], sodium_map(values[at + i])) << at + i;
   }
 }
 
@@ -203,8 +212,8 @@ TEST_P(EveryField, HashesToTheCurveAsRfc9380Does) {
     std::ranges::reverse(expected);
     EXPECT_EQ(std::bit_cast<PointBytes>(u), first32(expected));
     const PointBytes point = first32(vector.bytes("/P_encoded"));
-    EXPECT_EQ(GetParam().map({u, Words{}, u, u}, false),
-              (Four<PointBytes>{point, kNeutral, point, point}));
+    EXPECT_EQ(GetParam().map({u, Words{}, u, u, u, u, Words{}, u}, false),
+              (Eight<PointBytes>{point, kNeutral, point, point, point, point, kNeutral, point}));
   }
 }
 

@@ -7,9 +7,7 @@
 // back end is named, not detected.
 #include <valgrind/memcheck.h>
 
-#include "base/cpu.h"
-#include "vrfd/curve.h"
-#include "vrfd/subgroup.h"
+#include "back_ends.h"
 
 namespace qeep {
 namespace {
@@ -68,7 +66,7 @@ void use_secrets(const Curve& curve, Suite suite) {
 }
 
 // What the beacon does with a share or a nonce.
-void use_secret_scalars(const subgroup::Arithmetic& arithmetic) {
+void use_secret_scalars(const subgroup::Arithmetic& arithmetic, const subgroup::Bulk& bulk) {
   Bytes wide(64, 7);
   VALGRIND_MAKE_MEM_UNDEFINED(wide.data(), wide.size());
   const subgroup::Scalar secret = subgroup::Scalar::reduce(wide);
@@ -78,16 +76,18 @@ void use_secret_scalars(const subgroup::Arithmetic& arithmetic) {
   const auto multiples = arithmetic.times(arithmetic.base(), std::array{secret, other});
   subgroup::encode(
       std::array{arithmetic.add(point, multiples[0]), arithmetic.subtract(point, multiples[1])});
+  bulk.times_each(bulk.base_times(std::array{secret, other}), std::array{other, secret});
+  bulk.times(arithmetic.base(), std::array{secret, other});
+  Bytes digests(8 * Sha512Lanes::kDigestSize);
+  plain_sha512_lanes().hash_pieces(wide, 8, digests);
 }
 
 int check(std::string_view backend, std::string_view leak) {
-  const Curve* curve = backend == "portable" ? &portable_curve() : nullptr;
-#if defined(__x86_64__)
-  if (backend == "mulx" && (leak != "probe" || cpu_features().adx)) curve = &mulx_curve();
-  if (backend == "avx2" && cpu_features().avx2) curve = &avx2_curve();
-#endif
-  if (curve == nullptr) return kSkipped;
-  if (leak == "probe") return EXIT_SUCCESS;
+  const std::vector<test::BackEnd> all = test::back_ends();
+  const auto named = std::ranges::find(all, backend, &test::BackEnd::name);
+  if (named == all.end()) return kSkipped;
+  if (leak == "probe") return named->can_run ? EXIT_SUCCESS : kSkipped;
+  const Curve* curve = &named->curve();
   QEEP_CHECK(RUNNING_ON_VALGRIND);
   if (leak != "none") {
     use_secrets(LeakyCurve{*curve, leak == "branch"}, Suite::kEll2);
@@ -96,9 +96,9 @@ int check(std::string_view backend, std::string_view leak) {
   for (const Suite suite : {Suite::kEll2, Suite::kTai, Suite::kCardano, Suite::kAlgorand}) {
     use_secrets(*curve, suite);
   }
-  use_secret_scalars(subgroup::portable_arithmetic());
+  use_secret_scalars(subgroup::portable_arithmetic(), named->bulk());
 #if defined(__x86_64__)
-  if (backend == "mulx") use_secret_scalars(subgroup::mulx_arithmetic());
+  if (backend == "mulx") use_secret_scalars(subgroup::mulx_arithmetic(), named->bulk());
 #endif
   return VALGRIND_COUNT_ERRORS == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,5 +1,6 @@
 #include "vrfd/cardano/schedule.h"
 
+#include "back_ends.h"
 #include "tests/support/support.h"
 #include "tests/vectors/vectors.h"
 #include "vrfd/hash.h"

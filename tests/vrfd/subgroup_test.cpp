@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "back_ends.h"
 #include "tests/support/support.h"
 #include "vrfd/edwards/buckets.h"
 
@@ -37,6 +38,37 @@ TEST(Group, MultiplesAgreeWithLibsodium) {
                   sodium_base_times(a * scalars[i] + a));
         EXPECT_EQ(arithmetic->subtract(multiples[i], point).is_neutral(), a * scalars[i] == a);
       }
+    }
+  }
+}
+
+void expect_bulk_multiples(const Bulk& bulk, std::size_t count) {
+  const std::vector<Scalar> logs = some_scalars(count, 4);
+  const std::vector<Scalar> factors(logs.rbegin(), logs.rend());
+  const std::vector<Point> points = bulk.base_times(logs);
+  const auto of_one = bulk.times(portable_arithmetic().base_times(Scalar{77}), factors);
+  const auto of_each = bulk.times_each(points, factors);
+  const auto decoded = bulk.decode_times_eight_vartime(encode(points)).value();
+  for (const auto& results : {points, of_one, of_each, decoded}) ASSERT_EQ(results.size(), count);
+  for (std::size_t i = 0; i < count; ++i) {
+    EXPECT_EQ(encode(points[i]), sodium_base_times(logs[i]));
+    EXPECT_EQ(encode(of_one[i]), sodium_base_times(Scalar{77} * factors[i]));
+    EXPECT_EQ(encode(decoded[i]), sodium_base_times(Scalar{8} * logs[i]));
+    // A sum reads the fourth coordinate too, and on another field.
+    EXPECT_EQ(encode(Arithmetic::best().add(of_each[i], points[i])),
+              sodium_base_times(logs[i] * factors[i] + logs[i]));
+  }
+}
+
+TEST(Group, BulkAgreesWithLibsodiumHoweverFullTheLanesAre) {
+  for (const test::BackEnd& each : test::back_ends()) {
+    if (!each.can_run) continue;
+    SCOPED_TRACE(each.name);
+    for (const std::size_t count : {0, 1, 7, 8, 13}) expect_bulk_multiples(each.bulk(), count);
+    for (std::size_t bad = 0; bad < 11; ++bad) {
+      std::vector encodings(11, sodium_base_times(Scalar{3}));
+      encodings[bad] = {2};
+      EXPECT_FALSE(each.bulk().decode_times_eight_vartime(encodings)) << bad;
     }
   }
 }

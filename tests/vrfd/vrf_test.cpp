@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "back_ends.h"
 #include "tests/support/support.h"
 #include "tests/vectors/vectors.h"
 #include "vrfd/edwards/edwards_curve.h"
@@ -164,13 +165,15 @@ TEST(Vrf, P256RefusesWhatIsOutOfRange) {
 // The portable field, which also holds every formula to the magnitudes of field.h.
 struct CountingField {
   using Word = std::uint64_t;
+  using Chunk = edwards::Field51::Chunk;
   static constexpr std::size_t kLanes = 1;
   static inline bool faulty = false;
   edwards::Field51 value;
   int magnitude;
 
   static CountingField unpack(const edwards::Words& w) {
-    return {edwards::Field51::unpack(w), w[3] >> 63 == 0 ? 1 : 2};
+    return {edwards::Field51::unpack(w),
+            w[3] < (std::uint64_t{1} << 63) + (std::uint64_t{1} << 38) ? 1 : 2};
   }
   edwards::Words pack() const { return narrowed().value.pack(); }
   static CountingField select(Word mask, const CountingField& yes, const CountingField& no) {

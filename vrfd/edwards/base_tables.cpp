@@ -47,6 +47,12 @@ BaseMultiples make_base_multiples() {
 
 }  // namespace
 
+PlainComb plain_comb(const PlainPoint& point) {
+  const Field51 z = Field51::unpack(point.z);
+  return as_plain_addends(
+      comb_points(finish<Field51>({Field51::unpack(point.x), z, z, Field51::unpack(point.y)})));
+}
+
 const BaseCombs& base_combs() {
   static const BaseCombs combs = make_base_combs();
   return combs;

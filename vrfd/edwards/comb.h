@@ -1,6 +1,8 @@
 // Multiplication by secret scalars, in constant time. scalar.h describes the comb.
 #pragma once
 
+#include <cstring>
+
 #include "vrfd/edwards/base_tables.h"
 #include "vrfd/edwards/point.h"
 
@@ -35,22 +37,22 @@ std::array<Packed<F>, kParts> look_up(
     const typename F::Word& index) {
   std::array<Packed<F>, kParts> found;
   if constexpr (F::kLanes == 1) {
-    // Every 64-bit processor has 128-bit vectors, which halve the work.
-    using Pair = std::uint64_t __attribute__((vector_size(16)));
-    using Quad = std::uint32_t __attribute__((vector_size(16)));
-    std::array<Pair, 2 * kParts> pairs{};
-    Quad distance = Quad{} + static_cast<std::uint32_t>(index);
+    using Chunk = typename F::Chunk;
+    constexpr std::size_t kPerPart = sizeof(Part) / sizeof(Chunk);
+    std::array<Chunk, kPerPart * kParts> chunks{};
+    Chunk distance = Chunk{} + static_cast<std::uint32_t>(index);
+#pragma GCC unroll 4
     for (const auto& entry : table) {
-      const auto mask = reinterpret_cast<Pair>(distance == 0);
+      const auto mask = reinterpret_cast<Chunk>(distance == 0);
       distance -= 1;
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < pairs.size(); ++i) {
-        Pair pair;
-        std::memcpy(&pair, &entry[i / 2][i % 2 * 2], sizeof pair);
-        pairs[i] |= pair & mask;
+      for (std::size_t i = 0; i < chunks.size(); ++i) {
+        Chunk chunk;
+        std::memcpy(&chunk, &entry[i / kPerPart][i % kPerPart * 2], sizeof chunk);
+        chunks[i] |= chunk & mask;
       }
     }
-    std::memcpy(found.data(), pairs.data(), sizeof found);
+    std::memcpy(found.data(), chunks.data(), sizeof found);
   } else {
     std::array<Mask<F>, kCombEntries> masks;
     for (std::size_t i = 0; i < kCombEntries; ++i) masks[i] = equal_lanes<F>(index, i);
@@ -76,6 +78,16 @@ void add_column(Sum<F>& sum, const Table& table, const Lanes<F, CombDigits>& dig
   add(sum, finish(sum), entry, equal_lanes<F>(digit & kCombEntries, kCombEntries));
 }
 
+template <typename F, typename Table>
+Point<F> comb_times(const Table& table, const Lanes<F, CombDigits>& digits) {
+  Sum<F> sum = neutral_sum<F>();
+  for (int column = kColumns - 1; column >= 0; --column) {
+    add_column(sum, table, digits, column);
+    if (column != 0) double_in_place(sum);
+  }
+  return finish(sum);
+}
+
 // Multiplies one point of order L by any number of scalars. Most of the work is in making it.
 template <typename F>
 class Comb {
@@ -85,14 +97,8 @@ class Comb {
     for (std::size_t i = 0; i < kCombEntries; ++i) table_[i] = as_addend(points[i]);
   }
 
-  Point<F> times(const Lanes<F, CombDigits>& digits) const {
-    Sum<F> sum = neutral_sum<F>();
-    for (int column = kColumns - 1; column >= 0; --column) {
-      add_column(sum, table_, digits, column);
-      if (column != 0) double_in_place(sum);
-    }
-    return finish(sum);
-  }
+  Point<F> times(const Lanes<F, CombDigits>& digits) const { return comb_times<F>(table_, digits); }
+  const auto& table() const { return table_; }
 
  private:
   std::array<Addend<F>, kCombEntries> table_;

@@ -1,13 +1,14 @@
 // The group's side of the edwards25519 suites, on any field.
 #pragma once
 
-#include "vrfd/edwards/comb.h"
+#include "vrfd/edwards/maps.h"
+#include "vrfd/edwards/pacing.h"
 #include "vrfd/edwards/steps.h"
 #include "vrfd/edwards/vartime.h"
 
 namespace qeep::edwards {
 
-template <typename F>
+template <typename F, typename Pacing = InTurn<F>>
 class EdwardsCurve final : public Curve {
  public:
   explicit EdwardsCurve(std::string_view name) : name_{name} {}
@@ -30,13 +31,11 @@ class EdwardsCurve final : public Curve {
   void commit(Suite suite, Batch batch) const override {
     const Point<F> h = hash_to_curve(suite, batch);
     put(batch, &Transcript::h, encode_all(std::array{h})[0]);
-    for (Transcript& t : batch) derive_nonce(t);
+    derive_nonces(batch);
     const auto nonce = each(batch, [](auto& t) { return comb_digits(first32(t.nonce.expose())); });
 
-    const Comb<F> comb{h};
-    const Point<F> gamma = comb.times(secret_digits(batch));
-    const auto encoded =
-        encode_all(std::array{gamma, base_times<F>(nonce), comb.times(nonce), cleared(gamma)});
+    const auto [gamma, v] = Pacing::products(h, secret_digits(batch), nonce);
+    const auto encoded = encode_all(std::array{gamma, base_times<F>(nonce), v, cleared(gamma)});
     put(batch, &Transcript::gamma, encoded[0]);
     put(batch, &Transcript::u, encoded[1]);
     put(batch, &Transcript::v, encoded[2]);
@@ -46,8 +45,7 @@ class EdwardsCurve final : public Curve {
   Response respond(const Transcript& transcript) const override { return response_of(transcript); }
 
   void recommit_vartime(Suite suite, Batch batch) const override {
-    const auto key = decode<F>(each(batch, [](auto& t) { return first32(t.public_key); }));
-    const auto gamma = decode<F>(each(batch, [](auto& t) { return first32(t.gamma); }));
+    const auto [key, gamma, h] = verifier_points(suite, batch);
     // RFC 9381 section 5.4.5: a key of small order would let its owner choose the output.
     const Mask<F> valid = key.valid & gamma.valid & ~is_zero(cleared(key.point).x);
     Lanes<F, Words> s{};
@@ -62,7 +60,6 @@ class EdwardsCurve final : public Curve {
     const auto multiples = [suite](const Point<F>& p) {
       return Multiples<F>{negates_points(suite) ? finish<F>({F{} - p.x, p.z, p.z, p.y}) : p};
     };
-    const Point<F> h = hash_to_curve(suite, batch);
     const Point<F> u =
         sum_vartime(base_term<F>(s, 0), base_term<F>(s, 1), multiples(key.point).times(factor));
     const Point<F> v = sum_vartime(Multiples<F>{h}.times(s), multiples(gamma.point).times(factor));
@@ -98,19 +95,48 @@ class EdwardsCurve final : public Curve {
   // Times the cofactor, 8. Of the results, only the neutral point has x = 0.
   static Point<F> cleared(const Point<F>& p) { return doubled(p, 3); }
 
-  static Point<F> hash_to_curve(Suite suite, Batch batch) {
-    if (suite == Suite::kTai) return decode_tries(batch);
-    const F r = load<F>(each(batch, [suite](auto& t) { return field_element(suite, t); }));
-    return cleared(elligator2(r, is_draft03(suite) ? Elligator::kDraft03 : Elligator::kRfc9380));
+  // Calls finish_with(what maps the batch's inputs to the curve), and returns its result.
+  template <typename Function>
+  static auto with_map(Suite suite, Batch batch, const Function& finish_with) {
+    if (suite == Suite::kTai)
+      return finish_with(Decoding<F>{each(batch, try_and_increment_vartime)});
+    Lanes<F, Words> elements;
+    field_elements(suite, batch, elements);
+    std::fill(elements.begin() + batch.size(), elements.end(), elements[0]);
+    const Elligator map = is_draft03(suite) ? Elligator::kDraft03 : Elligator::kRfc9380;
+    return finish_with(Mapping<F>{load<F>(elements), map});
+  }
+
+  static Point<F> mapped(const Mapping<F>& mapping, const F& power) {
+    return cleared(mapping.result(power));
   }
 
   // The RFC also passes over a y that is not reduced or of small order. No input is known whose
   // hash is one of those 24 numbers.
-  static Point<F> decode_tries(Batch batch) {
-    const Point<F> point = cleared(decode<F>(each(batch, try_and_increment_vartime)).point);
+  static Point<F> mapped(const Decoding<F>& tries, const F& power) {
+    const Point<F> point = cleared(tries.result(power).point);
     const Mask<F> neutral = is_zero(point.x);
     for (std::size_t lane = 0; lane < F::kLanes; ++lane) QEEP_CHECK(lane_of<F>(neutral, lane) == 0);
     return point;
+  }
+
+  static Point<F> hash_to_curve(Suite suite, Batch batch) {
+    return with_map(suite, batch,
+                    [](const auto& map) { return mapped(map, root_power(map.radicand())); });
+  }
+
+  struct VerifierPoints {
+    Decoded<F> key, gamma;
+    Point<F> h;
+  };
+
+  static VerifierPoints verifier_points(Suite suite, Batch batch) {
+    const Decoding<F> key{each(batch, [](auto& t) { return first32(t.public_key); })};
+    const Decoding<F> gamma{each(batch, [](auto& t) { return first32(t.gamma); })};
+    return with_map(suite, batch, [&](const auto& map) {
+      const auto powers = Pacing::root_powers({key.radicand(), gamma.radicand(), map.radicand()});
+      return VerifierPoints{key.result(powers[0]), gamma.result(powers[1]), mapped(map, powers[2])};
+    });
   }
 
   std::string_view name_;

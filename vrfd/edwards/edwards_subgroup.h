@@ -3,6 +3,7 @@
 
 #include "vrfd/edwards/buckets.h"
 #include "vrfd/edwards/comb.h"
+#include "vrfd/edwards/maps.h"
 #include "vrfd/edwards/steps.h"
 #include "vrfd/edwards/vartime.h"
 #include "vrfd/subgroup.h"

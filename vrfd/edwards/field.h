@@ -1,20 +1,24 @@
 // What the curve code asks of a field F, and what follows from that for every field.
 //
 // An F holds F::kLanes independent elements modulo p. An F::Word holds 64 bits for each lane; as
-// a mask, each lane of it is all ones or zero. Everything takes constant time.
+// a mask, each lane of it is all ones or zero. Everything takes constant time. A field of one lane
+// also names F::Chunk, the widest vector of 32-bit numbers in which it may read a table.
 //
 // Sums are not carried, so each value has a magnitude that the formulas must respect:
 //   a * b           a at most 8, b at most 3; gives 1
 //   a.squared()     a at most 3; gives 1
 //   a + b, a - b    b is 1; gives a + 1 and a + 2
 //   a.narrowed()    a at most 8; gives 2
-//   a.pack()        a at most 8; gives four words, not always below p
-//   F::unpack(w)    gives 1 if w is below 2^255 or was packed at 1, else 2
-// A test runs the whole VRF on a field that counts magnitudes.
+//   a.pack()        a at most 8; gives four words, which are below 2^255 + 2^230 if a is 1
+//   F::unpack(w)    gives 1 if w is below 2^255 + 2^230, else 2. So values pass between fields.
+// A test runs the whole VRF on a field that counts magnitudes, and z3 proves that within them no
+// field's limbs overflow.
 //
-// This header and those built on it hold only templates over F, because avx2.h compiles them
-// for AVX2: anything else in them could be picked by the linker for every caller.
+// This header and those built on it hold only templates over F, because avx2.h and ifma.h compile
+// them for their processors: anything else in them could be picked by the linker for every caller.
 #pragma once
+
+#include <utility>
 
 #include "vrfd/edwards/words.h"
 
@@ -27,13 +31,19 @@ using Mask = typename F::Word;
 template <typename F>
 using Packed = std::array<typename F::Word, 4>;
 
+template <typename F, typename Function, std::size_t... kLane>
+[[gnu::always_inline]] inline typename F::Word by_lane(const Function& value_of,
+                                                       std::index_sequence<kLane...> /*lanes*/) {
+  return typename F::Word{value_of(kLane)...};
+}
+
 // The word whose lane i is value_of(i).
 template <typename F, typename Function>
 [[gnu::always_inline]] inline typename F::Word by_lane(const Function& value_of) {
   if constexpr (F::kLanes == 1) {
     return value_of(0);
   } else {
-    return typename F::Word{value_of(0), value_of(1), value_of(2), value_of(3)};
+    return by_lane<F>(value_of, std::make_index_sequence<F::kLanes>{});
   }
 }
 
@@ -98,7 +108,7 @@ Mask<F> is_odd(const F& value) {
 
 // Takes magnitude 1 and gives 2.
 template <typename F>
-F negated_if(const Mask<F>& mask, const F& value) {
+[[gnu::always_inline]] inline F negated_if(const Mask<F>& mask, const F& value) {
   return F::select(mask, F{} - value, value);
 }
 
@@ -110,14 +120,9 @@ template <typename F>
   return (count == 1 ? power.squared() : power) * factor;
 }
 
+// a^((p - 5) / 8), which is nearly all the work of a root.
 template <typename F>
-struct InverseRoot {
-  F root;              // a root^2 is 1 for a square, i for any other a, and root is 0 for 0.
-  Mask<F> not_square;  // 0 counts as a square.
-};
-
-template <typename F>
-InverseRoot<F> inverse_root(const F& a) {
+F root_power(const F& a) {
   // onesN is a^(2^N - 1), and (p - 5) / 8 = 4 (2^250 - 1) + 1.
   const F ones2 = square_and_multiply(a, 1, a);
   const F ones5 = square_and_multiply(square_and_multiply(ones2, 2, ones2), 1, a);
@@ -125,8 +130,18 @@ InverseRoot<F> inverse_root(const F& a) {
   const F ones25 = square_and_multiply(square_and_multiply(ones10, 10, ones10), 5, ones5);
   const F ones50 = square_and_multiply(ones25, 25, ones25);
   const F ones125 = square_and_multiply(square_and_multiply(ones50, 50, ones50), 25, ones25);
-  const F root = square_and_multiply(square_and_multiply(ones125, 125, ones125), 2, a);
+  return square_and_multiply(square_and_multiply(ones125, 125, ones125), 2, a);
+}
 
+template <typename F>
+struct InverseRoot {
+  F root;              // a root^2 is 1 for a square, i for any other a, and root is 0 for 0.
+  Mask<F> not_square;  // 0 counts as a square.
+};
+
+// `root` is root_power(a).
+template <typename F>
+InverseRoot<F> inverse_root(const F& a, const F& root) {
   const F i = constant<F>(kI);
   const F unit = square_and_multiply(root, 1, a);  // One of 1, -1, i and -i.
   const Mask<F> minus_i = is_zero(unit + i);

@@ -1,4 +1,5 @@
 // The field on x86-64 with MULX and ADX: four whole words. field.h states what a field must offer.
+// Include it through avx2.h.
 #pragma once
 
 #include "vrfd/edwards/words.h"
@@ -6,9 +7,10 @@
 namespace qeep::edwards {
 
 // Any 256-bit value is allowed, and a carry out is worth 2^256 = 38. Magnitude 1 means below
-// 2^255 + 2^11: with that on the right of a sum or a difference, the 38 cannot carry out again.
+// 2^255 + 2^230: with that on the right of a sum or a difference, the 38 cannot carry out again.
 struct Field64 {
   using Word = std::uint64_t;
+  using Chunk [[gnu::vector_size(32)]] = std::uint32_t;
   static constexpr std::size_t kLanes = 1;
 
   Word w0, w1, w2, w3;
@@ -123,14 +125,20 @@ struct Field64 {
     return top;
   }
 
-  // low + 2^256 high, at magnitude 1.
-  [[gnu::always_inline]] static Field64 reduce(Field64 low, const Field64& high) {
-    Word top = add_row(low.w0, low.w1, low.w2, low.w3, 38, high);
-    asm("btr $63, %[r3]; adc %[top], %[top]; imul $19, %[top], %[top];"
-        "add %[top], %[r0]; adc $0, %[r1]; adc $0, %[r2]; adc $0, %[r3]"
-        :
-        [r0] "+r"(low.w0), [r1] "+r"(low.w1), [r2] "+r"(low.w2), [r3] "+r"(low.w3), [top] "+r"(top)
-        :
+  // low + 2^256 high, at magnitude 1. The top word goes first, so that what it leaves over 2^255
+  // can join the same carry chains as the rest.
+  [[gnu::always_inline]] static Field64 reduce(Field64 low, Field64 high) {
+    Word spare = 0;
+    asm("mulx %[top], %[low], %[top]; add %[low], %[r3]; adc $0, %[top];"
+        "btr $63, %[r3]; adc %[top], %[top]; imul $19, %[top], %[top];"
+        "xor %k[low], %k[low]; adox %[top], %[r0];"
+        "mulx %[h0], %[low], %[top]; adcx %[low], %[r0]; adox %[top], %[r1];"
+        "mulx %[h1], %[low], %[top]; adcx %[low], %[r1]; adox %[top], %[r2];"
+        "mulx %[h2], %[low], %[top]; adcx %[low], %[r2]; adox %[top], %[r3]; adc $0, %[r3]"
+        : [r0] "+&r"(low.w0), [r1] "+&r"(low.w1), [r2] "+&r"(low.w2), [r3] "+&r"(low.w3),
+          [h0] "+&r"(high.w0), [h1] "+&r"(high.w1), [h2] "+&r"(high.w2), [top] "+&r"(high.w3),
+          [low] "=&r"(spare)
+        : "d"(Word{38})
         : "cc");
     return low;
   }

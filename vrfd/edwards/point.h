@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 
 #include "vrfd/edwards/field.h"
 
@@ -48,28 +47,35 @@ Point<F> base_point() {
   return finish<F>({constant<F>(kBaseX), one, one, constant<F>(kBaseY)});
 }
 
+// Twice (x/z, y/z).
+template <typename F>
+[[gnu::always_inline]] inline void double_into(Sum<F>& s, const F& x, const F& y, const F& z) {
+  const F xx = x.squared();
+  const F yy = y.squared();
+  const F zz = z.squared();
+  const F both = (x + y).squared();
+  s.h = xx + yy;
+  s.g = xx - yy;
+  s.f = s.g + zz + zz;
+  s.e = (s.h - both).narrowed();
+}
+
 // Multiplies by 2^count.
 template <typename F>
 [[gnu::noinline]] void double_in_place(Sum<F>& s, int count = 1) {
   for (; count > 0; --count) {
     const F x = s.f * s.e;
     const F y = s.g * s.h;
-    const F z = s.f * s.g;
-    const F xx = x.squared();
-    const F yy = y.squared();
-    const F zz = z.squared();
-    const F both = (x + y).squared();
-    s.h = xx + yy;
-    s.g = xx - yy;
-    s.f = s.g + zz + zz;
-    s.e = (s.h - both).narrowed();
+    double_into(s, x, y, s.f * s.g);
   }
 }
 
+// The same, for a count of 1 or more.
 template <typename F>
-Point<F> doubled(const Point<F>& p, int count = 1) {
-  Sum<F> sum = as_sum(p);
-  double_in_place(sum, count);
+[[gnu::noinline]] Point<F> doubled(const Point<F>& p, int count = 1) {
+  Sum<F> sum;
+  double_into(sum, p.x, p.y, p.z);
+  double_in_place(sum, count - 1);
   return finish(sum);
 }
 
@@ -137,66 +143,6 @@ std::array<Lanes<F, PointBytes>, kCount> encode_all(const std::array<Point<F>, k
     encoded[i / F::kLanes][i % F::kLanes] = encode(plain[i]);
   }
   return encoded;
-}
-
-template <typename F>
-struct Decoded {
-  Point<F> point;  // Neutral where the encoding is not valid, so that it harms no other lane.
-  Mask<F> valid;
-};
-
-// RFC 8032 section 5.1.3, which refuses y >= p and a negative zero.
-template <typename F>
-Decoded<F> decode(const Lanes<F, PointBytes>& encoded) {
-  Lanes<F, Words> words;
-  std::memcpy(words.data(), encoded.data(), sizeof words);
-  const Mask<F> odd = by_lane<F>([&](std::size_t lane) { return -(words[lane][3] >> 63); });
-  for (Words& w : words) w[3] &= kLow63;
-  const Mask<F> reduced = by_lane<F>(
-      [&](std::size_t lane) { return equal_mask(canonical(words[lane])[3], words[lane][3]); });
-
-  const F one = constant<F>({1});
-  const F y = load<F>(words);
-  const F yy = y.squared();
-  const F above = yy - one;
-  const auto [root, not_square] = inverse_root((yy * constant<F>(kD) + one) * above);
-  const F x = root * above;
-  const Mask<F> valid = reduced & ~not_square & ~(odd & is_zero(x));
-  return {finish<F>({F::select(valid, negated_if(is_odd(x) ^ odd, x), F{}), one, one,
-                     F::select(valid, y, one)}),
-          valid};
-}
-
-// The VRF's draft 03 always takes the even x.
-enum class Elligator : std::uint8_t { kRfc9380, kDraft03 };
-
-// RFC 9380 section 6.8.2, without clearing the cofactor.
-//
-// With w = 2 r^2, the first Montgomery candidate is u = -A / (1 + w), for which
-// v^2 = n / (1 + w)^3. One inverse root of n (1 + w)^3 gives both v and the Edwards x without a
-// division, and the second candidate's differ from them by the factor r sqrt(2 / i) = r (1 - i).
-template <typename F>
-Point<F> elligator2(const F& r, Elligator map) {
-  constexpr Words kMinusA{0xfffffffffff892e7, 0xffffffffffffffff, 0xffffffffffffffff,
-                          0x7fffffffffffffff};
-  // -A sqrt(-486664), with the even root.
-  constexpr Words kScale{0x3cc21a66fb7bca31, 0xac4bdb883d3418e2, 0x7054013f4dc5c174,
-                         0x1016bac16a3f1d9d};
-  const F one = constant<F>({1});
-  const F minus_a = constant<F>(kMinusA);
-  const F rr = r.squared();
-  const F below = one + rr + rr;
-  const F below2 = below.squared();
-  const F second_above = minus_a * (rr + rr);
-  const F n = (below2 - second_above * minus_a) * minus_a;
-  const auto [first_root, second] = inverse_root(n * below2 * below);
-  const F root = F::select(second, first_root * r * (one - constant<F>(kI)), first_root);
-
-  const F x = root * below2 * constant<F>(kScale);
-  const Mask<F> flip = map == Elligator::kDraft03 ? is_odd(x) : ~(is_odd(n * root) ^ second);
-  const F above = F::select(second, second_above, minus_a);
-  // y = (u - 1) / (u + 1), and u = -1 is not on the curve.
-  return finish<F>({negated_if(flip, x), below + above, one, above - below * one});
 }
 
 }  // namespace qeep::edwards

@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/check.h"
 #include "base/secret.h"
@@ -71,19 +72,23 @@ CombDigits comb_digits(const Scalar& scalar) {
   }
   k[3] |= ~kLow63;
 
-  CombDigits digits;
-  for (int column = 0; column < kColumns; ++column) {
+  // Eight columns at a time, each in a byte.
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  std::array<std::uint64_t, kColumns / 8 + 1> columns{};
+#pragma GCC unroll 7
+  for (int group = 0; group < std::ssize(columns); ++group) {
     std::uint64_t teeth = 0;
 #pragma GCC unroll 5
     for (int tooth = 0; tooth < kTeeth; ++tooth) {
-      const unsigned bit = tooth * kColumns + column + 1;
-      teeth |= (k[bit / 64] >> (bit % 64) & 1) << tooth;
+      const std::uint64_t bits = bits_at(k, tooth * kColumns + 8 * group + 1, 8);
+      teeth |= (((bits * kOnes & 0x8040201008040201) + 0x7f * kOnes) >> 7 & kOnes) << tooth;
     }
     // Tables hold the sums whose top tooth is 1. The others are their negatives.
-    const std::uint64_t negative = (teeth >> (kTeeth - 1)) - 1;
-    digits[column] = static_cast<std::uint8_t>(((teeth ^ negative) & (kCombEntries - 1)) |
-                                               (negative & kCombEntries));
+    const std::uint64_t negative = ~teeth >> (kTeeth - 1) & kOnes;
+    columns[group] = teeth ^ (negative * (kCombEntries - 1)) ^ (kCombEntries * kOnes);
   }
+  CombDigits digits;
+  std::memcpy(digits.data(), columns.data(), digits.size());
   return digits;
 }
 

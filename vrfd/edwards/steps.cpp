@@ -3,6 +3,18 @@
 #include "vrfd/edwards/field51.h"
 
 namespace qeep::edwards {
+namespace {
+
+static_assert(Vrf::kMostLanes <= Hash::kMostAtOnce);
+
+Words reduce_expanded(Expanded bytes) {
+  std::ranges::reverse(bytes);
+  const auto w = std::bit_cast<std::array<std::uint64_t, 6>>(bytes);
+  const Field51 high = Field51::unpack({w[4], w[5]}) * Field51::unpack({38});  // 2^256 is 38.
+  return canonical((Field51::unpack({w[0], w[1], w[2], w[3]}) + high).pack());
+}
+
+}  // namespace
 
 PointBytes first32(ByteView bytes) {
   PointBytes out;
@@ -20,11 +32,7 @@ void expand_seed(ByteView seed, Secret<64>& secret) {
 }
 
 Words hash_to_field(std::string_view domain, ByteView salt, ByteView input) {
-  auto bytes = expand_message(Hash::Kind::kSha512, domain, salt, input);
-  std::ranges::reverse(bytes);
-  const auto w = std::bit_cast<std::array<std::uint64_t, 6>>(bytes);
-  const Field51 high = Field51::unpack({w[4], w[5]}) * Field51::unpack({38});  // 2^256 is 38.
-  return canonical((Field51::unpack({w[0], w[1], w[2], w[3]}) + high).pack());
+  return reduce_expanded(expand_message(Hash::Kind::kSha512, domain, salt, input));
 }
 
 PointBytes try_and_increment_vartime(const Transcript& t) {
@@ -43,20 +51,33 @@ PointBytes try_and_increment_vartime(const Transcript& t) {
   }
 }
 
-Words field_element(Suite suite, const Transcript& t) {
-  if (!is_draft03(suite)) {
-    return hash_to_field(kEll2Domain, t.public_key, t.input);
+void field_elements(Suite suite, Batch batch, std::span<Words> elements) {
+  if (is_draft03(suite)) {
+    const auto digests = suite_hash(suite, 1).finish_each(batch.size(), [=](Hash& hash, auto i) {
+      hash.add(batch[i].public_key).add(batch[i].input);
+    });
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      elements[i] = std::bit_cast<Words>(first32(digests[i]));
+      elements[i][3] &= kLow63;
+    }
+    return;
   }
-  auto words =
-      std::bit_cast<Words>(first32(suite_hash(suite, 1).add(t.public_key).add(t.input).finish()));
-  words[3] &= kLow63;
-  return words;
+  std::array<SaltedInput, Vrf::kMostLanes> messages;
+  for (std::size_t i = 0; i < batch.size(); ++i)
+    messages[i] = {batch[i].public_key, batch[i].input};
+  const auto expanded =
+      expand_messages(Hash::Kind::kSha512, kEll2Domain, std::span{messages}.first(batch.size()));
+  std::ranges::transform(std::span{expanded}.first(batch.size()), elements.begin(),
+                         reduce_expanded);
 }
 
-void derive_nonce(Transcript& t) {
-  const Digest wide =
-      Hash{Hash::Kind::kSha512}.add(t.secret.last(32)).add(t.h).add(t.fresh).finish();
-  std::ranges::copy(reduce_scalar(wide), t.nonce.expose().begin());
+void derive_nonces(Batch batch) {
+  const auto wide = Hash{Hash::Kind::kSha512}.finish_each(batch.size(), [=](Hash& hash, auto i) {
+    hash.add(batch[i].secret.last(32)).add(batch[i].h).add(batch[i].fresh);
+  });
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    std::ranges::copy(reduce_scalar(wide[i]), batch[i].nonce.expose().begin());
+  }
 }
 
 Response response_of(const Transcript& t) {

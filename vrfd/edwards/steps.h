@@ -14,14 +14,14 @@ void expand_seed(ByteView seed, Secret<64>& secret);
 
 // RFC 9380 section 5.2, for the message `salt` || `input`. The result is below p.
 Words hash_to_field(std::string_view domain, ByteView salt, ByteView input);
-// What an Elligator suite maps to the curve.
-Words field_element(Suite suite, const Transcript& t);
+// What an Elligator suite maps to the curve, for each transcript.
+void field_elements(Suite suite, Batch batch, std::span<Words> elements);
 
 // RFC 9381 section 5.4.1.1: the first try whose y has an x. Half of all tries do.
 PointBytes try_and_increment_vartime(const Transcript& t);
 
-// RFC 9381 section 5.4.2.2, with any fresh bytes at the end. Sets t.nonce.
-void derive_nonce(Transcript& t);
+// RFC 9381 section 5.4.2.2, with any fresh bytes at the end. Sets each nonce.
+void derive_nonces(Batch batch);
 Response response_of(const Transcript& t);
 
 // A verifier computes s B + factor Y' and s H + factor Gamma', where the prime negates the point

@@ -8,71 +8,9 @@
 namespace qeep::edwards {
 namespace {
 
-// Inversion follows Bernstein and Yang, "Fast constant-time gcd computation and modular
-// inversion", with delta starting at 1/2. For 256 bits, 590 division steps are then enough.
-constexpr int kSteps = 60;
-constexpr int kRounds = 10;
-static_assert(kSteps * kRounds >= 590);
-// 2^-600, which undoes the halving that each step leaves out.
-constexpr Words kUnscale{0x65683e6788dd407e, 0x90aa31a3cfc744c9, 0x855b1b224e016b14,
-                         0x4469d9422c905dc1};
-constexpr std::uint64_t kLow60 = (std::uint64_t{1} << kSteps) - 1;
-
-__extension__ using SignedWide = __int128;
-using Limbs60 = std::array<std::int64_t, 5>;  // The last limb carries the sign.
-
-// A round takes (f, g) to (u f + v g, q f + r g) / 2^60. No entry exceeds 2^60 in size.
-struct Transition {
-  std::int64_t u, v, q, r;
-};
-
-Transition divide_steps(std::uint64_t& twice_delta, std::uint64_t f, std::uint64_t g) {
-  std::uint64_t u = 1;
-  std::uint64_t v = 0;
-  std::uint64_t q = 0;
-  std::uint64_t r = 1;
-  for (int step = 0; step < kSteps; ++step) {
-    const std::uint64_t positive = opaque(static_cast<std::int64_t>(-twice_delta) >> 63);
-    const std::uint64_t odd = opaque(-(g & 1));
-    const std::uint64_t swap = positive & odd;
-    g += ((f ^ positive) - positive) & odd;
-    q += ((u ^ positive) - positive) & odd;
-    r += ((v ^ positive) - positive) & odd;
-    twice_delta = (twice_delta ^ swap) - swap + 2;
-    f += g & swap;
-    u = (u + (q & swap)) << 1;
-    v = (v + (r & swap)) << 1;
-    g >>= 1;
-  }
-  return std::bit_cast<Transition>(Words{u, v, q, r});
-}
-
-// (a f + b g) / 2^60, which is exact.
-Limbs60 combine(std::int64_t a, const Limbs60& f, std::int64_t b, const Limbs60& g) {
-  Limbs60 out{};
-  SignedWide sum = (SignedWide{a} * f[0] + SignedWide{b} * g[0]) >> kSteps;
-  for (std::size_t i = 1; i < out.size(); ++i) {
-    sum += SignedWide{a} * f[i] + SignedWide{b} * g[i];
-    out[i - 1] = static_cast<std::int64_t>(sum & kLow60);
-    sum >>= kSteps;
-  }
-  out.back() = static_cast<std::int64_t>(sum);
-  return out;
-}
-
-Limbs60 to_limbs60(const Words& w) {
-  return std::bit_cast<Limbs60>(std::array{w[0] & kLow60, (w[0] >> 60 | w[1] << 4) & kLow60,
-                                           (w[1] >> 56 | w[2] << 8) & kLow60,
-                                           (w[2] >> 52 | w[3] << 12) & kLow60, w[3] >> 48});
-}
-
-Field51 from_signed(std::int64_t value) {
-  constexpr std::uint64_t kBias = std::uint64_t{1} << 61;
-  return Field51::unpack({value + kBias}) - Field51::unpack({kBias});
-}
-
 Words plus(Words value, std::uint64_t small) {
   Wide carry = small;
+#pragma GCC unroll 4
   for (std::uint64_t& word : value) {
     carry += word;
     word = static_cast<std::uint64_t>(carry);
@@ -91,38 +29,19 @@ Words canonical(const Words& value) {
   return low;
 }
 
-Words invert(const Words& value) {
-  // After n rounds, f 2^(60n) = d value and g 2^(60n) = e value. At the end f is 1 or -1.
-  Limbs60 f{-19, 0, 0, 0, 1 << 15};
-  Limbs60 g = to_limbs60(canonical(value));
-  Field51 d{};
-  Field51 e = Field51::unpack({1});
-  std::uint64_t twice_delta = 1;
-  for (int round = 0; round < kRounds; ++round) {
-    const auto [u, v, q, r] = divide_steps(twice_delta, f[0], g[0]);
-    const Limbs60 next_f = combine(u, f, v, g);
-    g = combine(q, f, r, g);
-    f = next_f;
-    const Field51 next_d = d * from_signed(u) + e * from_signed(v);
-    e = d * from_signed(q) + e * from_signed(r);
-    d = next_d;
-  }
-  d = d * Field51::unpack(kUnscale);
-  return Field51::select(opaque(f.back() >> 63), Field51{} - d, d).pack();
-}
-
 void normalise(std::span<PlainPoint> points) {
+  if (points.empty()) return;
   std::vector<Field51> before(points.size());  // The product of the earlier points' z.
-  Field51 product = Field51::unpack({1});
-  for (std::size_t i = 0; i < points.size(); ++i) {
+  Field51 product = Field51::unpack(points[0].z);
+  for (std::size_t i = 1; i < points.size(); ++i) {
     before[i] = product;
     product = product * Field51::unpack(points[i].z);
   }
   Field51 inverse = Field51::unpack(invert(product.pack()));
   for (std::size_t i = points.size(); i-- > 0;) {
     PlainPoint& point = points[i];
-    const Field51 scale = inverse * before[i];
-    inverse = inverse * Field51::unpack(point.z);
+    const Field51 scale = i == 0 ? inverse : inverse * before[i];
+    if (i != 0) inverse = inverse * Field51::unpack(point.z);
     point = {canonical((Field51::unpack(point.x) * scale).pack()),
              canonical((Field51::unpack(point.y) * scale).pack()),
              {1}};

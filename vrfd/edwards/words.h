@@ -11,6 +11,7 @@ namespace qeep::edwards {
 static_assert(std::endian::native == std::endian::little);
 
 __extension__ using Wide = unsigned __int128;
+__extension__ using SignedWide = __int128;
 using Words = std::array<std::uint64_t, 4>;       // The least significant comes first.
 using PointBytes = std::array<std::uint8_t, 32>;  // Of a point: RFC 8032 section 5.1.2.
 
