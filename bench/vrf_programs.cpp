@@ -55,17 +55,21 @@ void daemon_on_two_cores_against_one(benchmark::State& state) {
   report_gain(state, [&](std::size_t cores) { return daemons.at(cores - 1).seconds_a_proof(); });
 }
 
+pid_t start_batch(const Folder& folder, std::size_t cores) {
+  return start({"qeep", "vrf", "prove", "--key-file", folder.path + "/seed", "--batch",
+                folder.path + "/inputs"},
+               cores);
+}
+
+void batch_cpu_for_a_proof(benchmark::State& state) {
+  const Folder folder;
+  report_in_x(state, [&] { return cpu_seconds(finish(start_batch(folder, 1))) / (4 * kProofs); });
+}
+
 void batch_on_two_cores_against_one(benchmark::State& state) {
   const Folder folder;
-  const std::vector<std::string> words{"qeep",
-                                       "vrf",
-                                       "prove",
-                                       "--key-file",
-                                       folder.path + "/seed",
-                                       "--batch",
-                                       folder.path + "/inputs"};
   report_gain(state, [&](std::size_t cores) {
-    return elapsed_in([&] { finish(start(words, cores)); }) / (4 * kProofs);
+    return elapsed_in([&] { finish(start_batch(folder, cores)); }) / (4 * kProofs);
   });
 }
 
@@ -105,6 +109,7 @@ void in_few_rounds(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK(daemon_cpu_for_a_pipelined_proof)->Apply(in_few_rounds);
 BENCHMARK(daemon_on_two_cores_against_one)->Apply(in_few_rounds);
+BENCHMARK(batch_cpu_for_a_proof)->Apply(in_few_rounds);
 BENCHMARK(batch_on_two_cores_against_one)->Apply(in_few_rounds);
 BENCHMARK(unrelated_processes_on_two_cores_against_one)->Apply(in_few_rounds);
 BENCHMARK(schedule_cpu_for_a_slot)->Apply(in_few_rounds);

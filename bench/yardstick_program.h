@@ -34,7 +34,10 @@ inline double program_seconds(std::vector<std::string> command, ByteView input) 
       posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   rusage usage{};
-  QEEP_CHECK(failure == 0 && wait4(child, nullptr, 0, &usage) == child);
+  int status = 0;
+  QEEP_CHECK(failure == 0 && wait4(child, &status, 0, &usage) == child);
+  // rngtest says so too when a block fails by chance.
+  QEEP_CHECK(status == 0 || command[0] == "rngtest");
   return cpu_seconds(usage);
 }
 
