@@ -1,6 +1,5 @@
 // The non-IID assessment of 1,000,000 samples of 8 bits: NIST's truerand_8bit.bin where
-// QEEP_TEST_DATA has it, else simulated ones. Targets: times_bzip2 <= 9, peak_MiB < 200,
-// speedup >= 1.6 on two idle cores, and times_one_block <= 15.
+// QEEP_TEST_DATA has it, else simulated ones.
 #include <benchmark/benchmark.h>
 
 #include "health/assessment.h"

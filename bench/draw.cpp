@@ -1,5 +1,4 @@
-// qeep draw pick, shuffling a million weighted entrants. Targets: X <= 0.1 for each entrant, and
-// peak_MiB < 300.
+// qeep draw pick, shuffling a million weighted entrants.
 #include <random>
 
 #include "programs.h"

@@ -1,5 +1,4 @@
-// A block of the Toeplitz extractor, on each back end that this processor has. Targets for
-// 4,096 -> 3,072 bits: X <= 0.04 on vpclmul256, and X <= 0.02 on vpclmul512.
+// A block of the Toeplitz extractor, on each back end that this processor has.
 #include "pool/toeplitz.h"
 #include "simulated.h"
 #include "yardstick_x.h"

@@ -1,4 +1,4 @@
-// The health gate against rngtest, in samples a second of CPU. Target: times_rngtest >= 15.
+// The health gate against rngtest, in samples a second of CPU.
 #include "health/gate.h"
 
 #include <benchmark/benchmark.h>

@@ -1,6 +1,5 @@
 // qeep-gateway against nginx with a static file of as many bytes, under wrk on kept TLS
 // connections. Each server has one thread on one core, and wrk has another core.
-// Targets: ratio >= 0.5 for 32 bytes, and >= 1/3 in bulk.
 #include <benchmark/benchmark.h>
 
 #include "base/handle.h"

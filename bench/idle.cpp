@@ -1,4 +1,4 @@
-// What a daemon costs while nobody calls. Targets: cpu_percent < 0.1 and resident_MiB < 25.
+// What a daemon costs while nobody calls.
 #include <benchmark/benchmark.h>
 
 #include "programs.h"

@@ -5,6 +5,8 @@ Usage: report.py RESULTS PAGE, where RESULTS is a folder with the benchmark's na
 
 import json
 import math
+import os
+import platform
 import re
 import statistics
 import sys
@@ -28,7 +30,8 @@ class Runs:
         self.cases: dict[str, list[dict[str, float]]] = {}
         for file in sorted(folder.glob("*.json")):
             for case in json.loads(file.read_text())["benchmarks"]:
-                self.cases.setdefault(case["name"].split("/iterations")[0], []).append(case)
+                if not case.get("error_occurred"):  # This machine cannot run it.
+                    self.cases.setdefault(case["name"].split("/iterations")[0], []).append(case)
 
     def values(self, case: str, counter: str) -> list[float]:
         return [run[counter] for run in self.cases[case]]
@@ -44,39 +47,41 @@ class Runs:
         return f"{self.median(case, counter)} ({rounded(min(values))} to {rounded(max(values))})"
 
 
-def socket(runs: Runs) -> Table:
-    def row(case: str, title: str, show: Callable[[float], str], target: str) -> list[str]:
+def bulk(nanoseconds: float) -> str:
+    return f"{rounded(1e3 / nanoseconds)} MB/s"
+
+
+def rate(nanoseconds: float) -> str:
+    return f"{rounded(1e9 / nanoseconds)}/s"
+
+
+def wait(nanoseconds: float) -> str:
+    unit = min(int(math.log10(nanoseconds)) // 3, 2)
+    return f"{rounded(nanoseconds / 1000**unit)} {['ns', 'µs', 'ms'][unit]}"
+
+
+def beside_yardstick(runs: Runs, rows: list[tuple[str, str, Callable[[float], str]]]) -> Table:
+    def row(case: str, title: str, show: Callable[[float], str]) -> list[str]:
         times = [show(runs.middle(case, counter)) for counter in ["ours_ns", "yardstick_ns"]]
-        return [title, *times, runs.with_range(case, "ratio"), target]
+        return [title, *times, runs.with_range(case, "ratio")]
 
-    def bulk(nanoseconds: float) -> str:
-        return f"{rounded(1e3 / nanoseconds)} MB/s"
+    return [["measure", "qeep", "yardstick", "ratio"],
+            *(row(*each) for each in rows if each[0] in runs.cases)]
 
-    def rate(nanoseconds: float) -> str:
-        return f"{rounded(1e9 / nanoseconds)}/s"
 
-    def wait(nanoseconds: float) -> str:
-        return f"{rounded(nanoseconds / 1e3)} µs"
-
-    return [
-        ["against its yardstick", "qeep", "yardstick", "ratio", "target"],
-        row("mixed_in_bulk", "mixed bytes in bulk, against `getrandom`", bulk, "at least 5"),
-        row("round_trip/cores:1", "a 32-byte round trip on one core, against a bare echo", wait,
-            "at most 1.3"),
-        row("round_trip/cores:2", "the same on two cores", wait, "at most 1.3"),
-        row("pipelined", "pipelined 32-byte requests, against `getrandom` calls", rate,
-            "at least 3"),
-        row("full_entropy_in_bulk", "full entropy from a cached file, against `rngtest`", bulk,
-            "at least 4"),
-        row("many_clients/read", "32 clients drawing full entropy, against a file read a request",
-            rate, "at least 1.5"),
-        row("many_clients/pipelined", "the same, with 16 requests under way each", rate, ""),
-        row("many_clients/nothing", "the same, against a server that reads nothing", rate, ""),
-        row("many_clients/record", "the same, against a read that is recorded on disk", rate, ""),
-        row("wait_among_proofs",
-            "99th-percentile wait while proofs fill every core, against the idle median", wait,
-            "at most 10"),
-    ]
+def socket(runs: Runs) -> Table:
+    return beside_yardstick(runs, [
+        ("mixed_in_bulk", "mixed bytes in bulk, against `getrandom`", bulk),
+        ("round_trip/cores:1", "a 32-byte round trip on one core, against a bare echo", wait),
+        ("round_trip/cores:2", "the same on two cores", wait),
+        ("pipelined", "pipelined 32-byte requests, against `getrandom` calls", rate),
+        ("full_entropy_in_bulk", "full entropy from a cached file, against `rngtest`", bulk),
+        ("many_clients/read", "32 clients drawing full entropy, against a file server", rate),
+        ("many_clients/pipelined", "the same, with 16 requests under way each", rate),
+        ("many_clients/nothing", "32 clients, against a server that reads nothing", rate),
+        ("many_clients/record", "32 clients, against one that records each read on disk", rate),
+        ("wait_among_proofs",
+         "99th-percentile wait while proofs fill every core, against the idle median", wait)])
 
 
 def generators(runs: Runs) -> Table:
@@ -98,10 +103,12 @@ def generators(runs: Runs) -> Table:
 
 
 def library(runs: Runs) -> Table:
-    case = "small_reads_against_getrandom"
-    return [["32 bytes from `libqeep`", "from `getrandom`", "ratio"],
-            [f"{runs.median(case, 'libqeep_ns')} ns", f"{runs.median(case, 'getrandom_ns')} ns",
-             runs.with_range(case, "gain")]]
+    return beside_yardstick(runs, [
+        ("small_against_vdso", "32 bytes, against `getrandom` in the vDSO", wait),
+        ("small_against_system_call", "32 bytes, against the `getrandom` system call", wait),
+        ("bulk_against_openssl", "1 MiB at a time, against OpenSSL's `RAND_bytes`", bulk),
+        ("openssl_rand/100000000", "`openssl rand` of 100 MB, with the provider and without", wait),
+        ("openssl_rand/32", "the same for 32 bytes", wait)])
 
 
 def idle(runs: Runs) -> Table:
@@ -134,6 +141,7 @@ def vrf_programs(runs: Runs) -> Table:
         ["measure", "figure"],
         ["X", f"{runs.median(proof, 'X_us')} µs"],
         ["all of the daemon's CPU for a pipelined proof", f"{runs.median(proof, 'X')} X"],
+        ["a proof of `qeep vrf prove --batch`", f"{runs.median('batch_cpu_for_a_proof', 'X')} X"],
         ["the daemon's proofs a second",
          runs.median("daemon_on_two_cores_against_one", "proofs_a_second")],
         ["two cores against one: the daemon", gain("daemon")],
@@ -202,42 +210,42 @@ def extract(runs: Runs) -> Table:
 def beacon(runs: Runs) -> Table:
     groups = list(dict.fromkeys(case.split("/")[0] for case in runs.cases))
 
-    def row(step: str, title: str, target: str = "", zkrand: str = "") -> list[str]:
+    def row(step: str, title: str, zkrand: str = "") -> list[str]:
         return [title, *(f"{runs.median(f'{group}/{step}', 'X')} X, "
                          f"{runs.median(f'{group}/{step}', 'us', 1e-3)} ms" for group in groups),
-                target, zkrand]
+                zkrand]
 
     return [
-        ["(t,n)", *groups, "target", "zkRand, from (3,5) to (86,171)"],
-        row("deal", "a dealing", "15,000 X", "21 s to 294 s"),
+        ["(t,n)", *groups, "zkRand, from (3,5) to (86,171)"],
+        row("deal", "a dealing", "21 s to 294 s"),
         ["its memory", *(f"{runs.median(f'{group}/deal', 'peak_MiB')} MiB" for group in groups),
-         "50 MiB", "4.8 GB to 64 GB"],
-        row("check_dealing", "its check", "3,000 X", "5 ms to 10 ms"),
-        row("partial", "a partial", "4 X", "0.86 ms"),
-        row("check_partial", "its check", "4 X", "1.03 ms"),
-        row("combine", "combining", "60 X", "0.65 ms to 18.5 ms"),
+         "4.8 GB to 64 GB"],
+        row("check_dealing", "its check", "5 ms to 10 ms"),
+        row("partial", "a partial", "0.86 ms"),
+        row("check_partial", "its check", "1.03 ms"),
+        row("combine", "combining", "0.65 ms to 18.5 ms"),
         row("respond", "a signer's part of the standard proof"),
-        row("verify", "the final check", "2.1 X", "1.62 ms"),
+        row("verify", "the final check", "1.62 ms"),
     ]
 
 
 def draw(runs: Runs) -> Table:
     titles = {"text": "as text", "json": "with `--json`"}
-    return [["a shuffle", "X for each entrant", "CPU", "memory", "target"],
+    return [["a shuffle", "X for each entrant", "CPU", "memory"],
             *([title, runs.with_range(f"shuffle/{case}", "X"),
                f"{runs.median(f'shuffle/{case}', 'us')} s",  # A million times that many µs.
-               f"{runs.median(f'shuffle/{case}', 'peak_MiB')} MiB", "0.1 X, 300 MiB"]
+               f"{runs.median(f'shuffle/{case}', 'peak_MiB')} MiB"]
               for case, title in titles.items())]
 
 
 def gateway(runs: Runs) -> Table:
-    def row(case: str, title: str, scale: float, unit: str, target: str) -> list[str]:
+    def row(case: str, title: str, scale: float, unit: str) -> list[str]:
         rates = [runs.median(f"over_tls/{case}", each, scale) + unit for each in ("ours", "nginx")]
-        return [title, *rates, runs.with_range(f"over_tls/{case}", "ratio"), target]
+        return [title, *rates, runs.with_range(f"over_tls/{case}", "ratio")]
 
-    return [["a request for", "qeep-gateway", "nginx", "ratio", "target"],
-            row("small", "32 bytes, on 32 connections", 1, "/s", "at least 0.5"),
-            row("bulk", "1 MiB, on 8 connections", 2**20 / 1e6, " MB/s", "at least 0.33")]
+    return [["a request for", "qeep-gateway", "nginx", "ratio"],
+            row("small", "32 bytes, on 32 connections", 1, "/s"),
+            row("bulk", "1 MiB, on 8 connections", 2**20 / 1e6, " MB/s")]
 
 
 TABLES = {make.__name__: make for make in [socket, generators, library, idle, vrf, vrf_programs,
@@ -250,6 +258,15 @@ def markdown(table: Table) -> str:
     return "".join([head, "|---" * len(table[0]) + "|\n", *rows])
 
 
+def processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text()
+    facts = dict(re.findall(r"^(.*?)\s*: (.*)", lines, re.MULTILINE))
+    name = facts.get("model name", platform.machine())
+    if "cpu family" in facts:
+        name += f", family {facts['cpu family']}, model {facts['model']}"
+    return f"Processor: {name}; {len(os.sched_getaffinity(0))} cores."
+
+
 def main(results: Path, page: Path) -> None:
     name = results.name
     if name == "experiment":
@@ -258,8 +275,8 @@ def main(results: Path, page: Path) -> None:
         table = TABLES[name](Runs(results))
     opening, closing = f"<!-- scripts/bench {name} -->\n", "<!-- end -->\n"
     text, found = re.subn(f"{opening}.*?{closing}",
-                          lambda _: f"{opening}{markdown(table)}\n{closing}", page.read_text(),
-                          flags=re.DOTALL)
+                          lambda _: f"{opening}{markdown(table)}\n{processor()}\n{closing}",
+                          page.read_text(), flags=re.DOTALL)
     if found != 1:
         sys.exit(f"{page}: mark the table's place with the lines\n{opening}{closing}")
     page.write_text(text)

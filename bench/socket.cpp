@@ -1,5 +1,5 @@
 // Both grades of bytes through the real daemon's socket. Each case takes turns with its yardstick,
-// and the best elapsed time of each counts. The counter "ratio" is what the target is about.
+// and the best elapsed time of each counts.
 #include <benchmark/benchmark.h>
 
 #include <deque>

@@ -1,5 +1,4 @@
 // The 15 tests of SP 800-22 on one simulated stream, against `bzip2 -9` of 1,000,000 random bytes.
-// Target for 1,000,000 bits: times_bzip2 <= 0.3.
 #include <benchmark/benchmark.h>
 
 #include "health/suites/sp800_22.h"

@@ -68,7 +68,10 @@ int main(int argc, char** argv) {
       qeep::bench::register_suite(Vrf::best(), *type.suite, Vrf::best().lanes());
     }
   }
-  qeep::bench::register_suite(Vrf::available().front(), qeep::Suite::kEll2, 1);
+  for (const Vrf& slower : Vrf::available()) {
+    if (slower.name() == Vrf::best().name()) continue;
+    qeep::bench::register_suite(slower, qeep::Suite::kEll2, slower.lanes());
+  }
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
   return 0;

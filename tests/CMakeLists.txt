@@ -15,11 +15,12 @@ add_subdirectory(support)
 add_subdirectory(vectors)
 
 # Makes <module>_tests from the *_test.cpp files of the current folder, linked to the module and
-# the remaining arguments.
+# the remaining arguments. With MORE_SOURCES the caller adds sources to it, so lint keeps it apart.
 function(qeep_tests module)
-  set(libraries qeep_${module} qeep_test_support ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 has MORE_SOURCES "" "")
+  set(libraries qeep_${module} qeep_test_support ${has_UNPARSED_ARGUMENTS})
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-  if(CMAKE_UNITY_BUILD)
+  if(CMAKE_UNITY_BUILD AND NOT has_MORE_SOURCES)
     target_sources(all_tests PRIVATE ${sources})
     target_link_libraries(all_tests PRIVATE ${libraries})
     return()
