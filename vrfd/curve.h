@@ -71,8 +71,18 @@ const Curve& mulx_curve();
 const Curve& avx2_curve();
 const Curve& ifma_curve();
 #endif
-// The IFMA back end has run only in an emulator, so it is off unless QEEP_ENABLE names it.
-bool uses_ifma();
+
+// Whether `curve` gives a known proof. An emulator may announce instructions that it gets wrong, as
+// Bochs 2.7 does with ADX.
+bool is_sound(const Curve& curve);
+
+// The fields that this processor has, and that are sound.
+struct FastFields {
+  bool mulx = false;
+  bool avx2 = false;
+  bool ifma = false;  // It has run only in an emulator, so it also needs QEEP_ENABLE.
+};
+const FastFields& fast_fields();
 
 // The arithmetic leaves scalars and their digits in its dead frames. A test checks the depth.
 inline void wipe_stack(std::size_t lanes) { sodium_stackzero(lanes * 24 * kKiB); }

@@ -1,3 +1,4 @@
+#include "base/cpu.h"
 #include "vrfd/curve.h"
 #include "vrfd/vrf.h"
 
@@ -62,6 +63,21 @@ bool gives_answer(const Vrf& vrf, const KnownAnswer& known, std::size_t copies) 
 }
 
 }  // namespace
+
+bool is_sound(const Curve& curve) { return gives_answer({curve, curve}, kKnownAnswers[0], 1); }
+
+const FastFields& fast_fields() {
+  static const FastFields fields = [] {
+    FastFields found;
+#if defined(__x86_64__)
+    found.mulx = cpu_features().adx && is_sound(mulx_curve());
+    found.avx2 = cpu_features().avx2 && is_sound(avx2_curve());
+    found.ifma = cpu_features().avx512 && enabled_by_environment("ifma") && is_sound(ifma_curve());
+#endif
+    return found;
+  }();
+  return fields;
+}
 
 Status Vrf::self_test() const {
   for (const KnownAnswer& known : kKnownAnswers) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/cpu.h"
 #include "vrfd/curve.h"
 
 namespace qeep::subgroup {
@@ -59,7 +58,7 @@ bool Point::is_neutral() const {
 std::vector<const Arithmetic*> Arithmetic::available() {
   std::vector found{&portable_arithmetic()};
 #if defined(__x86_64__)
-  if (cpu_features().adx) found.push_back(&mulx_arithmetic());
+  if (fast_fields().mulx) found.push_back(&mulx_arithmetic());
 #endif
   return found;
 }
@@ -71,8 +70,8 @@ const Arithmetic& Arithmetic::best() {
 
 const Bulk& Bulk::best() {
 #if defined(__x86_64__)
-  if (static const bool ifma = uses_ifma(); ifma) return ifma_bulk();
-  if (cpu_features().avx2) return avx2_bulk();
+  if (fast_fields().ifma) return ifma_bulk();
+  if (fast_fields().avx2) return avx2_bulk();
 #endif
   return portable_bulk();
 }

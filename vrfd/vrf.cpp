@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "base/cpu.h"
 #include "vrfd/curve.h"
 
 namespace qeep {
@@ -43,8 +42,6 @@ Hash suite_hash(Suite suite, std::uint8_t purpose) {
   return hash;
 }
 
-bool uses_ifma() { return cpu_features().avx512 && enabled_by_environment("ifma"); }
-
 Error input_too_large() {
   return bad_input("a VRF input holds at most 1 MiB; use a hash of the data as the input");
 }
@@ -58,9 +55,9 @@ std::size_t proof_size(Suite suite) {
 std::vector<Vrf> Vrf::available() {
   std::vector<Vrf> found{{portable_curve(), portable_curve()}};
 #if defined(__x86_64__)
-  if (cpu_features().adx) found.emplace_back(mulx_curve(), mulx_curve());
-  if (cpu_features().avx2) found.emplace_back(*found.back().single_, avx2_curve());
-  if (uses_ifma()) found.emplace_back(*found.back().single_, ifma_curve());
+  if (fast_fields().mulx) found.emplace_back(mulx_curve(), mulx_curve());
+  if (fast_fields().avx2) found.emplace_back(*found.back().single_, avx2_curve());
+  if (fast_fields().ifma) found.emplace_back(*found.back().single_, ifma_curve());
 #endif
   return found;
 }

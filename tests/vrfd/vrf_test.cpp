@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "back_ends.h"
+#include "base/cpu.h"
 #include "tests/support/support.h"
 #include "tests/vectors/vectors.h"
 #include "vrfd/edwards/edwards_curve.h"
@@ -207,9 +208,17 @@ TEST(Vrf, TheSelfTestNamesAFaultyBackEnd) {
   const edwards::EdwardsCurve<CountingField> curve{"faulty"};
   CountingField::faulty = true;
   const Status status = Vrf{portable_curve(), curve}.self_test();
+  EXPECT_FALSE(is_sound(curve));
   CountingField::faulty = false;
+  EXPECT_TRUE(is_sound(curve));
   EXPECT_THAT(test::error_of(status),
               testing::HasSubstr("ell2 VRF failed its self-test on the portable+faulty back end"));
+}
+
+TEST(Vrf, UsesEveryFieldOfThisProcessorButIfma) {
+  EXPECT_EQ(fast_fields().mulx, cpu_features().adx);
+  EXPECT_EQ(fast_fields().avx2, cpu_features().avx2);
+  EXPECT_EQ(fast_fields().ifma, cpu_features().avx512 && enabled_by_environment("ifma"));
 }
 
 // Runs `work` on a stack of our own, and returns that stack.
