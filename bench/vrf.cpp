@@ -69,7 +69,7 @@ int main(int argc, char** argv) {
     }
   }
   for (const Vrf& slower : Vrf::available()) {
-    if (slower.name() == Vrf::best().name()) continue;
+    if (slower.name() == Vrf::best().name() || slower.name() == "mulx") continue;
     qeep::bench::register_suite(slower, qeep::Suite::kEll2, slower.lanes());
   }
   benchmark::Initialize(&argc, argv);
