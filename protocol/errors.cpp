@@ -28,6 +28,11 @@ constexpr auto kErrorRows = std::to_array<ErrorRow>({
     {kBeaconUnavailable, "io.qeep.Beacon.Unavailable", kUnavailable},
 });
 
+Refusal any_refusal(ErrorCode code, ErrorParameters parameters) {
+  Error error{row_of(code).kind, parameters.reason.value_or("")};
+  return {std::move(error), code, std::move(parameters)};
+}
+
 }  // namespace
 
 std::span<const ErrorRow> error_rows() { return kErrorRows; }
@@ -44,21 +49,18 @@ const ErrorRow* find_error(std::string_view name) {
 }
 
 Refusal refusal(ErrorCode code, ErrorParameters parameters) {
-  Error error{row_of(code).kind, parameters.reason.value_or("")};
-  return {std::move(error), code, std::move(parameters)};
+  QEEP_CHECK(code != kInvalidParameter);
+  return any_refusal(code, std::move(parameters));
 }
 
 Refusal refusal(ErrorCode code, const Error& cause) {
   return refusal(code, ErrorParameters{.reason = cause.message});
 }
 
-Refusal invalid_parameter(std::string_view name) {
-  return refusal(kInvalidParameter, ErrorParameters{.parameter = std::string{name}});
-}
-
 Refusal invalid_parameter(std::string_view name, std::string reason) {
-  return refusal(kInvalidParameter,
-                 ErrorParameters{.parameter = std::string{name}, .reason = std::move(reason)});
+  QEEP_CHECK(!reason.empty());
+  return any_refusal(kInvalidParameter,
+                     ErrorParameters{.parameter = std::string{name}, .reason = std::move(reason)});
 }
 
 Refusal permission_denied(std::string reason) {

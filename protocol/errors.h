@@ -59,7 +59,7 @@ using Served = Result<T, Refusal>;
 Refusal refusal(ErrorCode code, ErrorParameters parameters);
 // For the errors whose one parameter is `reason`.
 Refusal refusal(ErrorCode code, const Error& cause);
-Refusal invalid_parameter(std::string_view name);
+// The only way to make an InvalidParameter, so that each has a reason.
 Refusal invalid_parameter(std::string_view name, std::string reason);
 Refusal permission_denied(std::string reason);
 Refusal limit_exceeded(std::string_view limit, std::uint64_t maximum, std::string reason);

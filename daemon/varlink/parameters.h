@@ -9,6 +9,26 @@ namespace qeep::varlink {
 // Refuses a parameter that is not among `known`, or that comes twice.
 protocol::Served<Ok> check_names(const Request& request, std::span<const std::string_view> known);
 
+// For a parameter that is missing, or is not `type`.
+protocol::Refusal misfit_parameter(std::string_view name, bool is_given, std::string_view type);
+
+// Completes "it must be".
+template <typename T>
+std::string parameter_type() {
+  if constexpr (json::Optional<T>) {
+    return parameter_type<typename T::value_type>();
+  } else if constexpr (json::List<T>) {
+    return fmt::format("a list of at most {} items, each {}", kMaxListItems,
+                       parameter_type<typename T::value_type>());
+  } else if constexpr (std::same_as<T, bool>) {
+    return "true or false";
+  } else if constexpr (std::same_as<T, std::int64_t>) {
+    return "a signed 64-bit integer";
+  } else {
+    return "a string";
+  }
+}
+
 // False if the value is absent or of another type. A parameter is a bool, a std::int64_t, a
 // std::string or a std::vector of one of these, and may be optional.
 template <typename Given, typename T>
@@ -40,11 +60,13 @@ protocol::Served<M> take_parameters(Request& request) {
     return all;
   }();
   QEEP_TRY(check_names(request, names));
-  std::string_view wrong;
-  call.each_field([&](std::string_view name, auto& field) {
-    if (wrong.empty() && !move_parameter(request.find(name), field)) wrong = name;
+  std::optional<protocol::Refusal> misfit;
+  call.each_field([&]<typename T>(std::string_view name, T& field) {
+    Value* given = request.find(name);
+    if (misfit || move_parameter(given, field)) return;
+    misfit = misfit_parameter(name, given != nullptr, parameter_type<T>());
   });
-  if (!wrong.empty()) return protocol::invalid_parameter(wrong);
+  if (misfit) return *std::move(misfit);
   return call;
 }
 
