@@ -39,7 +39,7 @@ Result<CsvTable> unless_ambiguous(CsvTable table) {
   const auto cells = table.rows.cells();
   for (const std::size_t column : table.columns) {
     if (std::ranges::count(cells, lower_case(cells[column]), lower_case) == 1) continue;
-    return bad_input("row {}: two columns are headed '{}'; rename one", table.rows.row(),
+    return bad_input("row {}: two columns are headed '{}'; rename one of them", table.rows.row(),
                      printable(cells[column]));
   }
   return table;
@@ -68,7 +68,7 @@ Status CsvRows::advance() {
       return Ok{};
     }
   }
-  return bad_input("row {}: it has over {} cells; check that this is the right file", row_,
+  return bad_input("row {}: the row has over {} cells; check that this is the right file", row_,
                    format_count(kMostCells));
 }
 

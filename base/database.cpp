@@ -70,8 +70,10 @@ Database::Database(const std::string& folder, const Schema& schema)
 Status Database::open(const std::string& stamp, const Schema& schema) {
   std::error_code absent;
   const bool made_before = std::filesystem::exists(stamp, absent);
-  const Error lost = unavailable("{}: {} is missing or empty; restore it, or {} and then remove {}",
-                                 path_, schema.contents, schema.before_starting_anew, stamp);
+  const Error lost = unavailable(
+      "{}: {} is missing or empty; restore it from a backup. If there is no backup, {} and then "
+      "remove {}",
+      path_, schema.contents, schema.before_starting_anew, stamp);
   if (made_before && !std::filesystem::exists(path_, absent)) return lost;
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   sqlite3* made = nullptr;
@@ -99,7 +101,7 @@ Status Database::open(const std::string& stamp, const Schema& schema) {
 }
 
 Error Database::damage(std::string_view what) const {
-  return unavailable("{}: damaged ({}); restore it", path_, what);
+  return unavailable("{}: the database is damaged ({}); restore it from a backup", path_, what);
 }
 
 // A whole check takes about a second for each 30 MiB.
@@ -137,8 +139,9 @@ Status Database::upgrade(const Schema& schema, std::int64_t from, std::int64_t t
 Error Database::last_error() const {
   const int code = sqlite3_errcode(handle_.get());
   const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-  return unavailable("{}: {}; {}", path_, sqlite3_errmsg(handle_.get()),
-                     damaged ? "restore it" : "check the disk's space and the file's permissions");
+  return unavailable(
+      "{}: {}; {}", path_, sqlite3_errmsg(handle_.get()),
+      damaged ? "restore it from a backup" : "check the disk's space and the file's permissions");
 }
 
 Result<sqlite3_stmt*> Database::prepare(const char* sql) {

@@ -28,7 +28,7 @@ struct Schema {
   std::vector<Upgrade> upgrades;  // The highest format among them is the database's.
   // For the error that a lost database gets.
   std::string contents = "the database";
-  std::string before_starting_anew = "give up what it held";
+  std::string before_starting_anew = "accept the loss of its contents";
   // Tables that grow without limit. In a large file they are not checked for damage when it opens.
   std::vector<std::string> bulk_tables;
 };

@@ -48,7 +48,9 @@ Result<std::string> read_api_key(const std::string& path) {
   key.remove_prefix(std::min(key.find_first_not_of(" \t\r\n"), key.size()));
   key = key.substr(0, key.find_last_not_of(" \t\r\n") + 1);
   if (key.empty() || !std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; })) {
-    return bad_input("{}: a key file holds the key alone, on one line of plain text", path);
+    return bad_input(
+        "{}: a key file must hold only the key, on one line of plain text; remove everything else",
+        path);
   }
   return std::string{key};
 }
@@ -74,7 +76,7 @@ Status sync_folder_of(const std::string& path) {
 Status prepare_private_folder(const std::string& path) {
   if (mkdir(path.c_str(), 0700) == 0) return sync_folder_of(path);
   if (errno != EEXIST) {
-    return unavailable("{}: cannot create it: {}; check the state folder's owner and mode",
+    return unavailable("{}: cannot create the file: {}; check the state folder's owner and mode",
                        printable(path), errno_text());
   }
   std::error_code unlisted;  // Whoever uses the folder will say so.
@@ -94,7 +96,7 @@ Status replace_file(const std::string& path, ByteView content, mode_t mode) {
 Result<PendingFile> PendingFile::create(const std::string& path, mode_t mode) {
   PendingFile file{path};
   if (file.fd() < 0 || fchmod(file.fd(), mode) != 0) {
-    return bad_input("{}: cannot create it: {}; check that its folder exists and is writable",
+    return bad_input("{}: cannot create the file: {}; check that its folder exists and is writable",
                      printable(path), errno_text());
   }
   return file;
@@ -103,7 +105,7 @@ Result<PendingFile> PendingFile::create(const std::string& path, mode_t mode) {
 // The second flush is for the file's count of links.
 Status PendingFile::commit() {
   if (fsync(fd()) != 0 || !draft_.replace(path_) || fsync(fd()) != 0) {
-    return unavailable("{}: cannot save it: {}", printable(path_), errno_text());
+    return unavailable("{}: cannot save the file: {}", printable(path_), errno_text());
   }
   return sync_folder_of(path_);
 }

@@ -150,8 +150,8 @@ bool Reader::blame(std::string_view field) {
 }
 
 Error Reader::misfit() const {
-  if (misfit_.empty()) return unavailable("it is not a JSON object");
-  return unavailable("its field '{}' is missing or impossible", misfit_);
+  if (misfit_.empty()) return unavailable("the text is not a JSON object");
+  return unavailable("the field '{}' is missing or has an invalid value", misfit_);
 }
 
 }  // namespace qeep::json

@@ -248,7 +248,7 @@ Result<T> decode(const Value& value) {
 template <typename T>
 Result<T> decode(std::string_view text) {
   const std::optional<Value> value = Value::parse(text);
-  if (!value) return unavailable("it is not JSON");
+  if (!value) return unavailable("the text is not JSON");
   return decode<T>(*value);
 }
 

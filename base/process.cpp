@@ -48,13 +48,14 @@ Status lock_memory() {
   const rlim_t limit = raise_to_hard_limit(RLIMIT_MEMLOCK);
   if (limit < kEnough && !may_lock_more_than(limit)) {
     return unavailable(
-        "memory is not locked, so secrets could reach swap: the limit is {}; raise it with "
-        "ulimit -l unlimited or LimitMEMLOCK=infinity",
+        "memory is not locked, so secrets could reach swap: the locked-memory limit is only {}. "
+        "Raise it with `ulimit -l unlimited`, or with LimitMEMLOCK=infinity in the systemd unit",
         format_size(limit));
   }
   if (mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0) return Ok{};
-  return unavailable("memory is not locked, so secrets could reach swap: {}; allow mlockall",
-                     errno_text());
+  return unavailable(
+      "memory is not locked, so secrets could reach swap: {}; allow the mlockall system call",
+      errno_text());
 }
 
 std::size_t raise_descriptor_limit() {
@@ -88,8 +89,8 @@ Result<Fd> lock_state_folder(const std::string& path, std::string_view program,
   if ((info.st_mode & 077) != 0 && !std::filesystem::is_empty(path, problem) &&
       !std::filesystem::exists(std::filesystem::path{path} / own_file, problem)) {
     return bad_input(
-        "{}: others can enter this folder, and it holds other files; name a new "
-        "folder for the state, or run chmod 700 on it",
+        "{}: other users can enter this folder, and it holds other files; choose a new folder for "
+        "state_dir, or run `chmod 700` on this folder",
         path);
   }
   if (info.st_uid != geteuid()) {
@@ -103,8 +104,9 @@ Result<Fd> lock_state_folder(const std::string& path, std::string_view program,
                        errno_text());
   }
   if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
-    return unavailable("{}: another {} uses this state folder; stop it, or choose another", path,
-                       program);
+    return unavailable(
+        "{}: another {} uses this state folder; stop that process, or choose another state_dir",
+        path, program);
   }
   return folder;
 }

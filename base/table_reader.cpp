@@ -22,12 +22,14 @@ TableReader::TableReader(Table table) : table_{std::make_shared<Table>(std::move
 Result<TableReader> TableReader::parse(std::string_view text, const std::string& path) {
   constexpr std::ptrdiff_t kMostDots = 10'000;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return bad_input("{}: this is UTF-16; save it as UTF-8", path);
+    return bad_input("{}: the file is UTF-16; save it as UTF-8", path);
   }
   // toml++ recurses at each dot of a key, with no limit but the stack's.
   if (std::ranges::count(text, '.') > kMostDots) {
-    return bad_input("{}: it has over {} dots; check that this is the configuration", path,
-                     format_count(kMostDots));
+    return bad_input(
+        "{}: the file is too complex for a configuration: it could nest keys more than {} levels "
+        "deep (each '.' counts as a level). Check that this is the right file",
+        path, format_count(kMostDots));
   }
   try {
     const auto top = std::make_shared<const toml::table>(toml::parse(text, path));
@@ -64,7 +66,7 @@ Result<std::optional<std::string>> TableReader::text(std::string_view key) const
   if (!has(key)) return std::nullopt;
   auto value = table_->find(key)->value_exact<std::string>();
   if (value && !value->empty() && value->find('\0') == std::string::npos) return value;
-  return bad_input("{}: {} must be some text in quotes", place(key), key);
+  return bad_input("{}: {} must be a non-empty string in quotes", place(key), key);
 }
 
 Result<std::optional<std::vector<std::string>>> TableReader::texts(std::string_view key) const {
@@ -82,7 +84,7 @@ Result<std::optional<std::string>> TableReader::path(std::string_view key) const
   const auto value = QEEP_TRY(text(key));
   if (!value) return std::nullopt;
   if (value->starts_with('~')) {
-    return bad_input("{}: '~' is not expanded; write the whole path", place(key));
+    return bad_input("{}: '~' is not expanded; write the full path", place(key));
   }
   return std::filesystem::absolute(std::filesystem::path{table_->file}.parent_path() / *value)
       .string();

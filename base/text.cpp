@@ -55,6 +55,10 @@ std::string format_size(std::uint64_t bytes) {
 
 std::string format_count(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
 
+std::string format_count(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
 std::string format_entropy(double bits) {
   return fmt::format("{:.3f}", Entropy::rounded_down(std::clamp(bits, 0.0, 1e15)).bits());
 }

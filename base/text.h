@@ -18,6 +18,9 @@ std::string format_size(std::uint64_t bytes);        // "1.5 MiB"
 std::string format_count(std::uint64_t count);       // "1,000,000"
 std::string format_time(std::int64_t unix_seconds);  // "2026-01-31T12:00:00Z"
 
+// "1 request", "1,000 requests". For nouns whose plural adds an s.
+std::string format_count(std::uint64_t count, std::string_view noun);
+
 // Rounded down to a thousandth, so that a claim copied from it is one that the data supports.
 std::string format_entropy(double bits);
 

@@ -15,8 +15,8 @@ class UnixAddress {
     UnixAddress address;
     constexpr std::size_t kLongest = sizeof address.address_.sun_path - 1;
     if (path.empty() || path.size() > kLongest) {
-      return bad_input("a socket's path has 1 to {} bytes, not {}; choose another", kLongest,
-                       path.size());
+      return bad_input("a socket's path must be 1 to {} bytes long, not {}; choose another path",
+                       kLongest, path.size());
     }
     path.copy(address.address_.sun_path, path.size());
     return address;

@@ -35,7 +35,9 @@ bool Ceremony::advance_alone(const Random& random) {
   if (certified_) return false;
   if (previous_ && (!std::ranges::equal(previous_->certified_->id, proposal().previous_group) ||
                     previous_->proposal().schedule != proposal().schedule)) {
-    return std::exchange(failure_, "it does not carry on from the group that it names").empty();
+    return std::exchange(failure_,
+                         "the resharing does not continue from the previous group that it names")
+        .empty();
   }
   if (read_under_proposal() || switch_to_certified_keys()) return true;
   if (!configuration_ || !failure_.empty()) return false;
@@ -75,10 +77,10 @@ void Ceremony::check(Dealt& dealt, const Random& random) {
       !curve()
            .subtract(commitments->front(), previous_->certified_->key_of(dealt.dealer))
            .is_neutral()) {
-    commitments = bad_input("it does not share the dealer's old share");
+    commitments = bad_input("the secret that it deals is not the dealer's old share");
   }
   if (!commitments) {
-    accuse(*dealt.message, commitments.error().at("its dealing is false").message);
+    accuse(*dealt.message, commitments.error().at("its dealing is invalid").message);
   }
 }
 
@@ -133,7 +135,7 @@ bool Ceremony::certify(const Random& random) {
   if (sound) {
     certified_ = form(places);
   } else {
-    failure_ = "its members have certified dealings that are false";
+    failure_ = "the ceremony's members have certified invalid dealings";
   }
   return true;
 }

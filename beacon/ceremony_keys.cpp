@@ -26,7 +26,7 @@ void Ceremony::read_key(const Message& message, const CeremonyKey& key) {
   const Index member = index_in(proposal().members, message.sender);
   if (member == 0) return;
   if (!check_ceremony_key(sid_, message.sender, key)) {
-    accuse(message, "it sent a ceremony key with a false proof");
+    accuse(message, "it sent a ceremony key with an invalid proof");
     return;
   }
   keys_.emplace(member, &message);

@@ -9,11 +9,14 @@ namespace {
 
 Status check_members(std::span<const Identity> members) {
   if (members.size() < 2 || members.size() > kMaxMembers) {
-    return bad_input("a group has 2 to {} members, not {}", kMaxMembers, members.size());
+    return bad_input("a group must have 2 to {} members, not {}", kMaxMembers, members.size());
   }
   for (Index i = 1; i <= members.size(); ++i) {
     if (crypto_core_ed25519_is_valid_point(members[i - 1].data()) == 0) {
-      return bad_input("member {} is not an identity; copy it again from qeep beacon identity", i);
+      return bad_input(
+          "member {} is not a valid identity; copy it again from the output of `qeep beacon "
+          "identity`",
+          i);
     }
     if (const Index first = index_in(members, members[i - 1]); first != i) {
       return bad_input("members {} and {} are the same; list each identity once", first, i);
@@ -24,10 +27,11 @@ Status check_members(std::span<const Identity> members) {
 
 Status check_schedule(const Schedule& schedule) {
   if (schedule.period_ms < kShortestPeriodMs || schedule.period_ms > kLongestPeriodMs) {
-    return bad_input("a period lasts from 0.25 seconds to 366 days");
+    return bad_input("the period must be from 0.25 seconds to 366 days");
   }
   if (schedule.genesis_ms >= kYear10000Ms) {
-    return bad_input("the genesis is after the year 9999; check its unit");
+    return bad_input(
+        "the genesis is after the year 9999; check that the time is in the right unit");
   }
   return check_beacon_name(schedule.name);
 }
@@ -44,13 +48,13 @@ Status check_beacon_name(std::string_view name) {
 Status check_proposal(const Proposal& proposal) {
   QEEP_TRY(check_members(proposal.members));
   if (proposal.threshold < 2 || proposal.threshold > proposal.members.size()) {
-    return bad_input("the threshold is from 2 to the number of members, {}",
+    return bad_input("the threshold must be from 2 to the number of members, which is {}",
                      proposal.members.size());
   }
   const std::size_t sid_size = proposal.previous_ceremony.size();
   const std::size_t gid_size = proposal.previous_group.size();
   if (sid_size + gid_size != 0 && (sid_size != sizeof(Sid) || gid_size != sizeof(Hash512))) {
-    return bad_input("it names no whole previous group");
+    return bad_input("the resharing's description of the previous group is incomplete");
   }
   return check_schedule(proposal.schedule);
 }
@@ -101,7 +105,7 @@ Result<Configuration> Configuration::make(const Proposal& proposal,
     const CeremonyKey& key = keys[i - 1];
     const std::optional<Point> point = check_ceremony_key(sid, made.members[i - 1], key);
     if (!point || !distinct.insert(encode(*point)).second) {
-      return bad_input("the key of member {} is not its own", i);
+      return bad_input("the ceremony key listed for member {} does not belong to that member", i);
     }
     made.keys.push_back(*point);
   }

@@ -51,9 +51,9 @@ void Coordinator::on_commitment(Index member, const Commitment& commitment, Inst
     return;
   }
   if (!check_partial(seat_.group, member, job.input, commitment.partial)) {
-    seat_.accuse(member, "it sent a false partial");
+    seat_.accuse(member, "it sent an invalid part of a proof");
   } else if (!check_nonce_points(commitment.nonces)) {
-    seat_.accuse(member, "it sent a nonce that is zero, or no point");
+    seat_.accuse(member, "it sent a nonce that is zero, or is no point on the curve");
   } else {
     job.offers[member] = {member, commitment.partial, commitment.nonces};
     if (job.offers.size() == seat_.group.threshold) send_package(job, now);
@@ -76,7 +76,7 @@ void Coordinator::on_response(Index member, const Response& response, Instant no
     if (!job.joint || job.joint->id() != response.package) continue;
     if (!job.offers.contains(member) || job.responses.contains(member)) return;
     if (!job.joint->check_response(seat_.group, member, response.y)) {
-      seat_.accuse(member, "it sent a false response");
+      seat_.accuse(member, "it sent an invalid response for a joint proof");
       return;
     }
     job.responses.emplace(member, response.y);

@@ -13,7 +13,7 @@ Status check_dealing_form(const Configuration& configuration, const Dealing& dea
       dealing.c.size() != n || dealing.p.size() != kRepetitions ||
       dealing.q.size() != kRepetitions || dealing.z.size() != kRepetitions ||
       dealing.t.size() != n + 1 || dealing.v.size() != n + 1) {
-    return bad_input("its parts are not of the sizes that this group needs");
+    return bad_input("its parts have the wrong sizes for this group");
   }
   if (std::cmp_greater_equal(std::ranges::max(dealing.z), chunk_bound(configuration.size()))) {
     return bad_input("its range proof is out of range");
@@ -165,13 +165,23 @@ class Equations {
   std::size_t a_ = 0, r_ = 0, c_ = 0, f_ = 0, p_ = 0, q_ = 0, t_ = 0, x_ = 0;
 };
 
+// What it means when each of V1 to V6 is false.
+constexpr std::array<std::string_view, Equations::kCount> kDealingFaults{
+    "its proof of the encryption's randomness does not verify",
+    "its proof of the committed shares does not verify",
+    "its encrypted shares do not match its commitments",
+    "its range proof does not match the encryption's randomness",
+    "its range proof's masks do not verify",
+    "its range proof does not match its encrypted shares"};
+
 }  // namespace
 
 Result<std::vector<Point>> check_dealing(const Configuration& configuration, Index dealer,
                                          const Dealing& dealing, const Random& random) {
   QEEP_TRY(check_dealing_form(configuration, dealing));
   Equations equations{configuration, dealer, dealing, random};
-  if (!equations.are_of_points()) return bad_input("it holds something that is no point");
+  if (!equations.are_of_points())
+    return bad_input("it holds a value that is no point on the curve");
   if (equations.hold(1, Equations::kCount)) {
     return std::vector(equations.commitments().begin(), equations.commitments().end());
   }
@@ -179,7 +189,10 @@ Result<std::vector<Point>> check_dealing(const Configuration& configuration, Ind
   for (std::size_t number = 1; number <= Equations::kCount; ++number) {
     if (!equations.hold(number, number)) failed.push_back(number);
   }
-  return bad_input("it fails V{}", fmt::join(failed, ", V"));
+  // Each check draws new weights, so with probability 2^-128 none fails on its own.
+  if (failed.empty()) return bad_input("its proofs do not verify");
+  return bad_input("{} (check{} V{})", kDealingFaults.at(failed.front() - 1),
+                   failed.size() == 1 ? "" : "s", fmt::join(failed, ", V"));
 }
 
 }  // namespace qeep::beacon

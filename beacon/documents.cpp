@@ -12,7 +12,7 @@ namespace {
 Result<Bytes> hex_member(const Document& document, const char* name) {
   const auto found = document.find(name);
   if (found == document.end() || !found->is_string()) {
-    return bad_input("it has no \"{}\" in hex; give the whole document", name);
+    return bad_input("the document has no \"{}\" in hex; give the whole document", name);
   }
   return from_hex(found->get_ref<const std::string&>()).at(name);
 }
@@ -34,12 +34,14 @@ Verdict invalid(std::string reason) { return {false, std::move(reason)}; }
 Anchor anchor_of(const Chain& chain) { return {chain.public_key(), chain}; }
 
 Verdict judge_record(const Ceremony& last, std::size_t ceremonies, const RecordVerdict& found) {
-  constexpr std::array kLacks{"the record of an earlier ceremony does not hold",
-                              "a member's key is missing", "there are too few sound dealings",
-                              "there are too few signatures"};
+  constexpr std::array kLacks{
+      "the record of an earlier ceremony is incomplete or fails verification",
+      "a member's ceremony key is missing from the record", "the record has too few valid dealings",
+      "the record has too few signatures"};
   if (last.step() == CeremonyStep::kFailed) return invalid(last.failure());
   if (!last.certified()) return invalid(kLacks.at(static_cast<std::size_t>(last.step())));
-  if (found.certified.size() != ceremonies) return invalid("it holds unrelated ceremonies");
+  if (found.certified.size() != ceremonies)
+    return invalid("the record includes ceremonies that do not lead to its group");
   return {true};
 }
 
@@ -79,7 +81,7 @@ protocol::BeaconGroup group_document(const Ceremony& certified) {
 
 Result<std::vector<Document>> parse_documents(std::string_view text) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return bad_input("this is UTF-16; save it as UTF-8");
+    return bad_input("the file is UTF-16; save it as UTF-8");
   }
   std::vector<Document> documents;
   std::istringstream stream{std::string{without_bom(text)}};
@@ -100,13 +102,17 @@ Result<std::vector<Document>> parse_documents(std::string_view text) {
     for (Document& document : found) {
       if (!document.is_object()) {
         return bad_input(
-            "line {}: no whole JSON object starts here; give what qeep beacon prints with --json",
+            "line {}: no complete JSON object starts here; give the output of a `qeep beacon` "
+            "command run with --json",
             std::ranges::count(before, '\n') + 1);
       }
       documents.push_back(std::move(document));
     }
   }
-  if (documents.empty()) return bad_input("it is empty; give what qeep beacon prints with --json");
+  if (documents.empty())
+    return bad_input(
+        "the file cannot be checked because it is empty; give the output of a `qeep beacon` "
+        "command run with --json");
   return documents;
 }
 
@@ -116,16 +122,16 @@ Result<Verdict> check_evaluation_document(const Document& document, const Anchor
   const Bytes proof = QEEP_TRY(hex_member(document, "proof"));
   const Bytes stated = QEEP_TRY(hex_member(document, "output"));
   if (anchor.public_key && !std::ranges::equal(key, *anchor.public_key)) {
-    return invalid("it is under another key");
+    return invalid("it was proven under another key, not the beacon's");
   }
   const std::optional<VrfOutput> output = Vrf::best().verify({Suite::kEll2, key, input, proof});
-  if (!output) return invalid("its proof is false");
+  if (!output) return invalid("the proof does not verify");
   const Bytes randomness = document.contains("randomness")
                                ? QEEP_TRY(hex_member(document, "randomness"))
                                : copy_of(ByteView{*output}.first(32));
   if (!std::ranges::equal(*output, stated) ||
       !std::ranges::equal(ByteView{*output}.first(32), randomness)) {
-    return invalid("its output is not the one that it proves");
+    return invalid("the stated output is not the output of the proof");
   }
   return Verdict{true};
 }
@@ -135,13 +141,13 @@ Result<Verdict> check_round_document(const Document& document, const Anchor& anc
   Verdict proven = QEEP_TRY(check_evaluation_document(document, anchor));
   if (!proven.valid) return proven;
   const std::optional<RoundName> name = RoundName::of(QEEP_TRY(hex_member(document, "input")));
-  if (!name || name->round != round) return invalid("its input is not that of its round");
+  if (!name || name->round != round) return invalid("the input does not match the round's number");
   if (anchor.chain && name->chain != anchor.chain->hash()) {
-    return invalid("it is of another beacon");
+    return invalid("it belongs to another beacon");
   }
   if (anchor.chain && document.contains("time_ms") &&
       document.at("time_ms") != anchor.chain->due_ms(round)) {
-    return invalid("its time is not that of its round");
+    return invalid("its time is not the time at which that round is due");
   }
   return Verdict{true};
 }
@@ -152,7 +158,7 @@ Result<Anchor> anchor_in_info(const Document& document) {
   PointBytes public_key{};
   if (key.size() != public_key.size() || !document.contains(name) ||
       !document.at(name).is_string()) {
-    return bad_input("this is not a beacon's info; give what qeep beacon info prints");
+    return bad_input("this is not a beacon's info; give the output of `qeep beacon info`");
   }
   std::ranges::copy(key, public_key.begin());
   const std::uint64_t genesis = QEEP_TRY(number_member(document, "genesis_ms"));
@@ -160,14 +166,16 @@ Result<Anchor> anchor_in_info(const Document& document) {
   const Chain chain{public_key, {document.at(name), genesis, period}};
   const Bytes hash = QEEP_TRY(hex_member(document, "hash"));
   if (std::ranges::equal(hash, chain.hash())) return anchor_of(chain);
-  return bad_input("its hash does not fit its key, name and schedule; fetch the info again");
+  return bad_input(
+      "the info's hash does not fit its key, name and schedule; fetch the info again with `qeep "
+      "beacon info`");
 }
 
 Result<RecordVerdict> check_record_document(const Document& document, Ceremonies& ceremonies,
                                             const Random& random) {
   const auto messages = document.find("messages");
   if (messages == document.end() || !messages->is_array()) {
-    return bad_input("this is not a ceremony's record; give what qeep beacon export writes");
+    return bad_input("this is not a ceremony's record; give the output of `qeep beacon export`");
   }
   for (std::size_t i = 0; i < messages->size(); ++i) {
     const auto* hex = messages->at(i).get_ptr<const std::string*>();
@@ -177,7 +185,7 @@ Result<RecordVerdict> check_record_document(const Document& document, Ceremonies
   }
   const std::vector<Sid>& proposed = ceremonies.board().proposed();
   Ceremony* last = proposed.empty() ? nullptr : ceremonies.find(proposed.back());
-  if (last == nullptr) return RecordVerdict{invalid("a proposal is missing")};
+  if (last == nullptr) return RecordVerdict{invalid("the record lacks a ceremony's proposal")};
   while (last->advance(random)) {
   }
   RecordVerdict found;

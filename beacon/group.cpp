@@ -53,7 +53,7 @@ Result<Group> Group::form(const Configuration& configuration,
   group.public_key = encode(commitments[0]);
   if (commitments[0].is_neutral()) return bad_input("the dealings add up to a key of zero");
   if (previous && previous->public_key != group.public_key) {
-    return bad_input("the dealings do not keep the public key");
+    return bad_input("the dealings would change the beacon's public key");
   }
   for (Index i = 1; i <= group.size(); ++i) {
     group.member_keys.push_back(
@@ -92,7 +92,7 @@ Result<Share> open_share(const Group& group, std::span<const SoundDealing> deali
   for (std::size_t i = 0; logs && i < logs->size(); ++i) {
     share.secret += oversized_weights[i] * Scalar::of_signed((*logs)[i]);
   }
-  if (!share.fits(group)) return bad_input("this member's ceremony key does not open its share");
+  if (!share.fits(group)) return bad_input("this member's ceremony key does not decrypt its share");
   return share;
 }
 

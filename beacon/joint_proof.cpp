@@ -21,15 +21,16 @@ std::optional<std::vector<Point>> check_nonce_points(const NoncePoints& nonces) 
 
 Result<JointProof> JointProof::open(const Group& group, const Input& input,
                                     std::span<const Contribution> signers) {
-  if (signers.size() != group.threshold) return bad_input("it has the wrong number of signers");
+  if (signers.size() != group.threshold)
+    return bad_input("the proof has the wrong number of signers");
   JointProof joint;
   for (const auto& [member, partial, nonces] : signers) {
     if (member <= (joint.members_.empty() ? 0 : joint.members_.back()) || member > group.size()) {
-      return bad_input("its signers are not members in ascending order");
+      return bad_input("the proof's signers are not members in ascending order");
     }
     const std::optional<Point> gamma = check_partial(group, member, input, partial);
     auto points = check_nonce_points(nonces);
-    if (!gamma || !points) return bad_input("its entry for member {} is false", member);
+    if (!gamma || !points) return bad_input("the proof's entry for member {} is invalid", member);
     joint.members_.push_back(member);
     joint.gammas_.push_back(*gamma);
     joint.nonces_.push_back(*std::move(points));

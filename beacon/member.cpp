@@ -35,7 +35,9 @@ Result<std::unique_ptr<Member>> Member::open(const std::string& beacon,
   MemberState state =
       stored ? QEEP_TRY(decode_state(*stored)) : MemberState{beacon, random_scalar(random)};
   if (state.beacon != beacon && !(state.ceremony.empty() && state.open.empty())) {
-    return unavailable("it belongs to the beacon '{}'; set name to that", printable(state.beacon));
+    return unavailable(
+        "the stored state belongs to the beacon '{}'; set name under [beacon] to that name",
+        printable(state.beacon));
   }
   state.beacon = beacon;
   std::unique_ptr<Member> member{new Member{std::move(state), std::move(random), std::move(save)}};
@@ -45,8 +47,8 @@ Result<std::unique_ptr<Member>> Member::open(const std::string& beacon,
 
 // The record is checked again, as anyone's would be.
 Status Member::restore() {
-  const Error unsound =
-      unavailable("the record of ceremonies in it does not verify; restore the file from a backup");
+  const Error unsound = unavailable(
+      "the stored record of ceremonies does not verify; restore the file from a backup");
   for (const Bytes& message : state_.record) receive(message);
   for (const OpenCeremony& open : state_.open) {
     for (const Bytes& message : open.messages) receive(message);

@@ -13,7 +13,7 @@ Result<Schedule> new_schedule(const std::string& beacon, const Terms& terms, std
   const std::int64_t period = terms.period_ms.value_or(kUsualPeriodMs);
   const std::int64_t genesis = terms.genesis_ms.value_or((unix_ms / 1000 + 1) * 1000);
   if (genesis < 0 || (period > 0 && (unix_ms - genesis) / period > kMostRoundsBehind)) {
-    return bad_input("the genesis is over {} rounds ago; choose a later one",
+    return bad_input("the genesis is over {} rounds ago; choose a later --genesis",
                      format_count(kMostRoundsBehind));
   }
   return Schedule{beacon, static_cast<std::uint64_t>(genesis), static_cast<std::uint64_t>(period)};
@@ -24,21 +24,23 @@ bool has_short_id(const Ceremony& ceremony, const Bytes32& id) {
 }
 
 Error proposal_is_no_id(const Ceremony& ceremony) {
-  constexpr const char* kCause = "that names the proposal, and is not the id to approve";
+  constexpr const char* kCause = "that is the proposal's name, not the ceremony id to approve";
   if (!ceremony.configuration()) {
-    return bad_input("{}; qeep beacon status shows the id once every member has been online",
+    return bad_input("{}; `qeep beacon status` shows the id once every member has been online",
                      kCause);
   }
   return bad_input(
-      "{}; the id also covers the members' keys. Compare it with every other operator, then run: "
-      "qeep beacon approve {}",
+      "{}; the id also covers the members' keys. Compare it with every other operator, then run "
+      "`qeep beacon approve {}`",
       kCause, to_hex(short_id(*ceremony.configuration())));
 }
 
 }  // namespace
 
 Status Member::name_previous_group(const Terms& terms, Proposal& proposal) const {
-  if (!share()) return bad_input("this member has left the group; have one that is in it propose");
+  if (!share())
+    return bad_input(
+        "this member has left the group; propose from a member that is still in the group");
   if (successor_) {
     return bad_input("this member's share is obsolete; have a member of the new group propose");
   }
@@ -67,15 +69,17 @@ Result<Sid> Member::propose(const Terms& terms, std::int64_t unix_ms) {
     return bad_input("this member, {}, is not in the list; add it", to_hex(key_.identity()));
   }
   if (!has_place_for(key_.identity())) {
-    return bad_input("this member has {} proposals open already; reject one", kMostOpenOfOne);
+    return bad_input(
+        "this member has {} proposals open already; drop one of them with `qeep beacon reject`",
+        kMostOpenOfOne);
   }
   const Sid sid = sid_of(proposal);
   receive(encode_message(key_.sign(sid, proposal)));
   const Ceremony* ceremony = ceremonies_.find(sid);
   if (ceremony == nullptr) {
     return unavailable(
-        "the broker's stream is full, or the key has had its {} resharings; see "
-        "qeep beacon status",
+        "the broker's stream is full, or the key has had its {} resharings; see `qeep beacon "
+        "status`",
         format_count(Ceremonies::kMostResharings));
   }
   QEEP_TRY(join(*ceremony));
@@ -89,18 +93,23 @@ Status Member::approve(const Bytes32& id) {
   if (found == state_.open.end()) {
     if (current_ != nullptr && has_short_id(*current_, id)) return Ok{};
     return bad_input(
-        "no ceremony here has this id; compare qeep beacon status with the other members, and if "
-        "theirs differs, reject the proposal");
+        "no ceremony here has this id; compare the output of `qeep beacon status` with the other "
+        "members'. If their id differs, reject the proposal");
   }
   const Ceremony& ceremony = ceremony_of(*found);
   if (found->sid == id) return proposal_is_no_id(ceremony);
   for (const OpenCeremony& other : state_.open) {
     // One that a certified group has overtaken must not keep this member out of that group.
     if (other.approved.empty() || other.sid == found->sid || ceremony.certified()) continue;
-    return bad_input("the proposal {} is approved already; reject it first", to_hex(other.sid));
+    return bad_input(
+        "this member has already approved the proposal {}; drop that proposal first, with `qeep "
+        "beacon reject`",
+        to_hex(other.sid));
   }
   if (!holds_key_for(*found, ceremony)) {
-    return bad_input("this ceremony has another key for this member; reject it, and propose again");
+    return bad_input(
+        "this ceremony lists another key for this member than its own; drop the ceremony with "
+        "`qeep beacon reject`, and propose again");
   }
   OpenCeremony open = *found;
   open.approved = copy_of(ceremony.configuration()->id);
@@ -109,7 +118,7 @@ Status Member::approve(const Bytes32& id) {
 }
 
 Status Member::check_harmless_to_reject(const OpenCeremony& open) {
-  constexpr const char* kRemedy = "to reject it all the same, add --force";
+  constexpr const char* kRemedy = "to reject it anyway, add --force";
   const Ceremony& ceremony = ceremony_of(open);
   if (std::ranges::count(state_.dealt, open.approved, &DealtShare::cid) != 0) {
     return bad_input(
@@ -119,7 +128,8 @@ Status Member::check_harmless_to_reject(const OpenCeremony& open) {
   }
   if (!open.dealing.empty() || !open.endorsed.empty() || ceremony.certified()) {
     return bad_input(
-        "this group is certified, or may yet be, and this member would lose its share for good; {}",
+        "the new group is certified, or may still be, so by rejecting it this member would lose "
+        "its share for good; {}",
         kRemedy);
   }
   return Ok{};
@@ -131,7 +141,7 @@ Status Member::reject(const Bytes32& id, ShareLoss loss) {
     return open.sid == id || has_short_id(ceremony_of(open), id);
   });
   if (found == next.open.end()) {
-    return bad_input("no open proposal has this id; qeep beacon status lists them");
+    return bad_input("no open proposal has this id; `qeep beacon status` lists the open proposals");
   }
   if (loss == ShareLoss::kRefused) QEEP_TRY(check_harmless_to_reject(*found));
   next.rejected.push_back(found->sid);

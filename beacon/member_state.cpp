@@ -17,8 +17,8 @@ SecretBytes encode_state(const MemberState& state) {
 
 Result<MemberState> decode_state(ByteView content) {
   const Error damaged = unavailable(
-      "the file is damaged; restore it, or remove it and have the others reshare to this member's "
-      "new identity");
+      "the file is damaged; restore it from a backup. Or remove it, and have the other members "
+      "reshare the key to this member's new identity");
   if (content.size() < kStateFirstLine.size() + sizeof(Bytes32)) return damaged;
   const ByteView body = content.first(content.size() - sizeof(Bytes32));
   if (!std::ranges::equal(blake2b(body), content.last(sizeof(Bytes32)))) return damaged;

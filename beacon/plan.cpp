@@ -15,7 +15,7 @@ auto texts_of(auto& plan) { return std::array{&plan.title, &plan.column, &plan.w
 
 Status check_plan_text(const std::string& text) {
   if (text.size() > kLongestPlanText) {
-    return bad_input("a title or a column's name holds up to {} bytes; shorten it",
+    return bad_input("a title or a column's name can be at most {} bytes long; shorten it",
                      kLongestPlanText);
   }
   if (printable(text) == text) return Ok{};
@@ -26,18 +26,22 @@ Status check_plan_text(const std::string& text) {
 
 Status check_plan(const Chain& chain, const Plan& plan) {
   for (const std::string* text : texts_of(plan)) QEEP_TRY(check_plan_text(*text));
-  if (plan.list_hash.size() != sizeof(Bytes32)) return bad_input("a list's hash has 32 bytes");
+  if (plan.list_hash.size() != sizeof(Bytes32))
+    return bad_input("a list's hash must have 32 bytes");
   if (plan.round == 0 || plan.round > chain.round_at(kYear10000Ms - 1)) {
-    return bad_input("the round is from 1, and due before the year 10000; choose another");
+    return bad_input(
+        "the round must be 1 or more, and due before the year 10000; choose another round");
   }
   if (plan.total_weight > kLargestPlanNumber || plan.entrants > plan.total_weight) {
-    return bad_input("each entrant weighs 1 or more, and all together {} at most",
+    return bad_input("each entrant's weight must be 1 or more, and the total weight at most {}",
                      format_count(kLargestPlanNumber));
   }
   if (plan.winners == 0 || plan.winners > plan.entrants ||
       plan.reserves > plan.entrants - plan.winners) {
-    return bad_input("a draw has 1 winner or more, and with its reserves at most its {} entrants",
-                     format_count(plan.entrants));
+    return bad_input(
+        "a draw needs at least 1 winner, and winners plus reserves can be at most the number of "
+        "entrants, {}",
+        format_count(plan.entrants));
   }
   return Ok{};
 }

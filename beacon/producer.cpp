@@ -108,7 +108,7 @@ void Producer::on_round_request(Index member, const Request& request, std::uint6
 // If this member's clock is slow, the rounds that exist bound the harm.
 Status Producer::admit_plan(Index requester, const Bytes& input, Time now) {
   const std::optional<Plan> plan = plan_in(chain_, input);
-  if (!plan) return bad_input("this is not a plan for this beacon; make it with qeep draw plan");
+  if (!plan) return bad_input("this is not a plan for this beacon; make it with `qeep draw plan`");
   const auto period = static_cast<std::int64_t>(chain_.schedule().period_ms);
   const std::uint64_t first = std::max(chain_.round_at(now.unix_ms + period - 1) + 1,
                                        rounds_.newest() == 0 ? 1 : rounds_.newest() + 2);
@@ -136,8 +136,8 @@ void Producer::on_proof(const Bytes& alpha, const Proof& proof, const VrfOutput&
 void Producer::evaluate(const Bytes& input, Instant deadline, Evaluated done, Time now) {
   if (is_reserved(input)) {
     done(
-        bad_input("an input that starts with {} is a round's or a plan's; use qeep beacon get, or "
-                  "qeep draw plan",
+        bad_input("an input that starts with {} is a round's or a plan's, and cannot be evaluated "
+                  "directly; use `qeep beacon get` for a round, or `qeep draw plan` for a plan",
                   kRoundPrefix));
   } else if (input.size() > kMaxBeaconInput) {
     done(bad_input("the group takes an input of up to 64 KiB; use a hash of the data"));
@@ -175,10 +175,13 @@ Instant Producer::give_up_waiting(Instant now) {
     }
     const auto late = waiting_.extract(each++);
     if (!waiting_.contains(late.key())) coordinator_.cancel(late.key());
-    late.mapped().done(unavailable(
-        "fewer than {} members answered in time; see qeep beacon status, and their requesters{}",
-        seat_.group.threshold,
-        is_reserved(late.key()) ? ". By each one's clock, the round must be a period away" : ""));
+    late.mapped().done(
+        unavailable("fewer than {} members answered in time; run `qeep beacon status`, and check "
+                    "that the other members list this member in their requesters setting{}",
+                    seat_.group.threshold,
+                    is_reserved(late.key())
+                        ? ". The round must also be at least one period away by each member's clock"
+                        : ""));
   }
   return next;
 }

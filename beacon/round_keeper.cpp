@@ -45,7 +45,7 @@ void RoundKeeper::on_rounds(Index member, const Rounds& rounds) {
   for (const Proof& proof : rounds.proofs) {
     if (!has(round)) {
       if (!chain_.verify(round, proof)) {
-        seat_.accuse(member, fmt::format("it sent a false proof of round {}", round));
+        seat_.accuse(member, fmt::format("it sent an invalid proof of round {}", round));
         return;
       }
       add(round, proof);

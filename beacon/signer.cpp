@@ -13,7 +13,7 @@ void Signer::expire(Instant now) {
 void Signer::on_request(Index coordinator, const Request& request, Instant now) {
   const Input input{seat_.group, request.alpha};
   if (!check_partial(seat_.group, coordinator, input, request.partial)) {
-    seat_.accuse(coordinator, "it sent a false partial");
+    seat_.accuse(coordinator, "it sent an invalid part of a proof");
     return;
   }
   auto& pairs = issued_[coordinator - 1];
@@ -43,7 +43,8 @@ void Signer::on_package(Index coordinator, const Package& package, Instant now) 
 
   const auto joint = JointProof::open(seat_.group, {seat_.group, package.alpha}, package.signers);
   if (!joint) {
-    seat_.accuse(coordinator, joint.error().at("it sent a false package").message);
+    seat_.accuse(coordinator,
+                 joint.error().at("it sent an invalid request for a joint proof").message);
     return;
   }
   seat_.send(coordinator, Response{joint->id(), joint->respond(seat_.share, issued.nonces)});

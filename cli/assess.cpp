@@ -58,7 +58,7 @@ Result<ScannedCapture> scan_file(const AssessOptions& options, ProgressLine& pro
   SampleInput input = QEEP_TRY(SampleInput::open(options.reading));
   const CapturePlan plan = QEEP_TRY(plan_from(options, input.encoding().bits));
   if (plan.block_samples > 2 * kStandardBlockSamples) {
-    warn(fmt::format("blocks of {} samples take up to about {} MiB of memory",
+    warn(fmt::format("blocks of {} samples need up to about {} MiB of memory",
                      format_count(plan.block_samples), format_count(plan.most_memory() / kMiB)));
   }
   CaptureScan scan{plan};
@@ -73,8 +73,8 @@ Result<ScannedCapture> scan_file(const AssessOptions& options, ProgressLine& pro
   }));
   progress.show("");
   if (options.esv && first.size() < kStandardBlockSamples) {
-    return bad_input("{}: it has {} samples, and --esv needs 1,000,000; record more",
-                     printable(options.reading.file), format_count(first.size()));
+    return bad_input("{}: the capture has {}, and --esv needs 1,000,000; record more",
+                     printable(options.reading.file), format_count(first.size(), "sample"));
   }
   report::CaptureFile file = QEEP_TRY(input.finish());
   file.has_no_noise = file.takes_some_bits && values_have_almost_no_noise(options.reading);
@@ -97,7 +97,7 @@ Result<report::CaptureReport> make_capture_report(const AssessOptions& options) 
   if (options.esv && report.verdict.passed) {
     QEEP_TRY(write_esv_files(*options.esv, first_block, report));
   } else if (options.esv) {
-    warn("nothing was written for --esv, since the capture failed");
+    warn("nothing was written for --esv, because the capture failed the assessment");
   }
   return report;
 }
@@ -113,17 +113,31 @@ Result<Verdict> run_assess(const AssessOptions& options, const Globals& globals)
 }
 
 void add_test_options(Command command, AssessOptions& options) {
-  command.add("--claim", "H", options.claim, "Fail unless the data supports H bits a sample");
-  const Argument iid = command.flag("--iid", options.iid, "Also run the IID tests");
-  command.add("--seed", "N", options.seed, "For their shuffles (1)").needs(iid);
+  command.add("--claim", "H", options.claim,
+              "Check a claim: exit 1 unless the data supports H bits of min-entropy per sample");
+  const Argument iid = command.flag(
+      "--iid", options.iid,
+      "Also test whether the samples are independent and identically distributed (IID)");
+  command.add("--seed", "N", options.seed, "The seed for the IID tests' shuffles (default: 1)")
+      .needs(iid);
   command.add("--restart", "H", options.restart,
-              "Test H on 1,000 restarts: a folder of them, or one file");
-  const Argument n_in = command.add("--n-in", "BITS", options.n_in, "A conditioner's input");
-  n_in.needs(command.add("--n-out", "BITS", options.n_out, "Its output").needs(n_in));
-  command.add("--nw", "BITS", options.nw, "Its narrowest width (its output's)").needs(n_in);
+              "Run the restart tests against an estimate of H bits per sample. The capture is then "
+              "1,000 restarts: a folder with a file for each, or one file with them all");
+  const Argument n_in = command.add("--n-in", "BITS", options.n_in,
+                                    "For a conditioning function: the width of its input, in bits");
+  n_in.needs(command
+                 .add("--n-out", "BITS", options.n_out,
+                      "The width of the conditioning function's output, in bits")
+                 .needs(n_in));
+  command
+      .add("--nw", "BITS", options.nw,
+           "The conditioning function's narrowest internal width, in bits (default: the width of "
+           "its output)")
+      .needs(n_in);
   command
       .add("--h-prime", "H", options.h_prime,
-           "If it is not vetted, the entropy in a bit of its output")
+           "For a conditioning function that NIST has not vetted: the measured entropy per bit of "
+           "its output, from 0 to 1")
       .needs(n_in);
 }
 
@@ -131,14 +145,19 @@ void add_test_options(Command command, AssessOptions& options) {
 
 void add_assess(Command root) {
   const auto options = std::make_shared<AssessOptions>();
-  const Command command = root.subcommand("assess", "Estimate a capture's entropy by SP 800-90B");
+  const Command command = root.subcommand(
+      "assess", "Measure the entropy of a capture, with the estimators of NIST SP 800-90B");
   options->reading.declare(command, ReadingOptions::Wants::kSamples);
-  command.add("--blocks", "N", options->blocks, "The most blocks to assess (10)");
-  command.add("--block-size", "N", options->block_size, "Samples in a block (1000000)");
+  command.add("--blocks", "N", options->blocks,
+              "Assess at most this many blocks, spread over the capture (default: 10)");
+  command.add("--block-size", "N", options->block_size,
+              "The number of samples in each block (default: 1000000)");
   add_test_options(command, *options);
   command.add("--html", "FILE", options->html, "Also write the report as one HTML page");
-  command.add("--esv", "FOLDER", options->esv, "Write the files for NIST's validation there");
-  command.add("--threads", "N", options->threads, "The most cores to use (all)");
+  command.add("--esv", "FOLDER", options->esv,
+              "Write the files for NIST's Entropy Source Validation (ESV) to this folder");
+  command.add("--threads", "N", options->threads,
+              "Use at most this many threads (default: one per core)");
   command.run([options](const Globals& globals) { return run_assess(*options, globals); });
 }
 

@@ -68,7 +68,7 @@ class LineReader {
 
   Status read_more() {
     if (unread_.size() > kMaxMessage) {
-      return bad_input("{}:{}: the line is over the limit of 4 MiB; write one JSON object a line",
+      return bad_input("{}:{}: the line is over the limit of 4 MiB; write one JSON object per line",
                        name_, number_ + 1);
     }
     std::array watched{pollfd{file_.get(), POLLIN}, pollfd{stop_.fd(), POLLIN}};
@@ -96,7 +96,7 @@ Result<Bytes> hex_field(const json::Value& object, const char* name) {
   for (const std::string& other : object.member_names()) {
     if (lower_case(other) == name && object.member(other).get(hex)) return hex_value(hex).at(name);
   }
-  return bad_input("there is no string \"{}\"; give it as hex in quotes", name);
+  return bad_input("the line has no string field \"{}\"; add it, as hex in quotes", name);
 }
 
 Result<Claims> claims_in(const json::Value& object) {
@@ -114,11 +114,12 @@ Result<Claims> claims_in(const json::Value& object) {
 
 Result<BatchLine> parse_line(const std::string& text, const BatchTask& task) {
   if (text.find('\0') != std::string::npos) {
-    return bad_input("this is binary or UTF-16; save the file as UTF-8");
+    return bad_input("the file is binary or UTF-16; save the file as UTF-8");
   }
   const auto object = json::Value::parse(text);
   if (!object || !object->is_object()) {
-    return bad_input(R"(not a JSON object; write one a line, such as {{"input": "00ff"}})");
+    return bad_input(
+        R"(not a JSON object; write one object per line, such as {{"input": "00ff"}})");
   }
   BatchLine line;
   line.input = QEEP_TRY(hex_field(*object, "input"));

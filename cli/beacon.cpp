@@ -93,7 +93,8 @@ Result<Verdict> run_record_export(const Globals& globals, const RoundOptions& op
     const auto page =
         QEEP_TRY(client::call(socket, protocol::GetRecord{std::ssize(record.messages)}));
     if (page.group != first.group) {
-      return unavailable("the group was reshared meanwhile; run this again");
+      return unavailable(
+          "the group was reshared while its record was being read; run the command again");
     }
     record.messages.insert(record.messages.end(), page.messages.begin(), page.messages.end());
   }
@@ -104,8 +105,8 @@ Result<Verdict> run_record_export(const Globals& globals, const RoundOptions& op
 }  // namespace
 
 void add_beacon(Command root) {
-  const Command beacon =
-      root.subcommand("beacon", "Hold a key with other daemons, and draw rounds (not audited)");
+  const Command beacon = root.subcommand(
+      "beacon", "Run a public randomness beacon together with other daemons (not audited)");
   beacon.footer("The protocol is made of published parts, but has had no outside audit.");
   add_beacon_ceremony(beacon);
 
@@ -115,18 +116,24 @@ void add_beacon(Command root) {
     command.run([=](const Globals& globals) { return action(globals, *options); });
     return command;
   };
-  const Command get = verb("get", "Print a round, or the latest", run_get);
-  get.add("round", "ROUND", options->round, "Its number, from 1");
-  get.add("--timeout", "SECONDS", options->timeout, "How long to wait for it (0)");
-  const Command watch = verb("watch", "Print each round as it comes", run_watch);
-  watch.add("--from", "ROUND", options->round, "The first to print (the latest)");
-  watch.add("--count", "N", options->count, "Stop after N rounds");
-  const Command evaluate = verb("evaluate", "Have the group prove an input", run_evaluate);
+  const Command get = verb("get", "Print one round of the beacon, with its proof", run_get);
+  get.add("round", "ROUND", options->round,
+          "The round's number, from 1 (default: the latest round)");
+  get.add("--timeout", "SECONDS", options->timeout,
+          "How many seconds to wait for a round that has not come yet (default: 0)");
+  const Command watch = verb("watch", "Print each new round as it is made", run_watch);
+  watch.add("--from", "ROUND", options->round,
+            "The first round to print (default: the latest round)");
+  watch.add("--count", "N", options->count, "Stop after N rounds (default: run until interrupted)");
+  const Command evaluate =
+      verb("evaluate", "Have the group compute the VRF output and proof for an input of your own",
+           run_evaluate);
   options->input.declare(evaluate);
-  evaluate.add("--timeout", "SECONDS", options->timeout, "How long to wait for the group (10)");
-  verb("info", "Print the public key and the schedule, as JSON", run_info);
+  evaluate.add("--timeout", "SECONDS", options->timeout,
+               "How many seconds to wait for the other members (default: 10)");
+  verb("info", "Print the beacon's public key and the times of its rounds, as JSON", run_info);
   verb("export", "Print the signed record of the group's ceremonies, as JSON", run_record_export)
-      .add("-o,--output", "FILE", options->output, "Write to this file");
+      .add("-o,--output", "FILE", options->output, "Write to this file (default: standard output)");
   add_beacon_verify(beacon);
 }
 

@@ -50,7 +50,7 @@ std::string member_lines(const auto& group, const BeaconStatus& status,
   std::string text = fmt::format("  Threshold {} of {}\n", group.threshold, group.members.size());
   for (const Bytes& member : group.members) {
     text += fmt::format("  Member    {}{}{}\n", named(member, status),
-                        member == status.identity ? "  this one" : "",
+                        member == status.identity ? "  this member" : "",
                         std::ranges::count(marked, member) != 0 ? mark : "");
   }
   return text;
@@ -121,7 +121,7 @@ Result<std::int64_t> genesis_seconds(const std::string& text) {
       format_time(timegm(&parts)) == text) {
     return timegm(&parts);
   }
-  return bad_input("--genesis is a time in UTC such as {}, or seconds since 1970",
+  return bad_input("--genesis must be a time in UTC such as {}, or seconds since 1970",
                    format_time(unix_time()));
 }
 
@@ -142,8 +142,9 @@ Result<Verdict> run_propose(const Globals& globals, const CeremonyOptions& optio
   if (options.genesis) terms.genesis_ms = 1000 * QEEP_TRY(genesis_seconds(*options.genesis));
   const auto reply = QEEP_TRY(call_daemon(globals, terms));
   QEEP_TRY(print_either(globals, reply,
-                        fmt::format("Proposed {}\nOnce every member has been online, qeep "
-                                    "beacon status shows the id to compare and approve.\n",
+                        fmt::format("Proposed {}\n"
+                                    "Once every member has been online, `qeep beacon status` shows "
+                                    "the id to compare and approve.\n",
                                     to_hex(reply.proposal))));
   return Verdict::kDone;
 }
@@ -172,24 +173,38 @@ void add_beacon_ceremony(Command beacon) {
     command.run([=](const Globals& globals) { return action(globals, *options); });
     return command;
   };
-  verb("identity", "Print this member's identity, to give to the others", run_identity);
+  verb("identity", "Print this member's identity (its public key), to give to the other operators",
+       run_identity);
   const Command propose =
-      verb("propose", "Propose a group; with one already, propose to reshare its key", run_propose);
+      verb("propose",
+           "Propose a new group, or propose to pass an existing group's key to changed members",
+           run_propose);
   propose
       .add("members", "IDENTITY", options->members,
-           "Every member's identity, or its name in [beacon.names]")
+           "Every member, by its identity or by its name in [beacon.names]")
       .required();
-  propose.add("--threshold", "T", options->threshold, "How many it takes (more than half)");
-  propose.add("--period", "SECONDS", options->period, "Between rounds, from 0.25 (30)");
-  propose.add("--genesis", "TIME", options->genesis, "When round 1 is due (now)");
-  verb("approve", "Take part, once every operator has the same id", run_approve)
-      .add("id", "ID", options->id, "The id that you have compared")
+  propose.add("--threshold", "T", options->threshold,
+              "How many members it takes to use the key (default: more than half)");
+  propose.add("--period", "SECONDS", options->period,
+              "Seconds between rounds, at least 0.25 (default: 30)");
+  propose.add("--genesis", "TIME", options->genesis,
+              "When round 1 is due: a time in UTC, or seconds since 1970 (default: now)");
+  verb("approve",
+       "Agree to take part in a ceremony, after comparing its id with the other operators",
+       run_approve)
+      .add("id", "ID", options->id, "The ceremony's id, as `qeep beacon status` shows it")
       .required();
   const Command reject =
-      verb("reject", "Drop a proposal, and this member's key for it", run_reject);
-  reject.add("id", "ID", options->id, "The proposal, or its id").required();
-  reject.flag("--force", options->force, "Even if this member has dealt, or may lose a share");
-  verb("status", "Show the step, and whom it waits for; exit 1 if unwell", run_beacon_status);
+      verb("reject", "Refuse a proposal, and erase this member's ceremony key for it", run_reject);
+  reject
+      .add("id", "ID", options->id,
+           "The proposal's name or the ceremony's id, as `qeep beacon status` shows them")
+      .required();
+  reject.flag("--force", options->force,
+              "Reject even if this member has dealt already, or may lose its share");
+  verb("status",
+       "Show what the beacon is doing and which members it waits for; exit 1 on a problem",
+       run_beacon_status);
 }
 
 }  // namespace qeep::cli

@@ -31,7 +31,7 @@ Result<beacon::Anchor> read_anchor(const BeaconVerifyOptions& options) {
     const Bytes given = QEEP_TRY(hex_value(*options.public_key).at("--public-key"));
     beacon::PointBytes key{};
     if (given.size() != key.size()) {
-      return bad_input("--public-key has 32 bytes; copy it again from qeep beacon info");
+      return bad_input("--public-key must have 32 bytes; copy it again from `qeep beacon info`");
     }
     std::ranges::copy(given, key.begin());
     return beacon::Anchor{key};
@@ -69,7 +69,7 @@ Result<bool> verify_record(const Globals& globals, const Document& document,
   auto record = QEEP_TRY(check_record_document(document, ceremonies, from_kernel));
   if (record.valid && ((anchor.public_key && anchor.public_key != record.anchor.public_key) ||
                        (anchor.chain && anchor.chain != record.anchor.chain))) {
-    static_cast<beacon::Verdict&>(record) = {false, "it is of another beacon"};
+    static_cast<beacon::Verdict&>(record) = {false, "it belongs to another beacon"};
   }
   RecordCheck reply{record.valid};
   if (!record.valid) reply.reason = record.reason;
@@ -128,14 +128,18 @@ Result<Verdict> run_beacon_verify(const Globals& globals, const BeaconVerifyOpti
 void add_beacon_verify(Command beacon) {
   const auto options = std::make_shared<BeaconVerifyOptions>();
   const Command verify = beacon.subcommand(
-      "verify", "Check rounds, evaluations or a record, with no daemon; exit 1 if invalid");
+      "verify",
+      "Check a beacon's rounds, evaluations or record, without a daemon; exit 1 if invalid");
   verify
       .add("file", "FILE", options->file,
-           "JSON from get, watch, evaluate or export; - is standard input")
+           "JSON from `qeep beacon get`, `watch`, `evaluate` or `export`; - is standard input")
       .required();
-  verify.add("--public-key", "HEX", options->public_key, "The beacon's key, which you trust")
+  verify
+      .add("--public-key", "HEX", options->public_key,
+           "The beacon's public key, from a source that you trust")
       .excludes(verify.add("--info", "FILE", options->info,
-                           "The same with its schedule: JSON from info or export"));
+                           "A trusted file from `qeep beacon info` or `export`. With it, the "
+                           "rounds' times are checked too"));
   verify.run([options](const Globals& globals) { return run_beacon_verify(globals, *options); });
 }
 

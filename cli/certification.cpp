@@ -21,10 +21,11 @@ Result<std::vector<std::string>> restart_files_in(const std::string& folder) {
     if (entry.path().filename().string().starts_with('.') || !entry.is_regular_file(gone)) continue;
     paths.push_back(entry.path());
   }
-  if (failure) return bad_input("{}: {}; check its mode", printable(folder), failure.message());
+  if (failure)
+    return bad_input("{}: {}; check its permissions", printable(folder), failure.message());
   if (paths.size() < kRestartSide) {
-    return bad_input("{}: it has {} files; record 1,000 restarts, each in a file of its own",
-                     printable(folder), format_count(paths.size()));
+    return bad_input("{}: the folder has {}; record 1,000 restarts, each in a file of its own",
+                     printable(folder), format_count(paths.size(), "file"));
   }
   std::ranges::sort(paths, [](const std::string& a, const std::string& b) {
     return strverscmp(a.c_str(), b.c_str()) < 0;
@@ -73,8 +74,9 @@ Result<EsvRegistration> registration_for(const std::string& path, const CaptureF
     const SecretBytes text = QEEP_TRY(read_file(path, kMiB));
     const auto earlier = json::decode<EsvRegistration>(without_bom(text_of(text)));
     if (!earlier || earlier->bitsPerSample != found.plan.bits) {
-      return bad_input("{}: it is damaged, or for samples of another size; give --esv a new folder",
-                       printable(path));
+      return bad_input(
+          "{}: it is damaged, or was written for samples of another size; give --esv a new folder",
+          printable(path));
     }
     fields = *earlier;
   }
@@ -99,8 +101,9 @@ Result<Restarts> read_restart_folder(const ReadingOptions& reading, ProgressLine
     const std::size_t count = QEEP_TRY(input.read(restarts.samples.extend(kRestartSide)));
     if (count < kRestartSide) {
       return bad_input(
-          "{}: it has {} samples, and a restart needs 1,000; record it again, or move it away",
-          printable(path), count);
+          "{}: the file has {}, and a restart needs 1,000; record that restart again, or move the "
+          "file away",
+          printable(path), format_count(count, "sample"));
     }
     if (std::exchange(restarts.bits, input.encoding().bits) == 0) {
       restarts.folder = QEEP_TRY(input.finish());

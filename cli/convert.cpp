@@ -30,7 +30,9 @@ Result<Converted> convert(ConvertOptions options) {
   SampleInput input = QEEP_TRY(SampleInput::open(options.reading));
   Output output = QEEP_TRY(Output::open(options.output, 0600));
   if (output.is_terminal()) {
-    return bad_input("samples are not text; name a file with -o, or use a pipe");
+    return bad_input(
+        "the samples are binary, and standard output is a terminal; name a file with -o, or use a "
+        "pipe");
   }
   std::uint64_t count = 0;
   QEEP_TRY(input.read_all([&](ByteView samples) {
@@ -50,7 +52,7 @@ Result<Converted> convert(ConvertOptions options) {
 
 Result<Verdict> run_convert(const ConvertOptions& options, const Globals& globals) {
   if (globals.json && options.output == "-") {
-    return bad_input("--json and -o - both print; name a file for -o");
+    return bad_input("--json and -o - both print to standard output; name a file for -o");
   }
   QEEP_TRY(options.reading.check_not_overwritten(options.output, "-o"));
   const Converted done = QEEP_TRY(convert(options));
@@ -58,8 +60,8 @@ Result<Verdict> run_convert(const ConvertOptions& options, const Globals& global
   QEEP_TRY(print_either(
       globals, done,
       printable(fmt::format("Read {} as {}.", done.file, done.read_as)) +
-          fmt::format("\nWrote {} samples to {}, one a byte. Read them with --bits {}.\n",
-                      format_count(done.samples), printable(done.output), done.bits)));
+          fmt::format("\nWrote {} to {}, one per byte. Read them with --bits {}.\n",
+                      format_count(done.samples, "sample"), printable(done.output), done.bits)));
   return Verdict::kDone;
 }
 
@@ -68,7 +70,7 @@ Result<Verdict> run_convert(const ConvertOptions& options, const Globals& global
 void add_convert(Command root) {
   const auto options = std::make_shared<ConvertOptions>();
   const Command command =
-      root.subcommand("convert", "Write a capture's chosen bits, one sample a byte");
+      root.subcommand("convert", "Convert a capture to raw samples, one per byte");
   options->reading.declare(command, ReadingOptions::Wants::kSamples);
   command.add("-o,--output", "FILE", options->output, "The file to write, or - for standard output")
       .required();

@@ -95,7 +95,7 @@ Result<Verdict> run_draw_pick(const Globals& globals, const PickOptions& options
   const Bytes seed = QEEP_TRY(hex_value(options.seed.value_or("")).at("--seed"));
   if (seed.empty() && !options.rfc3797) return bad_input("give --seed HEX or --rfc3797 FILE");
   if (options.rfc3797 && options.entrants.weight_column) {
-    return bad_input("RFC 3797 has no weights; leave --weight-column out, or use --seed");
+    return bad_input("RFC 3797 does not support weights; leave --weight-column out, or use --seed");
   }
   const std::string key = options.rfc3797 ? QEEP_TRY(read_rfc3797_key(*options.rfc3797)) : "";
   const draw::Entrants list = QEEP_TRY(options.entrants.read());
@@ -109,11 +109,14 @@ Result<Verdict> run_draw_pick(const Globals& globals, const PickOptions& options
 
 void add_draw_pick(Command parent) {
   const auto options = std::make_shared<PickOptions>();
-  const Command pick = parent.subcommand("pick", "Pick from a seed or by RFC 3797, with no daemon");
+  const Command pick =
+      parent.subcommand("pick", "Pick winners from a seed or by RFC 3797, without a daemon");
   options->entrants.declare(pick);
-  pick.add("--seed", "HEX", options->seed, "Bytes that nobody could know when the list was fixed")
+  pick.add("--seed", "HEX", options->seed,
+           "The public seed: bytes that nobody could know when the list was fixed")
       .excludes(pick.add("--rfc3797", "FILE", options->rfc3797,
-                         "Public random numbers, with one source on each line"));
+                         "Pick by RFC 3797, from this file of public random numbers. Each line "
+                         "holds the numbers of one lottery or other origin"));
   pick.run([options](const Globals& globals) { return run_draw_pick(globals, *options); });
 }
 
@@ -125,12 +128,21 @@ Result<draw::Entrants> read_entrants(const std::string& path, const draw::Column
 }
 
 void EntrantOptions::declare(Command command) {
-  command.add("entrants", "ENTRANTS", path, "One name a line, or CSV; - is standard input")
+  command
+      .add("entrants", "ENTRANTS", path,
+           "The entrants: one name per line, or CSV with --column; - is standard input")
       .required();
-  const Argument names = command.add("--column", "NAME", column, "Read CSV: the names' heading");
-  command.add("--weight-column", "NAME", weight_column, "The heading of the whole-number weights")
+  const Argument names =
+      command.add("--column", "NAME", column,
+                  "Read the list as CSV, and take the names from the column with this heading");
+  command
+      .add("--weight-column", "NAME", weight_column,
+           "The heading of a column of whole-number weights (default: equal chances)")
       .needs(names);
-  command.add("--winners", "K", winners, "How many to pick, or all for a shuffle").required();
+  command
+      .add("--winners", "K", winners,
+           "How many winners to pick, or `all` to shuffle the whole list")
+      .required();
 }
 
 draw::Columns EntrantOptions::columns() const {
@@ -141,7 +153,7 @@ draw::Columns EntrantOptions::columns() const {
 Result<draw::Entrants> EntrantOptions::read() const {
   const draw::Columns headings = columns();
   if ((column && headings.name.empty()) || (weight_column && headings.weight.empty())) {
-    return bad_input("a column's name is empty; give its heading");
+    return bad_input("a column's name is empty; give the column's heading");
   }
   draw::Entrants list = QEEP_TRY(read_entrants(path, headings));
   if (!column) QEEP_TRY(check_plain_lines(path, list));
@@ -156,8 +168,8 @@ Result<std::uint64_t> EntrantOptions::winners_among(const draw::Entrants& list) 
   if (std::from_chars(winners.data(), end, count).ptr == end && count > 0 && count <= list.size()) {
     return count;
   }
-  return bad_input("--winners: '{}' does not fit the list's {} entrants; give 1 to {}, or all",
-                   printable(winners), format_count(list.size()), list.size());
+  return bad_input("--winners: '{}' does not fit the list's {}; give 1 to {}, or all",
+                   printable(winners), format_count(list.size(), "entrant"), list.size());
 }
 
 std::string pick_row(std::size_t k, std::uint64_t position, std::string_view entrant) {

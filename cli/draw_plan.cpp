@@ -65,10 +65,10 @@ Result<Output> open_draw_output(const DrawPlanOptions& options, const std::strin
     std::error_code unknown;
     return fs::weakly_canonical(fs::absolute(name, unknown), unknown);
   };
-  if (path.empty()) return bad_input("an output's name is empty; name a file");
+  if (path.empty()) return bad_input("an output file's name is empty; name a file");
   for (const std::string& other : others) {
     if (path == "-" || place(path) != place(other)) continue;
-    return bad_input("{}: this draw already uses that file; name another", printable(path));
+    return bad_input("{}: this draw already uses that file; name another file", printable(path));
   }
   QEEP_TRY(options.overwrite.check_for_public(path));
   return Output::open(path, 0644);
@@ -99,7 +99,7 @@ Result<std::vector<protocol::ListedPlan>> warn_of_rivals(client::Socket& socket,
   std::erase_if(rivals, [&](const auto& other) { return !is_rival(other, file); });
   for (const auto& other : rivals) {
     warn(rival_text(other, file) +
-         ". Entrants can see both; tell them which counts before either round");
+         ". Entrants can see both plans; before either round is due, tell them which plan counts");
   }
   return rivals;
 }
@@ -122,15 +122,19 @@ Result<Verdict> run_draw_plan(const Globals& globals, const DrawPlanOptions& opt
 
   file.attestation =
       QEEP_TRY(client::call(socket, protocol::AttestPlan{to_hex(input), wait.count()})).proof;
-  if (!draw::check_attestation(file)) return unavailable("the daemon's attestation is false");
+  if (!draw::check_attestation(file))
+    return unavailable(
+        "the daemon's attestation of the plan does not verify; do not publish the plan, and see "
+        "`qeep beacon status`");
   QEEP_TRY(output.write(bytes_of(json::encode(file) + '\n')));
   QEEP_TRY(output.finish());
   if (options.output == "-") return Verdict::kDone;
   const DrawSummary summary{file.plan_id, file.plan, chain.due_ms(file.plan.round), rivals};
   QEEP_TRY(print_either(globals, summary,
                         plan_lines(file, chain) +
-                            "\nPublish the plan and the list before the round "
-                            "is due. After it, use qeep draw run.\n"));
+                            "\n"
+                            "Publish the plan and the list before the round is due. After that, "
+                            "pick the winners with `qeep draw run`.\n"));
   return Verdict::kDone;
 }
 
@@ -158,7 +162,9 @@ Result<Bytes> ask_for_round_proof(const Globals& globals, const beacon::Chain& c
   client::Socket socket = QEEP_TRY(connect_patiently(globals, wait));
   const draw::BeaconFields served = QEEP_TRY(ask_for_beacon(socket));
   if (QEEP_TRY(draw::chain_of(served)) != chain) {
-    return bad_input("the plan is of another beacon than this daemon's; ask one of its members");
+    return bad_input(
+        "the plan belongs to another beacon, not this daemon's; run this on a member of the plan's "
+        "beacon");
   }
   return QEEP_TRY(client::call(socket, protocol::GetRound{as_parameter(round), wait.count()}))
       .proof;
@@ -178,14 +184,14 @@ Result<Verdict> run_draw_run(const Globals& globals, const DrawPlanOptions& opti
       QEEP_TRY(draw::parse_plan_file(text_of(text)).at(printable(options.plan)));
   const auto chain = draw::check_attestation(file);
   if (!chain) {
-    return bad_input("{}: {}; give the plan as it was written", printable(options.plan),
-                     chain.error().message);
+    return bad_input("{}: {}; give the unchanged file from `qeep draw plan`",
+                     printable(options.plan), chain.error().message);
   }
   const draw::Entrants list =
       QEEP_TRY(read_entrants(entrants, {file.plan.column, file.plan.weight_column}));
   if (const Status same = draw::check_list(file.plan, list); !same) {
-    return bad_input("{}: {}; give the list that was planned", printable(entrants),
-                     same.error().message);
+    return bad_input("{}: {}; give the same list as was given to `qeep draw plan`",
+                     printable(entrants), same.error().message);
   }
   Output output = QEEP_TRY(open_draw_output(options, options.output, {options.plan, entrants}));
   std::optional<Output> page;
@@ -253,26 +259,35 @@ void add_draw_plan(Command parent) {
     return command;
   };
   const Command plan =
-      verb("plan", "Fix a list, the rules and a future round, and have the beacon attest them",
+      verb("plan",
+           "Fix a draw's list, rules and future round in advance, and have the beacon attest them",
            run_draw_plan);
   options->entrants.declare(plan);
-  plan.add("--reserves", "R", options->reserves, "Further picks, after the winners (0)");
-  plan.add("--round", "N", options->round, "The beacon's round that decides")
+  plan.add("--reserves", "R", options->reserves,
+           "How many reserves to pick after the winners (default: 0)");
+  plan.add("--round", "N", options->round, "The number of the beacon's round that decides the draw")
       .excludes(plan.add("--at", "TIME", options->at,
-                         "The first round due from then on, such as 2030-06-01T18:00:00+02:00"));
-  plan.add("--title", "TEXT", options->title, "What entrants know the draw as");
+                         "Use the first round that is due at or after this time, such as "
+                         "2030-06-01T18:00:00+02:00"));
+  plan.add("--title", "TEXT", options->title, "The draw's title, as the entrants know it");
   plan.add("-o,--output", "PLAN", options->output, "Write the plan to this file").required();
-  plan.add("--timeout", "SECONDS", options->timeout, "How long to wait for the group (10)");
+  plan.add("--timeout", "SECONDS", options->timeout,
+           "How many seconds to wait for the other members (default: 10)");
   options->overwrite.declare(plan);
 
   verb("plans", "List every plan that this member has attested", run_draw_plans);
 
-  const Command run = verb("run", "Make a plan's picks once its round is out", run_draw_run);
-  run.add("plan", "PLAN", options->plan, "From qeep draw plan").required();
-  run.add("entrants", "ENTRANTS", options->entrants.path, "The list that was planned").required();
+  const Command run =
+      verb("run", "Pick a plan's winners once its round has been published", run_draw_run);
+  run.add("plan", "PLAN", options->plan, "The plan, as written by `qeep draw plan`").required();
+  run.add("entrants", "ENTRANTS", options->entrants.path,
+          "The same list of entrants as was given to `qeep draw plan`")
+      .required();
   run.add("-o,--output", "RECEIPT", options->output, "Write the receipt to this file").required();
-  run.add("--html", "FILE", options->html, "Also write a page that checks itself");
-  run.add("--timeout", "SECONDS", options->timeout, "How long to wait for the round (10)");
+  run.add("--html", "FILE", options->html,
+          "Also write a web page that shows the result and verifies it in the browser");
+  run.add("--timeout", "SECONDS", options->timeout,
+          "How many seconds to wait for the round (default: 10)");
   options->overwrite.declare(run);
 }
 

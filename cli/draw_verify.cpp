@@ -93,7 +93,8 @@ void explain_search(const PlanSearch& search, DrawVerified& verdict) {
   if (search.rivals.empty()) {
     verdict.shown.emplace_back("No other plan in them has the same list or title.");
   }
-  verdict.trusted.emplace_back("Those lists are every member's, and were fetched after the round.");
+  verdict.trusted.emplace_back(
+      "Those lists come from every member, and were fetched after the round.");
   if (search.unrelated == 0) return;
   verdict.trusted.push_back(
       fmt::format("The plans in them with another list and title ({}) are for other draws.",
@@ -104,9 +105,10 @@ DrawVerified explain_draw(const draw::Receipt& receipt, bool has_info, const Pla
   DrawVerified verdict{.plan_id = receipt.plan_id,
                        .public_key = receipt.beacon.public_key,
                        .other_plans = search.rivals};
-  verdict.shown = {"The beacon attested this list, these rules and this round, as one plan.",
-                   "The round's output is the beacon's, and it can have no other.",
-                   "Every pick follows from that output and the list."};
+  verdict.shown = {
+      "The beacon attested this list, these rules and this round, as one plan.",
+      "The round's output is the beacon's, and no other output is possible for that round.",
+      "Every pick follows from that output and the list."};
   if (has_info) {
     verdict.shown.emplace_back("The beacon is the one in your --info file.");
   } else {
@@ -154,7 +156,7 @@ Status print_verified(const draw::Receipt& receipt, const beacon::Chain& chain, 
 
 Result<Verdict> run_draw_verify(const Globals& globals, const DrawVerifyOptions& options) {
   if (std::ranges::count(options.plans, "-") > 0) {
-    return bad_input("--plans cannot be standard input; name a file");
+    return bad_input("--plans cannot be read from standard input; name a file");
   }
   QEEP_TRY(check_one_standard_input({options.receipt, options.entrants, options.info}));
   const std::optional<beacon::Chain> trusted = QEEP_TRY(read_trusted_chain(options.info));
@@ -164,7 +166,7 @@ Result<Verdict> run_draw_verify(const Globals& globals, const DrawVerifyOptions&
   const auto chain = draw::check_head(*receipt);
   if (!chain) return refuse_draw(globals, chain.error().message);
   if (trusted && trusted != *chain) {
-    return refuse_draw(globals, "it is of another beacon than the one in --info");
+    return refuse_draw(globals, "the receipt belongs to another beacon, not the beacon in --info");
   }
 
   const beacon::Plan& plan = receipt->plan;
@@ -184,13 +186,17 @@ Result<Verdict> run_draw_verify(const Globals& globals, const DrawVerifyOptions&
 void add_draw_verify(Command parent) {
   const auto options = std::make_shared<DrawVerifyOptions>();
   const Command verify =
-      parent.subcommand("verify", "Check a receipt, with no daemon; exit 1 if invalid");
-  verify.add("receipt", "RECEIPT", options->receipt, "From qeep draw run").required();
-  verify.add("entrants", "ENTRANTS", options->entrants, "The published list").required();
+      parent.subcommand("verify", "Check a draw's receipt, without a daemon; exit 1 if invalid");
+  verify.add("receipt", "RECEIPT", options->receipt, "The receipt, as written by `qeep draw run`")
+      .required();
+  verify.add("entrants", "ENTRANTS", options->entrants, "The published list of entrants")
+      .required();
   verify.add("--info", "FILE", options->info,
-             "The beacon that you trust: JSON from qeep beacon info");
-  verify.add("--plans", "FILE", options->plans,
-             "A member's list of plans, to search for a second one");
+             "The beacon that you trust: JSON from `qeep beacon info`");
+  verify.add(
+      "--plans", "FILE", options->plans,
+      "Members' lists of plans, from `qeep draw plans --json`, to search for a second plan for the "
+      "same draw");
   verify.run([options](const Globals& globals) { return run_draw_verify(globals, *options); });
 }
 

@@ -36,7 +36,7 @@ Status check_apart(const EncapsulateOptions& options) {
   if (options.output == "-" ? !options.secret_file
                             : options.secret_file == "-" && !options.output) {
     return bad_input(
-        "standard output cannot hold raw bytes and text; give both -o and --secret-file");
+        "standard output cannot carry both raw bytes and text; give both -o and --secret-file");
   }
   if (!options.output || !options.secret_file) return Ok{};
   const auto resolved = [](const std::string& path) {
@@ -46,7 +46,7 @@ Status check_apart(const EncapsulateOptions& options) {
   };
   const auto place = resolved(*options.output);
   if (place.empty() || place != resolved(*options.secret_file)) return Ok{};
-  return bad_input("-o and --secret-file name the same file; give each its own");
+  return bad_input("-o and --secret-file name the same file; use two different files");
 }
 
 Result<Verdict> run_encapsulate(const Globals& globals, const EncapsulateOptions& options) {
@@ -97,11 +97,13 @@ Result<Verdict> run_decapsulate(const Globals& globals, const DecapsulateOptions
 }  // namespace
 
 void add_encapsulate(Command root) {
-  const std::string secret_help = "Write the shared secret to this file, as raw bytes of mode 0600";
+  const std::string secret_help =
+      "Write the shared secret to this file, as raw bytes, with mode 0600";
 
   const auto sending = std::make_shared<EncapsulateOptions>();
   const Command send = root.subcommand(
-      "encapsulate", "Make a shared secret and its ML-KEM ciphertext, with no daemon");
+      "encapsulate",
+      "Make a shared secret and its ML-KEM ciphertext for a public key, without a daemon");
   sending->key.declare_with_type(send);
   send.add("-o,--output", "FILE", sending->output,
            "Write the ciphertext to this file, as raw bytes");

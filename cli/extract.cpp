@@ -37,12 +37,12 @@ Status check_extract_options(const ExtractOptions& options, const Globals& globa
   // Elsewhere that splits values into bytes, each of which would be credited with the whole.
   if (options.reading.bits > 8U) {
     return bad_input(
-        "--bits is 1 to 8; choose some bits of a wider value, as with --bits 8 "
-        "--low-bit 0, and give --entropy for those");
+        "--bits must be from 1 to 8. For wider values, choose which bits to use, as with --bits 8 "
+        "--low-bit 0, and give --entropy for those bits");
   }
   if (options.output.empty()) return bad_input("-o is empty; name a file");
   if (globals.json && options.output == "-") {
-    return bad_input("--json and -o - both print; name a file for -o");
+    return bad_input("--json and -o - both print to standard output; name a file for -o");
   }
   if (!options.reading.check_not_overwritten(options.seed_file, "--seed-file")) {
     return bad_input("the seed must be independent of the capture; name another --seed-file");
@@ -126,7 +126,8 @@ Result<Verdict> run_extract(const ExtractOptions& options, const Globals& global
   SeedFile seed = QEEP_TRY(SeedFile::open(options.seed_file, sizes.seed_bytes()));
   if (!options.no_check) QEEP_TRY(seed.check_balance());
   Output output = QEEP_TRY(Output::open(options.output, 0600));
-  if (output.is_terminal()) return bad_input("the output is raw bytes; name a file for -o");
+  if (output.is_terminal())
+    return bad_input("the output is binary, and standard output is a terminal; name a file for -o");
 
   Toeplitz extractor = QEEP_TRY(Toeplitz::checked(sizes, seed.used_bytes()));
   Extraction extraction{options, sizes, std::move(extractor)};
@@ -137,14 +138,15 @@ Result<Verdict> run_extract(const ExtractOptions& options, const Globals& global
   };
   QEEP_TRY(extraction.run(input, write));
   if (extraction.blocks() == 0) {
-    return bad_input("{}: it has {} samples, and a block takes {}; give more, or lower --in-bits",
-                     printable(options.reading.file), format_count(extraction.samples_dropped()),
-                     format_count(sizes.samples));
+    return bad_input(
+        "{}: the capture has {}, and one block needs {}; give a longer capture, or lower --in-bits",
+        printable(options.reading.file), format_count(extraction.samples_dropped(), "sample"),
+        format_count(sizes.samples));
   }
   if (extraction.contradiction()) {
     warn(
-        fmt::format("{}: the data contradicts --entropy {}: {}. Measure the entropy with qeep "
-                    "assess, or add --no-check to extract anyway",
+        fmt::format("{}: the data contradicts --entropy {}: {}. Measure the entropy with `qeep "
+                    "assess`, or add --no-check to extract anyway",
                     options.reading.file, *options.entropy, *extraction.contradiction()));
     return Verdict::kNegative;
   }
@@ -173,16 +175,27 @@ Result<Verdict> run_extract(const ExtractOptions& options, const Globals& global
 
 void add_extract(Command root) {
   const auto options = std::make_shared<ExtractOptions>();
-  const Command command =
-      root.subcommand("extract", "Turn raw samples into uniform bytes, with a stated error");
+  const Command command = root.subcommand(
+      "extract", "Turn a capture's raw samples into uniform bytes, with a proven error bound");
   options->reading.declare(command, ReadingOptions::Wants::kSamples);
-  command.add("--entropy", "H", options->entropy, "Bits of min-entropy in a sample").required();
-  command.add("--in-bits", "N", options->in_bits, "Bits in a block (4096)");
-  command.add("--security", "S", options->security, "A block's error is at most 2^-S (64)");
-  command.add("--seed-file", "FILE", options->seed_file, "The public seed; made if it is missing")
+  command
+      .add("--entropy", "H", options->entropy,
+           "The min-entropy of each sample, in bits; `qeep assess` measures it")
       .required();
-  command.flag("--no-check", options->no_check, "Check neither --entropy nor the seed");
-  command.add("-o,--output", "FILE", options->output, "Where the bytes go").required();
+  command.add("--in-bits", "N", options->in_bits,
+              "How many input bits are hashed together as one block (default: 4096)");
+  command.add("--security", "S", options->security,
+              "Each block's statistical distance from uniform is at most 2^-S (default: 64)");
+  command
+      .add("--seed-file", "FILE", options->seed_file,
+           "The file with the extractor's seed, which may be public. A missing file is created")
+      .required();
+  command.flag("--no-check", options->no_check,
+               "Do not check --entropy against the data, or the seed for uniformity");
+  command
+      .add("-o,--output", "FILE", options->output,
+           "The file to write the bytes to, or - for standard output")
+      .required();
   command.run([options](const Globals& globals) { return run_extract(*options, globals); });
 }
 

@@ -15,13 +15,14 @@ struct InputOptions {
   void declare(Command command) {
     command.add("--input", "TEXT", text, "The input, as text");
     command.add("--input-hex", "HEX", hex, "The input, as hex");
-    command.add("--input-file", "FILE", file, "The input, as a file");
+    command.add("--input-file", "FILE", file, "Read the input from this file");
   }
   Argument declare_with_batch(Command command, const std::string& fields) {
     declare(command);
     takes_batch = true;
     return command.add("--batch", "FILE", batch,
-                       "JSON Lines with " + fields + " as hex; prints one result a line");
+                       "Process many inputs from a JSON Lines file. Each line has " + fields +
+                           " as hex, and gives one line of output");
   }
 
   // `key_file` may want standard input too.

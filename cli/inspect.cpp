@@ -101,7 +101,7 @@ Status save_charts(const report::SignalReport& report, const std::string& folder
 
 Result<Verdict> run_inspect(const InspectOptions& options, const Globals& globals) {
   if (const double rate = options.sample_rate.value_or(1); rate < 1e-6 || rate > 1e15) {
-    return bad_input("--sample-rate is in samples a second, such as 48000 or 1e9");
+    return bad_input("--sample-rate must be in samples per second, such as 48000 or 1e9");
   }
   ReportOutput output = QEEP_TRY(ReportOutput::open(options.html, options.reading, globals));
   const report::SignalReport report = QEEP_TRY(make_signal_report(options));
@@ -128,17 +128,19 @@ bool values_have_almost_no_noise(ReadingOptions reading) {
 
 void add_inspect(Command root) {
   const auto options = std::make_shared<InspectOptions>();
-  const Command command =
-      root.subcommand("inspect", "Find hum, drift and clipping in a capture, and its best bits");
+  const Command command = root.subcommand(
+      "inspect",
+      "Find hum, drift and clipping in a capture, and which of its bits have the most entropy");
   options->reading.declare(command, ReadingOptions::Wants::kWholeValues);
   command.add("--sample-rate", "HZ", options->sample_rate,
-              "To give frequencies in Hz, and name mains hum");
+              "Samples per second. With it, frequencies are in Hz and mains hum is recognised");
   command.add("--html", "FILE", options->html, "Also write the report as one HTML page");
-  command.add("--svg", "FOLDER", options->svg, "Also write each chart there");
-  command.add("--threads", "N", options->threads, "The most cores to use (all)");
+  command.add("--svg", "FOLDER", options->svg, "Also write each chart as a file in this folder");
+  command.add("--threads", "N", options->threads,
+              "Use at most this many threads (default: one per core)");
   command.footer(
-      "It looks at whole values, so --low-bit has no effect. It exits with 1 if no bits are "
-      "usable.");
+      "This command looks at whole values, so --low-bit has no effect.\n"
+      "It exits with 1 if no bits are usable.");
   command.run([options](const Globals& globals) { return run_inspect(*options, globals); });
 }
 

@@ -68,16 +68,17 @@ Result<Verdict> run_import(const Globals& globals, const KeyOptions& options) {
   client::Socket socket = QEEP_TRY(connect_to_daemon(globals));
   auto made = client::call(socket, asked);
   std::string remedy = fmt::format(
-      "if that is wrong, run qeep key delete {} before the key is used, and import it with --type",
+      "if that is wrong, run `qeep key delete {}` before the key is used, and import the key again "
+      "with --type",
       options.name);
   if (!made && made.error().code == protocol::ErrorCode::kInvalidParameter) {
     asked.guessed.reset();  // A daemon that has not been restarted does not know this parameter.
     made = client::call(socket, asked);
-    remedy = "give --type to choose one";
+    remedy = "give --type to choose the type";
   }
   if (!made && made.error().kind != ErrorKind::kBadInput) return made.error();
-  warn(fmt::format("{} does not tell its key's type, so {} is a guess; {}", options.file,
-                   key.type->name, made ? remedy : "give --type to choose one"));
+  warn(fmt::format("{} does not say which type its key is, so {} is a guess; {}", options.file,
+                   key.type->name, made ? remedy : "give --type to choose the type"));
   return print_key(globals, QEEP_TRY(std::move(made)));
 }
 
@@ -86,7 +87,7 @@ Result<Verdict> run_show(const Globals& globals, const KeyOptions& options) {
 }
 
 std::string keys_table(const protocol::ListKeys::Reply& reply) {
-  if (reply.keys.empty()) return "No keys. Make one with: qeep key create NAME\n";
+  if (reply.keys.empty()) return "The daemon has no keys. Make one with `qeep key create NAME`.\n";
   Table table{{"NAME", "TYPE", "GROUP", "GRADE", "CREATED", "PUBLIC KEY"}};
   for (const auto& listed : reply.keys) {
     if (const auto* key = std::get_if<protocol::Key>(&listed)) {
@@ -111,7 +112,7 @@ Result<KeyFormat> format_named(const std::string& name) {
   if (word == "hex") return KeyFormat::kHex;
   if (word == "pem" || word == "pkcs8") return KeyFormat::kPem;
   if (word == "cardano") return KeyFormat::kCardano;
-  return bad_input("--format is hex, pem or cardano, not '{}'", name);
+  return bad_input("--format must be hex, pem or cardano, not '{}'", name);
 }
 
 Result<SecretBytes> exported_text(const protocol::ExportKey::Reply& key,
@@ -147,7 +148,7 @@ Result<Verdict> run_export(const Globals& globals, const KeyOptions& options) {
   const auto key =
       QEEP_TRY(call_daemon(globals, protocol::ExportKey{options.name, options.secret}));
   if (key.seed.has_value() != options.secret) {
-    return client::unreadable_reply(unavailable("it holds the wrong half of the key"));
+    return client::unreadable_reply(unavailable("it holds the wrong half of the key pair"));
   }
   const SecretBytes text = globals.json ? SecretBytes{bytes_of(json::encode(key) + '\n')}
                                         : QEEP_TRY(exported_text(key, format));
@@ -165,7 +166,8 @@ Result<Verdict> run_delete(const Globals& globals, const KeyOptions& options) {
 }  // namespace
 
 void add_key(Command root) {
-  const Command key = root.subcommand("key", "Manage the daemon's keys");
+  const Command key =
+      root.subcommand("key", "Create, import, list, export, back up and delete the daemon's keys");
   const auto options = std::make_shared<KeyOptions>();
   const auto verb = [&](const char* name, const char* help, auto* action) {
     const Command command = key.subcommand(name, help);
@@ -173,26 +175,32 @@ void add_key(Command root) {
     if (action != run_list) command.add("name", "NAME", options->name, "The key's name").required();
     return command;
   };
-  const Command create = verb("create", "Make a key from the pool", run_create);
-  const Command take = verb("import", "Take a key from a file", run_import);
-  take.add("file", "FILE", options->file, "A hex seed, a Cardano vrf.skey or PKCS#8 PEM")
+  const Command create = verb("create", "Make a new key from the pool's random bytes", run_create);
+  const Command take = verb("import", "Give the daemon a secret key from a file", run_import);
+  take.add("file", "FILE", options->file,
+           "The secret key: a hex seed, a Cardano vrf.skey or PKCS#8 PEM")
       .required();
-  create.add("--type", "TYPE", options->type, all_key_type_names() + " (the first by default)");
+  create.add("--type", "TYPE", options->type,
+             all_key_type_names() + " (default: the first of these)");
   take.add("--type", "TYPE", options->type,
-           all_key_type_names() + " (by default the file's, or else a guess)");
+           all_key_type_names() + " (default: the type that the file states, or else a guess)");
   for (const Command& command : {create, take}) {
-    command.add("--group", "GROUP", options->group, "The group whose members may use the key");
+    command.add(
+        "--group", "GROUP", options->group,
+        "The Unix group whose members may use the key (default: only root and qeepd's user)");
   }
-  create.flag("--full-entropy", options->full_entropy, "Fail rather than use mixed bytes");
-  verb("list", "List the keys", run_list);
-  verb("show", "Show a key's public half and its origin", run_show);
-  const Command give = verb("export", "Print a key's public half, or its secret", run_export);
-  give.flag("--secret", options->secret, "Print the secret");
+  create.flag("--full-entropy", options->full_entropy,
+              "Fail if full-entropy bytes are not available, instead of using mixed bytes");
+  verb("list", "List the daemon's keys", run_list);
+  verb("show", "Show a key's type, public key, group and origin", run_show);
+  const Command give = verb("export", "Print a key's public key, or its secret", run_export);
+  give.flag("--secret", options->secret, "Print the secret instead of the public key");
   give.add("--format", "FORMAT", options->format,
-           "hex, pem or cardano; by default hex for a VRF key, else pem");
-  give.add("-o,--output", "FILE", options->output, "Write to this file; mode 0600 for a secret");
+           "hex, pem or cardano (default: hex for a VRF key, else pem)");
+  give.add("-o,--output", "FILE", options->output,
+           "Write to this file; a secret gets mode 0600 (default: standard output)");
   options->overwrite.declare(give);
-  verb("delete", "Delete a key for good", run_delete);
+  verb("delete", "Delete a key permanently", run_delete);
   add_key_backup(key);
 }
 

@@ -37,13 +37,11 @@ struct RestoreSummary {
   QEEP_FIELDS(restored, present, refused, left_out, warnings)
 };
 
-std::string count_of_keys(std::size_t count) {
-  return format_count(count) + (count == 1 ? " key" : " keys");
-}
-
 Error explained(const client::CallError& error) {
   if (error.code != protocol::ErrorCode::kMethodNotFound) return error;
-  return unavailable("the running qeepd is older than this command and has no backups; restart it");
+  return unavailable(
+      "the running qeepd is older than this command and does not support backups; restart it with "
+      "`systemctl restart qeep`");
 }
 
 Status check_backup_place(const BackupOptions& options) {
@@ -53,7 +51,7 @@ Status check_backup_place(const BackupOptions& options) {
   std::error_code absent;
   if (options.passphrase_file &&
       std::filesystem::equivalent(options.file, *options.passphrase_file, absent)) {
-    return bad_input("-o and --passphrase-file name the same file; give each its own");
+    return bad_input("-o and --passphrase-file name the same file; use two different files");
   }
   return options.overwrite.check_for_secret(options.file);
 }
@@ -64,8 +62,10 @@ Status check_nothing_is_lost(const BackupOptions& options, const BackupContent& 
     warn(fmt::format("{} is left out: {}", name, reason));
   }
   if (content.left_out.empty() || !has_content(options.file)) return Ok{};
-  return bad_input("{}: an incomplete backup replaces no file, even with --force; name a new file",
-                   printable(options.file));
+  return bad_input(
+      "{}: an incomplete backup never replaces an existing file, even with --force; name a new "
+      "file",
+      printable(options.file));
 }
 
 Result<Verdict> run_backup(const Globals& globals, const BackupOptions& options) {
@@ -82,8 +82,8 @@ Result<Verdict> run_backup(const Globals& globals, const BackupOptions& options)
 
   BackupSummary summary{.left_out = content->left_out};
   for (const protocol::SavedKey& key : content->keys) summary.saved.push_back(key.name);
-  const std::string text =
-      fmt::format("Saved {} in {}\n", count_of_keys(summary.saved.size()), printable(options.file));
+  const std::string text = fmt::format(
+      "Saved {} in {}\n", format_count(summary.saved.size(), "key"), printable(options.file));
   if (options.file != "-") QEEP_TRY(print_either(globals, summary, text));
   return summary.left_out.empty() ? Verdict::kDone : Verdict::kNegative;
 }
@@ -97,7 +97,7 @@ Result<BackupContent> read_backup(const BackupOptions& options) {
   const SecretBytes text = QEEP_TRY(open_backup(sealed, passphrase).at(place));
   Result<BackupContent> content = json::decode<BackupContent>(text_of(text));
   if (content) return content;
-  return bad_input("{}: its content cannot be read: {}; use another backup", place,
+  return bad_input("{}: the backup's content cannot be read: {}; use another backup", place,
                    content.error().message);
 }
 
@@ -143,7 +143,7 @@ Result<Verdict> run_restore(const Globals& globals, const BackupOptions& options
   for (const auto& [name, reason] : summary.refused) {
     warn(fmt::format("{} is not restored: {}", name, reason));
   }
-  const std::string restored = count_of_keys(summary.restored.size());
+  const std::string restored = format_count(summary.restored.size(), "key");
   if (!finished && summary.restored.empty()) return finished.error();
   if (!finished) return finished.error().at("stopped after " + restored + ", and safe to repeat");
   const std::string text =
@@ -157,15 +157,16 @@ Result<Verdict> run_restore(const Globals& globals, const BackupOptions& options
 
 void add_key_backup(Command key) {
   const auto options = std::make_shared<BackupOptions>();
-  const Command backup =
-      key.subcommand("backup", "Save all keys under a passphrase; exit 1 if one is left out");
+  const Command backup = key.subcommand(
+      "backup",
+      "Save all keys in one file, encrypted with a passphrase; exit 1 if a key is left out");
   backup.add("-o,--output", "FILE", options->file, "Write to this file, with mode 0600").required();
   options->overwrite.declare(backup);
   backup.run([options](const Globals& globals) { return run_backup(globals, *options); });
 
-  const Command restore =
-      key.subcommand("restore", "Add a backup's keys, and replace none; exit 1 if one is refused");
-  restore.add("file", "FILE", options->file, "A file from qeep key backup").required();
+  const Command restore = key.subcommand(
+      "restore", "Add the keys of a backup, without replacing any key; exit 1 if a key is refused");
+  restore.add("file", "FILE", options->file, "A file from `qeep key backup`").required();
   restore.run([options](const Globals& globals) { return run_restore(globals, *options); });
 
   for (const Command& command : {backup, restore}) {

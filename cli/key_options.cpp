@@ -6,9 +6,10 @@
 namespace qeep::cli {
 
 void HeldKeyOptions::declare_with_type(Command command) {
-  command.add("--key", "NAME", name, "A key that the daemon holds")
-      .excludes(
-          command.add("--key-file", "FILE", file, "A hex seed or PKCS#8 PEM; needs no daemon"));
+  command.add("--key", "NAME", name, "The name of a key that the daemon holds")
+      .excludes(command.add(
+          "--key-file", "FILE", file,
+          "Use the secret key in this file, without a daemon: a hex seed or PKCS#8 PEM"));
   command.add("--type", "TYPE", type, "The key file's type: " + key_type_names(use));
 }
 
@@ -23,9 +24,10 @@ Result<client::Socket> HeldKeyOptions::connect(const Globals& globals) const {
 }
 
 void PeerKeyOptions::declare_with_type(Command command) {
-  command.add("--public-key", "HEX", hex, "The public key")
-      .excludes(command.add("--public-key-file", "FILE", file, "The same, as PEM or hex"));
-  command.add("--type", "TYPE", type, key_type_names(use) + " (by default, as the key suggests)");
+  command.add("--public-key", "HEX", hex, "The public key, as hex")
+      .excludes(command.add("--public-key-file", "FILE", file,
+                            "Read the public key from this file, as PEM or hex"));
+  command.add("--type", "TYPE", type, key_type_names(use) + " (default: inferred from the key)");
 }
 
 Result<TypedPublicKey> PeerKeyOptions::read() const {
@@ -42,13 +44,16 @@ Result<TypedPublicKey> PeerKeyOptions::read() const {
 }
 
 void ValueOptions::declare(Command command) {
-  command.add("--" + name, "HEX", hex, "The " + name)
-      .excludes(command.add("--" + name + "-file", "FILE", file, "The same, as raw bytes or hex"));
+  command.add("--" + name, "HEX", hex, "The " + name + ", as hex")
+      .excludes(command.add("--" + name + "-file", "FILE", file,
+                            "Read the " + name + " from this file, as raw bytes or hex"));
 }
 
 Result<Bytes> ValueOptions::load() const {
   if (hex) return hex_value(*hex).at("--" + name);
-  if (!file) return bad_input("there is no {0}; give --{0} HEX or --{0}-file FILE", name);
+  if (!file)
+    return bad_input("there is no {0} on the command line; give --{0} HEX or --{0}-file FILE",
+                     name);
   const SecretBytes content = QEEP_TRY(read_file(*file, 64 * kKiB));
   if (const Result<SecretBytes> decoded = parse_hex_file(content)) {
     return Bytes{decoded->begin(), decoded->end()};

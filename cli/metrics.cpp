@@ -9,7 +9,8 @@ namespace {
 
 // A daemon that is down is reported too: a stale file would show it as healthy for good.
 Result<Verdict> run_metrics(const std::optional<std::string>& file, const Globals& globals) {
-  if (globals.json) return bad_input("metrics are Prometheus text; use qeep status --json");
+  if (globals.json)
+    return bad_input("metrics are always Prometheus text; for JSON, use `qeep status --json`");
   const auto status = call_daemon(globals, protocol::GetStatus{});
   const report::MetricsPage page = report::daemon_metrics(status ? &*status : nullptr);
   QEEP_TRY(write_whole(file, bytes_of(page.text()), 0644));
@@ -21,8 +22,10 @@ Result<Verdict> run_metrics(const std::optional<std::string>& file, const Global
 
 void add_metrics(Command root) {
   const auto file = std::make_shared<std::optional<std::string>>();
-  const Command command = root.subcommand("metrics", "Print the status as Prometheus text");
-  command.add("-o,--output", "FILE", *file, "Replace FILE in one step, for node_exporter");
+  const Command command =
+      root.subcommand("metrics", "Print the daemon's status as Prometheus metrics");
+  command.add("-o,--output", "FILE", *file,
+              "Write to FILE, replacing it atomically, for node_exporter's textfile collector");
   command.run([file](const Globals& globals) { return run_metrics(*file, globals); });
 }
 

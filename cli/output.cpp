@@ -20,7 +20,8 @@ void warn(std::string_view message) {
 
 Result<Output> Output::open(const std::optional<std::string>& path, mode_t mode) {
   if (path == "") {
-    return bad_input("the name of the file to write is empty; give one, or - for standard output");
+    return bad_input(
+        "the name of the file to write is empty; give a name, or - for standard output");
   }
   namespace fs = std::filesystem;
   Output output;
@@ -35,7 +36,7 @@ Result<Output> Output::open(const std::optional<std::string>& path, mode_t mode)
   }
   output.special_ = Fd{::open(path->c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY)};
   if (!output.special_) {
-    return bad_input("{}: cannot write to it: {}; name a file", output.name_, errno_text());
+    return bad_input("{}: cannot write to this path: {}; name a file", output.name_, errno_text());
   }
   return output;
 }
@@ -51,7 +52,8 @@ Status Output::finish() { return pending_ ? pending_->commit() : Ok{}; }
 
 Status make_folder(const std::string& path, mode_t mode) {
   if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return Ok{};
-  return bad_input("{}: cannot create it: {}; name another folder", printable(path), errno_text());
+  return bad_input("{}: cannot create the file: {}; name another folder", printable(path),
+                   errno_text());
 }
 
 Status write_whole(const std::optional<std::string>& path, ByteView content, mode_t mode) {

@@ -12,7 +12,7 @@ namespace qeep::cli {
 namespace {
 
 constexpr double kNoPValue = -1;
-constexpr std::string_view kLogName = "the p-values' file in TMPDIR";
+constexpr std::string_view kLogName = "the temporary file of p-values in TMPDIR";
 
 }  // namespace
 
@@ -45,7 +45,7 @@ Status PValueLog::print_test(const suites::TestInfo& test) const {
     const auto at =
         static_cast<off_t>((i * suites::kResultCount + test.first_result()) * sizeof(double));
     if (std::cmp_not_equal(pread(file_.get(), values.data(), size, at), size)) {
-      return unavailable("{}: cannot read it back: {}", kLogName, errno_text());
+      return unavailable("{}: cannot read the file back: {}", kLogName, errno_text());
     }
     if (i != 0) text += ',';
     text += values[0] == kNoPValue ? "null" : fmt::format("[{}]", fmt::join(values, ","));

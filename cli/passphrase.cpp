@@ -32,10 +32,11 @@ Result<SecretBytes> passphrase_in(ByteView content) {
   }
   // To take only the first would let a title stand for the passphrase.
   if (std::ranges::any_of(text, is_line_end)) {
-    return bad_input("it has several lines; leave only the passphrase, on one line");
+    return bad_input(
+        "the passphrase file has several lines; leave only the passphrase, on one line");
   }
   if (text.size() > kLongestPassphrase) {
-    return bad_input("the passphrase is longer than the limit of {}; use a shorter one",
+    return bad_input("the passphrase is longer than the limit of {}; use a shorter passphrase",
                      format_size(kLongestPassphrase));
   }
   return SecretBytes{bytes_of(text)};
@@ -63,7 +64,8 @@ class HiddenTyping {
 
   // Nothing if a signal came first. It takes effect when this object ends.
   Result<std::optional<SecretBytes>> ask(std::string_view prompt) const {
-    if (!hidden_) return unavailable("cannot turn its echo off; give --passphrase-file FILE");
+    if (!hidden_)
+      return unavailable("cannot hide the passphrase as it is typed; give --passphrase-file FILE");
     QEEP_TRY(write_all(terminal_, bytes_of(prompt)));
     std::array watched{pollfd{terminal_, POLLIN}, pollfd{signals_.get(), POLLIN}};
     TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), -1));
@@ -90,7 +92,7 @@ Result<std::optional<SecretBytes>> type_passphrase(const HiddenTyping& typing, P
   if (!first) return std::nullopt;
   SecretBytes passphrase = QEEP_TRY(passphrase_in(*first));
   if (age == PassphraseAge::kKnown) return passphrase;
-  const auto again = QEEP_TRY(typing.ask("The same again: "));
+  const auto again = QEEP_TRY(typing.ask("Repeat the passphrase: "));
   if (!again) return std::nullopt;
   if (!same_secret(*again, *first)) {
     return bad_input("the two passphrases differ; run the command again");

@@ -72,7 +72,7 @@ Error explain_shortage(const Globals& globals, std::uint64_t size) {
   if (!status) return status.error();
   const auto& pool = status->pool;
   if (!pool.serving) {
-    return unavailable("no bytes are served: {}", pool.reason);
+    return unavailable("the daemon is serving no bytes: {}", pool.reason);
   }
   std::string states;
   for (const auto& source : status->sources) {
@@ -81,21 +81,24 @@ Error explain_shortage(const Globals& globals, std::uint64_t size) {
   }
   const auto& left = pool.full_entropy_left;
   const bool slow = !left || *left >= size;
-  return unavailable("not enough entropy for {} full-entropy bytes: {}; {}{}", format_count(size),
-                     slow ? "the sources did not deliver in time"
-                          : fmt::format("at most {} are left", format_count(*left)),
-                     states.empty() ? "no source has credit = true; " : states,
-                     slow ? "raise --timeout" : "add a source, or drop --full-entropy");
+  return unavailable(
+      "not enough entropy for {} full-entropy bytes: {}; {}{}", format_count(size),
+      slow ? "the sources did not deliver in time"
+           : fmt::format("at most {} are left", format_count(*left)),
+      states.empty() ? "no source has credit = true; " : states,
+      slow ? "raise --timeout" : "add a source, or drop --full-entropy to get mixed bytes");
 }
 
 Error explain_refusal(const Globals& globals, StreamStatus status, std::uint64_t size) {
   if (status == StreamStatus::kNotEnoughEntropy) return explain_shortage(globals, size);
   if (status == StreamStatus::kNotPermitted) {
     return unavailable(
-        "not permitted: full-entropy bytes are for the daemon's full_entropy_group "
-        "(qeep by default); join it, or drop --full-entropy");
+        "not permitted: full-entropy bytes are only for members of the daemon's full_entropy_group "
+        "(qeep by default); use sudo, join that group, or drop --full-entropy");
   }
-  return unavailable("this user's other connections hold too many unread replies; try again");
+  return unavailable(
+      "this user's allowance of the daemon's memory is taken up by unread replies on other "
+      "connections; try again");
 }
 
 // A draw of several requests should not spend credit on the first ones if the last cannot be met.
@@ -142,7 +145,10 @@ class ByteSupply {
 };
 
 Status print_bytes(const RandomOptions& options, const Globals& globals) {
-  if (!options.size) return bad_input("one of SIZE, --max N, --uuid and --password is required");
+  if (!options.size)
+    return bad_input(
+        "say what to print: one of SIZE, --max N, --uuid and --password is required, as in `qeep "
+        "random 32`");
   if (options.values.count) {
     return bad_input("--count is for --max, --uuid and --password; for more bytes, raise SIZE");
   }
@@ -187,10 +193,16 @@ void add_random(Command root) {
   const auto options = std::make_shared<RandomOptions>();
   const Command command =
       root.subcommand("random", "Print random bytes, integers, UUIDs or passwords");
-  const Argument size = command.add("size", "SIZE", options->size, "How many bytes: 32, 4K, 1G");
-  command.flag("--full-entropy", options->full_entropy, "Back every bit with source entropy");
-  command.add("--timeout", "SECONDS", options->timeout, "How long to wait for each MiB of it (10)");
-  const Argument hex = command.flag("--hex", options->hex, "Print hex, as on a terminal");
+  const Argument size =
+      command.add("size", "SIZE", options->size,
+                  "How many bytes to print, such as 32, 4K or 1G (K, M and G are powers of 1,024)");
+  command.flag("--full-entropy", options->full_entropy,
+               "Give full-entropy bytes, in which a source backs every bit. This can wait or fail "
+               "(default: mixed bytes, which never wait)");
+  command.add("--timeout", "SECONDS", options->timeout,
+              "How many seconds to wait for each MiB of full-entropy bytes (default: 10)");
+  const Argument hex = command.flag(
+      "--hex", options->hex, "Print hex (default: hex on a terminal, and raw bytes elsewhere)");
   const Argument base64 = command.flag("--base64", options->base64, "Print base64").excludes(hex);
   for (const Argument kind : options->values.declare(command)) {
     kind.excludes(size).excludes(hex).excludes(base64);

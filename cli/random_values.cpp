@@ -39,9 +39,10 @@ Result<WideInteger> parse_bound(std::string_view text) {
 Result<ValueKind> integer_kind(const ValueChoice& choice) {
   const WideInteger min = QEEP_TRY(parse_bound(choice.min.value_or("0")).at("--min"));
   const WideInteger max = QEEP_TRY(parse_bound(*choice.max).at("--max"));
-  if (min > max) return bad_input("--min {} is above --max {}; give the lower as --min", min, max);
+  if (min > max) return bad_input("--min {} is above --max {}; swap them", min, max);
   if (max - min > UINT64_MAX) {
-    return bad_input("--min to --max holds more than 2^64 integers; narrow the range");
+    return bad_input(
+        "the range from --min to --max holds more than 2^64 integers; narrow the range");
   }
   const client::Uniform uniform{static_cast<std::uint64_t>(max - min)};
   const auto make = [=](std::size_t count, const DrawBytes& draw, const auto& put) -> Status {
@@ -100,10 +101,13 @@ Result<std::string> own_alphabet(const std::string& characters) {
       return bad_input("character {} is a space or not printable ASCII; leave it out", i + 1);
     }
     if (characters.find(characters[i]) < i) {
-      return bad_input("'{}' stands twice, which would favour it; list each once", characters[i]);
+      return bad_input(
+          "'{}' is listed twice, which would make it more likely; list each character once",
+          characters[i]);
     }
   }
-  if (characters.size() < 2) return bad_input("a password needs a choice; list at least two");
+  if (characters.size() < 2)
+    return bad_input("a password needs characters to choose from; list at least two");
   return characters;
 }
 
@@ -132,7 +136,7 @@ Result<ValueKind> password_kind(const ValueChoice& choice, bool as_json) {
   const std::uint64_t length =
       choice.length.value_or(static_cast<std::uint64_t>(std::ceil(kUsualPasswordBits / bits_each)));
   if (length == 0 || length > kLongestPassword) {
-    return bad_input("--length is 1 to {} characters", format_count(kLongestPassword));
+    return bad_input("--length must be from 1 to {} characters", format_count(kLongestPassword));
   }
   const client::Uniform uniform{alphabet.size() - 1};
   const bool escaped = as_json && alphabet.find_first_of("\"\\") != std::string::npos;
@@ -156,25 +160,28 @@ Result<ValueKind> password_kind(const ValueChoice& choice, bool as_json) {
 
 std::vector<Argument> ValueChoice::declare(Command command) {
   const Argument integers =
-      command.add("--max", "N", max, "Print an integer up to and including N");
-  command.add("--min", "N", min, "The least that it may be (default 0)").needs(integers);
-  const Argument uuids = command.flag("--uuid", uuid, "Print a UUID of version 4");
-  const Argument passwords = command.flag("--password", password, "Print a password");
-  command.add("--length", "N", length, "Its characters (default: enough for 128 bits)")
+      command.add("--max", "N", max, "Print a random integer from --min up to and including N");
+  command.add("--min", "N", min, "The smallest possible integer (default: 0)").needs(integers);
+  const Argument uuids = command.flag("--uuid", uuid, "Print a random UUID (version 4)");
+  const Argument passwords = command.flag("--password", password, "Print a random password");
+  command
+      .add("--length", "N", length,
+           "The password's length, in characters (default: enough for 128 bits)")
       .needs(passwords);
-  const Argument named =
-      command.add("--alphabet", "NAME", alphabet,
-                  "alnum (default), readable, ascii, letters, lower, digits, hex");
-  command.add("--characters", "TEXT", characters, "An alphabet of your own")
+  const Argument named = command.add(
+      "--alphabet", "NAME", alphabet,
+      "The password's alphabet: alnum (default), readable, ascii, letters, lower, digits or hex");
+  command.add("--characters", "TEXT", characters, "Make the password from these characters instead")
       .needs(passwords)
       .excludes(named.needs(passwords));
-  command.add("-n,--count", "N", count, "How many integers, UUIDs or passwords (default 1)");
+  command.add("-n,--count", "N", count,
+              "How many integers, UUIDs or passwords to print (default: 1)");
   return {integers.excludes(uuids), uuids.excludes(passwords), passwords.excludes(integers)};
 }
 
 Result<ValueKind> value_kind(const ValueChoice& choice, bool as_json) {
   if (choice.count > kMostValues) {
-    return bad_input("--count is at most {}; ask for fewer", format_count(kMostValues));
+    return bad_input("--count can be at most {}; ask for fewer", format_count(kMostValues));
   }
   Result<ValueKind> kind = uuid_kind();
   if (choice.max) kind = integer_kind(choice);

@@ -60,20 +60,31 @@ std::string shell_word(std::string_view text) {
 
 void ReadingOptions::declare(Command command, Wants what) {
   wants = what;
-  command.add("file", "FILE", file, "The capture, or - for standard input").required();
-  const Argument size = command.add("--bits", "N", bits, "Bits in a sample, 1 to 8");
+  command
+      .add("file", "FILE", file, "The capture: a file of recorded samples, or - for standard input")
+      .required();
+  const Argument size =
+      command.add("--bits", "N", bits,
+                  wants == Wants::kSamples ? "How many bits each sample has, from 1 to 8"
+                                           : "How many bits each sample has, from 1 to 8 (default: "
+                                             "1 for the formats packed and bits, else 8)");
   if (wants == Wants::kSamples) size.required();
   command.add("--format", "FORMAT", format,
-              "raw, packed, hex, bits, decimal, base64, anu-json, csv or json; npy and wav are "
-              "recognised");
-  command.add("--low-bit", "N", low_bit, "Keep only --bits bits of each value, from bit N up");
-  command.add("--word-bits", "N", word_bits, "The width of raw or hex values: 16 to 64");
-  command.add("--byte-order", "ORDER", byte_order, "Of such values: little or big");
-  command.add("--column", "NAME|N", column, "The column of a table, counted from 1; or all");
-  command.add("--channel", "N", channel, "The channel of a WAV file or an array, from 1");
+              "The file's format: raw, packed, hex, bits, decimal, base64, anu-json, csv or json. "
+              "npy and wav files are recognised without this option");
+  command.add(
+      "--low-bit", "N", low_bit,
+      "Use only --bits bits of each value, starting at bit N; bit 0 is the least significant");
+  command.add("--word-bits", "N", word_bits,
+              "The width of each raw or hex value, in bits, from 16 to 64");
+  command.add("--byte-order", "ORDER", byte_order,
+              "The byte order of values wider than 8 bits: little or big");
+  command.add("--column", "NAME|N", column,
+              "The column that holds the samples: its name, its number from 1, or all");
+  command.add("--channel", "N", channel, "The channel of a WAV file or an array, counted from 1");
   command.flag("--differences", differences, "The values are time tags: use the gaps between them");
-  command.add("--offset", "N", offset, "Skip the first N samples");
-  command.add("--samples", "N", samples, "Read only N samples");
+  command.add("--offset", "N", offset, "Skip the first N samples (default: 0)");
+  command.add("--samples", "N", samples, "Read only N samples (default: all)");
 }
 
 Result<SampleEncoding> ReadingOptions::encoding_for(ByteView start) const {
@@ -92,8 +103,8 @@ Result<SampleEncoding> ReadingOptions::encoding_for(ByteView start) const {
     if (!holds_bits) encoding.bits = 8;
   } else if (!bits && encoding.reads_values()) {
     return bad_input(
-        "say which bits of each value to use, as with --bits 8 --low-bit 0; qeep "
-        "inspect finds the best");
+        "say which bits of each value to use, as with --bits 8 --low-bit 0; `qeep inspect` finds "
+        "the best");
   }
   QEEP_TRY(validate(encoding));
   return encoding;

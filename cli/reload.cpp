@@ -21,7 +21,7 @@ Result<Verdict> run_reload(const Globals& globals) {
 }  // namespace
 
 void add_reload(Command root) {
-  root.subcommand("reload", "Have the daemon read its configuration again").run(run_reload);
+  root.subcommand("reload", "Make the daemon read its configuration file again").run(run_reload);
 }
 
 }  // namespace qeep::cli

@@ -19,8 +19,9 @@ Result<Verdict> run_report(const std::optional<std::string>& html, const Globals
 
 void add_report(Command root) {
   const auto html = std::make_shared<std::optional<std::string>>();
-  const Command command =
-      root.subcommand("report", "Report on the daemon's sources; exit 1 if one is unwell");
+  const Command command = root.subcommand(
+      "report",
+      "Report each source's entropy and alarms over time; exit 1 if a source has a problem");
   command.add("--html", "FILE", *html, "Also write the report as one HTML page");
   command.run([html](const Globals& globals) { return run_report(*html, globals); });
 }

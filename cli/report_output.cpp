@@ -10,7 +10,7 @@ Result<ReportOutput> ReportOutput::open(const std::optional<std::string>& html,
   output.json_ = globals.json;
   output.page_is_printed_ = html == "-";
   if (output.json_ && output.page_is_printed_) {
-    return bad_input("--json and --html - both print; name a file for --html");
+    return bad_input("--json and --html - both print to standard output; name a file for --html");
   }
   QEEP_TRY(reading.check_not_overwritten(html, "--html"));
   if (html) output.page_.emplace(QEEP_TRY(Output::open(html, 0644)));
@@ -18,7 +18,7 @@ Result<ReportOutput> ReportOutput::open(const std::optional<std::string>& html,
 }
 
 Result<int> thread_count(std::optional<std::uint64_t> most) {
-  if (most == 0U) return bad_input("--threads is 1 or more");
+  if (most == 0U) return bad_input("--threads must be 1 or more");
   return static_cast<int>(std::min<std::uint64_t>(usable_cores(), most.value_or(UINT64_MAX)));
 }
 

@@ -145,11 +145,12 @@ Status SampleInput::decode(ByteView bytes) {
 
 Status SampleInput::check_enough() const {
   if (taken_ == 0 && options_.offset.value_or(0) != 0) {
-    return bad_input("it ends before sample {}; lower --offset", format_count(*options_.offset));
+    return bad_input("the capture ends before sample {}; lower --offset",
+                     format_count(*options_.offset));
   }
   if (!options_.samples) return Ok{};
-  return bad_input("it has {} of the {} samples asked for; lower --samples", format_count(taken_),
-                   format_count(*options_.samples));
+  return bad_input("the capture has only {} of the {} samples asked for; lower --samples",
+                   format_count(taken_), format_count(*options_.samples));
 }
 
 Status SampleInput::refill() {

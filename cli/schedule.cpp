@@ -27,13 +27,16 @@ struct ScheduleOptions {
   std::optional<std::string> proof;
 
   void declare_rules(Command command) {
-    command.add("--nonce", "HEX", rules.nonce, "The epoch nonce, or the word neutral");
-    command.add("--stake", "N/D", rules.stake, "The pool's stake over all active stake");
-    command.add("--f", "FRACTION", rules.f, "The active slot coefficient (default 0.05)");
-    command.flag("--tpraos", rules.tpraos, "The rules of Shelley to Alonzo, not Praos");
-    command.add("--d", "FRACTION", rules.d, "TPraos's decentralisation parameter (default 0)");
+    command.add("--nonce", "HEX", rules.nonce,
+                "The epoch nonce: 64 hex digits, or the word neutral");
+    command.add("--stake", "N/D", rules.stake,
+                "The stake pool's stake divided by all active stake, as N/D or a decimal");
+    command.add("--f", "FRACTION", rules.f, "The active slot coefficient (default: 0.05)");
+    command.flag("--tpraos", rules.tpraos,
+                 "Use the TPraos rules (the Shelley to Alonzo eras) instead of Praos");
+    command.add("--d", "FRACTION", rules.d, "TPraos's decentralisation parameter (default: 0)");
     command.add("--epoch-start", "N", epoch_start,
-                "The slot that --d counts from (default --first-slot)");
+                "The epoch's first slot, which --d counts from (default: --first-slot)");
   }
 
   // Completes the rules from --network and the node's files.
@@ -124,7 +127,8 @@ Result<Winners> find_all(SlotRange rest, std::size_t threads, const FindWinners&
   const auto deliver = [&](Winners& part) -> Status {
     // The daemon's key could be deleted and made again meanwhile.
     if (!all.public_key.empty() && all.public_key != part.public_key) {
-      return unavailable("the key was replaced during the schedule; run it again");
+      return unavailable(
+          "the key was replaced while the schedule was being computed; run the command again");
     }
     all.public_key = part.public_key;
     all.won.insert(all.won.end(), part.won.begin(), part.won.end());
@@ -222,9 +226,9 @@ Result<Verdict> verify_claim(const Globals& globals, ScheduleOptions& options) {
   if (!output) {
     reason = why_invalid(request) + "; check the slot, the nonce and --tpraos";
   } else if (lottery.reserved(*options.slot)) {
-    reason = "the proof is sound, but --d reserves the slot";
+    reason = "the proof is valid, but --d reserves the slot, so no stake pool leads it";
   } else if (!lottery.wins(*output)) {
-    reason = "the proof is sound, but its output does not win with this stake";
+    reason = "the proof is valid, but its output does not win the slot with this stake";
   }
   SlotVerdict reply{reason.empty(), output.has_value()};
   if (output) reply.output = copy_of(*output);
@@ -240,26 +244,30 @@ Result<Verdict> verify_claim(const Globals& globals, ScheduleOptions& options) {
 
 void add_schedule(Command root) {
   const auto options = std::make_shared<ScheduleOptions>();
-  const Command schedule = root.subcommand("schedule", "List the slots that a Cardano pool leads");
+  const Command schedule =
+      root.subcommand("schedule", "List the slots in which a Cardano stake pool may make a block");
   options->key.declare(schedule);
   const Argument network = options->epoch.declare(schedule);
-  schedule.add("--tz", "ZONE", options->zone, "Such as Europe/Berlin (default: this machine's)")
+  schedule
+      .add("--tz", "ZONE", options->zone,
+           "The time zone to show times in, such as Europe/Berlin (default: this machine's)")
       .needs(network);
-  const Argument format =
-      schedule.add("--format", "TOOL", options->format, "Print the JSON of cncli or cardano-cli");
+  const Argument format = schedule.add("--format", "TOOL", options->format,
+                                       "Print JSON in another tool's format: cncli or cardano-cli");
   schedule.add("--first-slot", "N", options->first_slot,
                "Without --network: the first slot to try");
-  schedule.add("--slots", "N", options->slots, "How many to try: 432000 for a mainnet epoch");
+  schedule.add("--slots", "N", options->slots,
+               "Without --network: how many slots to try; a mainnet epoch has 432000");
   options->declare_rules(schedule);
   schedule.flag("--proofs", options->proofs, "Print each winning slot's proof")
       .excludes(format.needs(network));
   schedule.run([options](const Globals& globals) { return run_schedule(globals, *options); });
 
-  const Command verify =
-      schedule.subcommand("verify", "Check a pool's claim to a slot; exit 1 if it fails");
+  const Command verify = schedule.subcommand(
+      "verify", "Check a stake pool's proof that it leads a slot; exit 1 if invalid");
   options->public_key.declare(verify);
-  verify.add("--slot", "N", options->slot, "The slot");
-  verify.add("--proof", "HEX", options->proof, "The block's leader proof");
+  verify.add("--slot", "N", options->slot, "The slot's absolute number");
+  verify.add("--proof", "HEX", options->proof, "The block's leader proof, as hex");
   options->epoch.declare(verify);
   options->declare_rules(verify);
   verify.run([options](const Globals& globals) { return verify_claim(globals, *options); });

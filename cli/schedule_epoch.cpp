@@ -31,10 +31,12 @@ Result<Epoch> chosen_epoch(const EpochOptions& options, std::optional<std::uint6
 Status check_typed_rules(const EpochOptions& options, const LotteryRules& typed,
                          const Epoch& epoch) {
   if (typed.nonce.empty() != options.protocol_state.has_value()) {
-    return bad_input("give the epoch's nonce once: as --protocol-state FILE or as --nonce HEX");
+    return bad_input(
+        "give the epoch's nonce once: either as --protocol-state FILE or as --nonce HEX");
   }
   if (typed.stake.empty() != options.stake_snapshot.has_value()) {
-    return bad_input("give the pool's stake once: as --stake-snapshot FILE or as --stake N/D");
+    return bad_input(
+        "give the pool's stake once: either as --stake-snapshot FILE or as --stake N/D");
   }
   if (typed.tpraos && !epoch.tpraos()) {
     return bad_input("epoch {} of {} follows Praos; drop --tpraos", epoch.number(),
@@ -81,8 +83,10 @@ Status take_stake(const EpochOptions& options, std::optional<std::uint64_t> stat
                      choice.taken_in));
   }
   if (stake.pool == 0) {
-    warn(fmt::format("{}: the pool has no stake in the {} snapshot; if it is not new, check its id",
-                     path, name_of(choice.snapshot)));
+    warn(
+        fmt::format("{}: the stake pool has no stake in the {} snapshot; unless the stake pool is "
+                    "new, check its id",
+                    path, name_of(choice.snapshot)));
   }
   plan.snapshot = choice;
   plan.pool_id = stake.pool_id;
@@ -105,17 +109,24 @@ void note_lovelace(EpochPlan& plan) {
 }  // namespace
 
 Argument EpochOptions::declare(Command command) {
-  const Argument named = command.add("--network", "NAME", network, "mainnet, preprod or preview");
-  command.add("--epoch", "N", epoch, "An epoch's number, current or next").needs(named);
+  const Argument named =
+      command.add("--network", "NAME", network, "The Cardano network: mainnet, preprod or preview");
+  command.add("--epoch", "N", epoch, "The epoch: its number, current or next").needs(named);
   command
       .add("--protocol-state", "FILE", protocol_state,
-           "The nonce, from cardano-cli query protocol-state")
+           "Read the nonce from this output of `cardano-cli query protocol-state`")
       .needs(named);
-  const Argument stakes = command.add("--stake-snapshot", "FILE", stake_snapshot,
-                                      "The stake, from cardano-cli query stake-snapshot");
-  command.add("--snapshot", "NAME", snapshot, "mark, set or go (default: the one the epoch needs)")
+  const Argument stakes =
+      command.add("--stake-snapshot", "FILE", stake_snapshot,
+                  "Read the stake from this output of `cardano-cli query stake-snapshot`");
+  command
+      .add("--snapshot", "NAME", snapshot,
+           "The stake snapshot to use: mark, set or go (default: the snapshot that applies to the "
+           "epoch)")
       .needs(stakes.needs(named));
-  command.add("--pool", "ID", pool, "The pool, in hex or as pool1..., if the file has several")
+  command
+      .add("--pool", "ID", pool,
+           "The stake pool's id, in hex or as pool1..., if the snapshot file lists several")
       .needs(named);
   return named;
 }

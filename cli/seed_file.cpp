@@ -22,7 +22,8 @@ bool name_is_taken(const std::string& path) {
 
 Result<SeedFile> SeedFile::open(const std::string& path, std::size_t bytes) {
   if (path == "-" || path.empty()) {
-    return bad_input("the seed must be kept; name a file for --seed-file");
+    return bad_input(
+        "the seed has to be saved, so it cannot be a stream; name a file for --seed-file");
   }
   SeedFile seed{path, bytes};
   if (!name_is_taken(path)) {
@@ -34,8 +35,9 @@ Result<SeedFile> SeedFile::open(const std::string& path, std::size_t bytes) {
   seed.content_ = QEEP_TRY(read_file(path, kLongestSeedFile));
   if (seed.content_.size() < bytes) {
     return bad_input(
-        "{}: the seed has {} bytes, and these sizes need {}; name a new file to have one made",
-        printable(path), format_count(seed.content_.size()), format_count(bytes));
+        "{}: the seed has {}, and these sizes need {}; give --seed-file a new name, and a seed of "
+        "the right size is made",
+        printable(path), format_count(seed.content_.size(), "byte"), format_count(bytes));
   }
   return seed;
 }
@@ -67,8 +69,9 @@ Status SeedFile::keep() {
   if (!unsaved_) return Ok{};
   QEEP_TRY(write_all(unsaved_->fd(), content_).at(printable(path_)));
   if (name_is_taken(path_)) {
-    return unavailable("{}: another program has made this seed file meanwhile; run again to use it",
-                       printable(path_));
+    return unavailable(
+        "{}: another program has just created this seed file; run the command again to use it",
+        printable(path_));
   }
   QEEP_TRY(unsaved_->commit());
   unsaved_.reset();

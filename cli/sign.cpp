@@ -39,7 +39,8 @@ struct SignatureShown {
   QEEP_FIELDS(type, public_key, signature)
 };
 
-constexpr std::string_view kSignAHash = "sign a hash of it, such as the line that sha256sum prints";
+constexpr std::string_view kSignAHash =
+    "sign a hash of the input, such as the line that sha256sum prints";
 
 Result<Bytes> load_input_to_sign(const SignOptions& options) {
   if (options.key.file) return options.input.load(kLargestLocalInput, kSignAHash);
@@ -106,17 +107,17 @@ Result<Verdict> run_signature_check(const Globals& globals, const SignatureCheck
   const TypedPublicKey key = QEEP_TRY(options.key.read());
   const Bytes signature = QEEP_TRY(options.signature.load());
   const Bytes input = QEEP_TRY(
-      options.input.load(kLargestLocalInput, "check it with openssl pkeyutl -verify -rawin"));
+      options.input.load(kLargestLocalInput, "check it with `openssl pkeyutl -verify -rawin`"));
   const bool valid = QEEP_TRY(verify_signature(*key.type, key.bytes, input, signature));
   if (globals.json) {
     QEEP_TRY(print_json(protocol::VerifySignature::Reply{valid}));
   } else if (const Status sizes = check_signature_sizes(key, signature); !sizes) {
     QEEP_TRY(print(fmt::format("invalid: {}\n", sizes.error().message)));
   } else {
-    QEEP_TRY(print(valid
-                       ? "valid\n"
-                       : fmt::format("invalid: it is no {} signature by this key for this input\n",
-                                     key.type->name)));
+    QEEP_TRY(print(
+        valid ? "valid\n"
+              : fmt::format("invalid: this is not a valid {} signature for this key and input\n",
+                            key.type->name)));
   }
   return valid ? Verdict::kDone : Verdict::kNegative;
 }
@@ -135,7 +136,7 @@ void add_sign(Command root) {
 
   const auto checking = std::make_shared<SignatureCheckOptions>();
   const Command verify =
-      root.subcommand("verify", "Check a signature, with no daemon; exit 1 if invalid");
+      root.subcommand("verify", "Check a signature, without a daemon; exit 1 if invalid");
   checking->key.declare_with_type(verify);
   checking->signature.declare(verify);
   checking->input.declare(verify);

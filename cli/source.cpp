@@ -37,7 +37,7 @@ Result<Verdict> run_files(const Globals& globals, const std::string& name) {
 
 void add_source_verb(Command command, Result<Verdict> (*run)(const Globals&, const std::string&)) {
   const auto name = std::make_shared<std::string>();
-  command.add("name", "NAME", *name, "The source, as qeep status lists it").required();
+  command.add("name", "NAME", *name, "The source's name, as `qeep status` lists it").required();
   command.run([=](const Globals& globals) { return run(globals, *name); });
 }
 
@@ -45,15 +45,17 @@ void add_source_verb(Command command, Result<Verdict> (*run)(const Globals&, con
 
 void add_source(Command root) {
   const Command source = root.subcommand("source", "Test or reset a source, or list its files");
-  add_source_verb(source.subcommand("test", "Run the start-up test on fresh samples"),
-                  run_source<protocol::TestSource>);
   add_source_verb(
-      source.subcommand(
-          "reset",
-          "Clear a failure or quarantine, take up files that were set aside, and test again"),
+      source.subcommand("test", "Run a source's start-up health test again, on fresh samples"),
+      run_source<protocol::TestSource>);
+  add_source_verb(
+      source.subcommand("reset",
+                        "Put a failed or quarantined source back in use: clear its state, retry "
+                        "the files that were set aside, and test it again"),
       run_source<protocol::ResetSource>);
   add_source_verb(
-      source.subcommand("files", "List each file: fresh, in use, spent, or set aside and why"),
+      source.subcommand(
+          "files", "List a source's files, each as fresh, in use, spent, or set aside and why"),
       run_files);
 }
 

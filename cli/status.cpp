@@ -16,17 +16,20 @@ using protocol::DaemonStatus;
 
 std::string what_is_left(const protocol::SourceStatus& source) {
   if (source.bytes_left) return format_size(*source.bytes_left);
-  if (source.requests_left) return format_count(*source.requests_left) + " requests";
+  if (source.requests_left) return format_count(*source.requests_left, "request");
   return "-";
 }
 
 std::string sources_table(std::span<const protocol::SourceStatus> sources) {
-  if (sources.empty()) return "No sources: mixed bytes come from the kernel alone.\n";
-  Table table{{"SOURCE", "KIND", "STATE", ">ENTROPY", ">SAMPLES READ", ">BITS CREDITED", ">LEFT",
-               ">ALARMS", "REASON"}};
+  if (sources.empty())
+    return "No sources are configured, so mixed bytes come from the kernel alone.\n";
+  Table table{{"SOURCE", "KIND", "STATE", ">CREDIT PER SAMPLE", ">SAMPLES READ", ">BITS CREDITED",
+               ">LEFT TO READ", ">ALARMS", "REASON"}};
   for (const auto& source : sources) {
     table.add_row({source.name, source.kind, std::string{name_of(source.state)},
-                   fmt::format("{}/{}", source.entropy, source.bits),
+                   source.credit
+                       ? fmt::format("{} of {}", source.entropy, format_count(source.bits, "bit"))
+                       : "none",
                    format_count(source.samples_read),
                    source.credit ? format_count(source.bits_credited) : "no credit",
                    what_is_left(source), format_count(source.alarms), source.reason});
@@ -34,38 +37,23 @@ std::string sources_table(std::span<const protocol::SourceStatus> sources) {
   return table.text();
 }
 
-// Such as "120 requests from 3 blocks (40.0 each)".
-std::string merge_text(std::uint64_t requests, std::uint64_t batches, std::string_view batch) {
-  std::string text = fmt::format("{} request{}", format_count(requests), requests == 1 ? "" : "s");
-  if (requests == 0 || batches == 0) return text;
-  return fmt::format("{} from {} {}{} ({:.1f} each)", text, format_count(batches), batch,
-                     batches == 1 ? "" : "s",
-                     static_cast<double>(requests) / static_cast<double>(batches));
-}
-
-std::string pool_lines(const DaemonStatus& status) {
-  const auto& pool = status.pool;
-  std::uint64_t reads = 0;
-  for (const auto& source : status.sources) {
-    if (source.credit) reads += source.reads;
-  }
+std::string pool_lines(const protocol::PoolStatus& pool) {
   const auto& left = pool.full_entropy_left;
   return fmt::format(
-      "Mixed bytes    {} served, {}\n"
-      "Full entropy   {} served, {}; {} ready{}\n",
-      format_size(pool.mixed_bytes),
-      merge_text(pool.mixed_requests, pool.blocks_generated, "block"),
-      format_size(pool.full_entropy_bytes), merge_text(pool.full_entropy_requests, reads, "read"),
+      "Mixed bytes    {} served in {}\n"
+      "Full entropy   {} served in {}; {} ready now{}\n",
+      format_size(pool.mixed_bytes), format_count(pool.mixed_requests, "request"),
+      format_size(pool.full_entropy_bytes), format_count(pool.full_entropy_requests, "request"),
       format_size(pool.full_entropy_ready),
-      left ? fmt::format(", at most {} left", format_size(*left)) : "");
+      left ? fmt::format("; at most {} left in all", format_size(*left)) : "");
 }
 
-std::string vrf_line(const protocol::VrfStatus& vrf) {
-  const std::uint64_t proofs = vrf.proofs;
-  const std::uint64_t checks = vrf.verifications;
-  return fmt::format("VRF            {}; keys: {}, threads: {}, back end: {}\n",
-                     merge_text(proofs + checks, vrf.batches, "run"), format_count(vrf.keys),
-                     format_count(vrf.threads), vrf.backend);
+std::string key_lines(const protocol::VrfStatus& vrf) {
+  return fmt::format(
+      "Keys           {}\n"
+      "VRF proofs     {} made, {} checked (on {}, with the {} back end)\n",
+      format_count(vrf.keys), format_count(vrf.proofs), format_count(vrf.verifications),
+      format_count(vrf.threads, "thread"), vrf.backend);
 }
 
 std::string beacon_line(const std::optional<protocol::BeaconSummary>& beacon) {
@@ -76,9 +64,10 @@ std::string beacon_line(const std::optional<protocol::BeaconSummary>& beacon) {
 std::string daemon_lines(const DaemonStatus& status) {
   const auto& daemon = status.daemon;
   const auto seconds = daemon.uptime_seconds;
-  std::string text = fmt::format("Daemon         qeepd {}, up {}:{:02}:{:02}, memory {}\n",
+  std::string text = fmt::format("Daemon         qeepd {}, running for {} h {} min {} s; {}\n",
                                  daemon.version, seconds / 3600, seconds / 60 % 60, seconds % 60,
-                                 daemon.memory_locked ? "locked" : "not locked");
+                                 daemon.memory_locked ? "memory is locked against swapping"
+                                                      : "memory is not locked against swapping");
   if (!status.pool.serving) {
     text += fmt::format("NOT SERVING    {}\n", printable(status.pool.reason));
   }
@@ -89,7 +78,7 @@ std::string daemon_lines(const DaemonStatus& status) {
 }
 
 std::string status_text(const DaemonStatus& status) {
-  return sources_table(status.sources) + '\n' + pool_lines(status) + vrf_line(status.vrf) +
+  return sources_table(status.sources) + '\n' + pool_lines(status.pool) + key_lines(status.vrf) +
          beacon_line(status.beacon) + daemon_lines(status);
 }
 
@@ -146,9 +135,10 @@ Result<Verdict> run_status(const Globals& globals) {
 
 void add_status(Command root) {
   const auto watch = std::make_shared<bool>(false);
-  const Command command =
-      root.subcommand("status", "Show the sources and the pool; exit 1 if a source is unwell");
-  command.flag("--watch", *watch, "Follow changes until interrupted");
+  const Command command = root.subcommand(
+      "status",
+      "Show the state of each source and what the daemon has served; exit 1 on a problem");
+  command.flag("--watch", *watch, "Keep showing the status as it changes, until interrupted");
   command.run([watch](const Globals& globals) {
     return *watch ? watch_status(globals) : run_status(globals);
   });

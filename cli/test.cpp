@@ -85,9 +85,11 @@ Result<report::Sp80022Report> test_streams(const SuiteOptions& options, SampleIn
     QEEP_TRY(Streams::run(scratch.size(), steps));
   }
   if (tally.streams() == 0) {
-    return bad_input("{}: it has {} bits, and a stream takes {}; give more, or lower --stream-bits",
-                     printable(options.reading.file), format_count(cutter.bits_left_over()),
-                     format_count(bits));
+    return bad_input(
+        "{}: the capture has {}, and one stream needs {}; give a longer capture, or lower "
+        "--stream-bits",
+        printable(options.reading.file), format_count(cutter.bits_left_over(), "bit"),
+        format_count(bits));
   }
   report::CaptureFile file = QEEP_TRY(input.finish());
   return report::Sp80022Report{std::move(file), tally.finish(), cutter.bits_left_over()};
@@ -123,8 +125,8 @@ Result<bool> run_ais31(const SuiteOptions& options, SampleInput& input, ReportOu
     result.findings.trials.push_back(QEEP_TRY(suites::run_ais31_trial(packed, work)));
   }
   if (result.findings.trials.empty()) {
-    return bad_input("{}: it has {} bits, and AIS 31 takes {}; give a longer capture",
-                     printable(options.reading.file), format_count(bits),
+    return bad_input("{}: the capture has {}, and AIS 31 needs {}; give a longer capture",
+                     printable(options.reading.file), format_count(bits, "bit"),
                      format_count(suites::kAis31TrialBits));
   }
   result.file = QEEP_TRY(input.finish());
@@ -135,7 +137,7 @@ Result<bool> run_ais31(const SuiteOptions& options, SampleInput& input, ReportOu
 Result<Verdict> run_suite(const SuiteOptions& options, const Globals& globals) {
   const bool is_ais31 = options.suite == "ais31";
   if (!is_ais31 && options.suite.value_or("sp800-22") != "sp800-22") {
-    return bad_input("--suite is sp800-22 or ais31, not \"{}\"", printable(*options.suite));
+    return bad_input("--suite must be sp800-22 or ais31, not \"{}\"", printable(*options.suite));
   }
   if (is_ais31 && (options.stream_bits || options.nist_constants)) {
     return bad_input("--stream-bits and --nist-constants are only for --suite sp800-22");
@@ -154,15 +156,21 @@ Result<Verdict> run_suite(const SuiteOptions& options, const Globals& globals) {
 
 void add_test(Command root) {
   const auto options = std::make_shared<SuiteOptions>();
-  const Command command = root.subcommand("test", "Run the tests of SP 800-22 or AIS 31 on bits");
+  const Command command = root.subcommand(
+      "test", "Run the statistical tests of NIST SP 800-22 or BSI AIS 31 on a file of bits");
   options->reading.declare(command, ReadingOptions::Wants::kPackedBits);
-  command.add("--suite", "NAME", options->suite, "sp800-22 (the default) or ais31");
-  command.add("--stream-bits", "N", options->stream_bits, "Bits in a stream (1000000)");
-  command.flag("--nist-constants", options->nist_constants,
-               "Keep the faults of NIST's code, to match its results");
+  command.add("--suite", "NAME", options->suite, "The test suite: sp800-22 (default) or ais31");
+  command.add("--stream-bits", "N", options->stream_bits,
+              "For sp800-22: how many bits are tested together as one stream (default: 1000000)");
+  command.flag(
+      "--nist-constants", options->nist_constants,
+      "For sp800-22: use the inexact constants of NIST's own code, to reproduce its results");
   command.add("--html", "FILE", options->html, "Also write the report as one HTML page");
-  command.add("--threads", "N", options->threads, "The most cores to use (all)");
-  command.footer("A file is read as packed bits by default. Passing is no evidence of entropy.");
+  command.add("--threads", "N", options->threads,
+              "Use at most this many threads (default: one per core)");
+  command.footer(
+      "A file is read as packed bits by default.\nPassing is no evidence of entropy: measure that "
+      "with `qeep assess`.");
   command.run([options](const Globals& globals) { return run_suite(*options, globals); });
 }
 

@@ -85,7 +85,7 @@ Result<Verdict> run_prove(const Globals& globals, const ProveOptions& options) {
   QEEP_TRY(options.key.check());
   QEEP_TRY(options.input.check(options.key.file));
   if (options.nonce != "pool" && options.nonce != "deterministic") {
-    return bad_input("--nonce is deterministic or pool, not '{}'", options.nonce);
+    return bad_input("--nonce must be deterministic or pool, not '{}'", options.nonce);
   }
   BatchTask task;
   if (options.key.file) {
@@ -122,8 +122,9 @@ bool claims_hold(const Claims& claims, const VerifyRequest& request, ByteView ou
 
 // A key on the command line holds for every line.
 Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
-  if (options.proof) return bad_input("each line of a batch has its proof; leave out --proof");
-  if (options.output) return bad_input("each line of a batch has its output; leave out --output");
+  if (options.proof) return bad_input("each line of a batch has its own proof; leave out --proof");
+  if (options.output)
+    return bad_input("each line of a batch has its own output; leave out --output");
   const Bytes fixed_key = options.key.given() ? QEEP_TRY(options.key.load()) : Bytes{};
   std::atomic<bool> all_valid = true;
   std::atomic<bool> any = false;
@@ -148,7 +149,8 @@ Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
   };
   QEEP_TRY(run_batch(*options.input.batch, task));
   // Success here would let a failed export pass for a set of valid proofs.
-  if (!any) return bad_input("{}: there is no proof in it; check the file", *options.input.batch);
+  if (!any)
+    return bad_input("{}: there is no proof in the file; check the file", *options.input.batch);
   return all_valid ? Verdict::kDone : Verdict::kNegative;
 }
 
@@ -156,7 +158,7 @@ Result<Verdict> run_verify(const Globals& globals, const VerifyOptions& options)
   const Suite suite = QEEP_TRY(find_suite(options.type));
   QEEP_TRY(options.input.check(options.key.file));
   if (options.input.batch) return verify_batch(suite, options);
-  if (!options.proof) return bad_input("there is no proof; give --proof HEX");
+  if (!options.proof) return bad_input("there is no proof to check; give --proof HEX");
   const Bytes key = QEEP_TRY(options.key.load());
   const Bytes proof = QEEP_TRY(hex_value(*options.proof).at("--proof"));
   const Bytes input = QEEP_TRY(options.input.load(kMaxVrfInput));
@@ -168,7 +170,7 @@ Result<Verdict> run_verify(const Globals& globals, const VerifyOptions& options)
       output ? "valid\nOutput      " + to_hex(*output) : "invalid: " + why_invalid(request);
   if (output && !claims_hold(claims, request, *output)) {
     output.reset();
-    text = "invalid: the proof is sound, but --output is not its output";
+    text = "invalid: the proof is valid, but --output is not its output";
   }
   QEEP_TRY(print_either(globals, protocol::ProofVerdict::of(output), text + '\n'));
   return output ? Verdict::kDone : Verdict::kNegative;
@@ -177,24 +179,28 @@ Result<Verdict> run_verify(const Globals& globals, const VerifyOptions& options)
 }  // namespace
 
 void add_vrf(Command root) {
-  const Command vrf = root.subcommand("vrf", "Make and check VRF proofs");
+  const Command vrf =
+      root.subcommand("vrf", "Make and check proofs of a verifiable random function (VRF)");
 
   const auto proving = std::make_shared<ProveOptions>();
-  const Command prove = vrf.subcommand("prove", "Give the output for an input, with its proof");
+  const Command prove = vrf.subcommand(
+      "prove", "Compute the VRF output for an input, with a proof that anyone can check");
   proving->key.declare(prove);
   prove.add("--type", "TYPE", proving->type, "The key file's type: " + key_type_names());
   proving->input.declare_with_batch(prove, "input");
   prove.add("--nonce", "KIND", proving->nonce,
-            "deterministic (default), or pool to mix in fresh bytes");
+            "How the proof's nonce is made: deterministic (default), or pool to mix in fresh "
+            "random bytes. The output is the same with either");
   prove.run([proving](const Globals& globals) { return run_prove(globals, *proving); });
 
   const auto verifying = std::make_shared<VerifyOptions>();
   const Command verify =
-      vrf.subcommand("verify", "Check a proof, with no daemon; exit 1 if invalid");
-  verify.add("--type", "TYPE", verifying->type, key_type_names() + " (the first by default)");
+      vrf.subcommand("verify", "Check a VRF proof, without a daemon; exit 1 if invalid");
+  verify.add("--type", "TYPE", verifying->type,
+             key_type_names() + " (default: the first of these)");
   verifying->key.declare(verify);
-  verify.add("--proof", "HEX", verifying->proof, "The proof");
-  verify.add("--output", "HEX", verifying->output, "The output that the prover claims");
+  verify.add("--proof", "HEX", verifying->proof, "The proof, as hex");
+  verify.add("--output", "HEX", verifying->output, "Also check that the proof gives this output");
   verifying->input.declare_with_batch(verify, "public_key, input and proof");
   verify.run([verifying](const Globals& globals) { return run_verify(globals, *verifying); });
 }

@@ -9,9 +9,10 @@
 namespace qeep::cli {
 
 void SecretKeyOptions::declare(Command command) {
-  command.add("--key", "NAME", name, "A key that the daemon holds")
+  command.add("--key", "NAME", name, "The name of a key that the daemon holds")
       .excludes(command.add("--key-file", "FILE", file,
-                            "A hex seed, a Cardano vrf.skey or PKCS#8 PEM; needs no daemon"));
+                            "Use the secret key in this file, without a daemon: a hex seed, a "
+                            "Cardano vrf.skey or PKCS#8 PEM"));
 }
 
 Status SecretKeyOptions::check() const {
@@ -34,9 +35,9 @@ Result<VrfKey> SecretKeyOptions::load(const std::optional<std::string>& type) co
 }
 
 void PublicKeyOptions::declare(Command command) {
-  command.add("--public-key", "HEX", hex, "The prover's public key")
+  command.add("--public-key", "HEX", hex, "The prover's public key, as hex")
       .excludes(command.add("--public-key-file", "FILE", file,
-                            "The same, as hex, a Cardano vrf.vkey or PEM"));
+                            "Read the public key from this file: hex, a Cardano vrf.vkey or PEM"));
 }
 
 Result<Bytes> PublicKeyOptions::load() const {
@@ -52,7 +53,7 @@ std::string proof_text(ByteView public_key, ByteView proof, ByteView output) {
 
 std::string why_invalid(const VerifyRequest& request) {
   const auto wrong_size = [&](std::string_view what, std::size_t found, std::size_t wanted) {
-    return fmt::format("the {} has {} bytes, where type {} has {}", what, found,
+    return fmt::format("the {} has {} bytes, but type {} needs {}", what, found,
                        key_type_of(request.suite).name, wanted);
   };
   if (request.public_key.size() != public_key_size(request.suite)) {
@@ -61,8 +62,9 @@ std::string why_invalid(const VerifyRequest& request) {
   if (request.proof.size() != proof_size(request.suite)) {
     return wrong_size("proof", request.proof.size(), proof_size(request.suite));
   }
-  return fmt::format("it is no {} proof by this key for this input",
-                     key_type_of(request.suite).name);
+  return fmt::format(
+      "this is no {} proof for this key and input; check the key, the input and --type",
+      key_type_of(request.suite).name);
 }
 
 Result<std::vector<client::Socket>> connect_several(const Globals& globals, std::size_t most) {

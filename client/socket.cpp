@@ -23,12 +23,13 @@ Status check_listener(int fd) {
   ucred listener{};
   socklen_t size = sizeof listener;
   if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &listener, &size) != 0) {
-    return unavailable("cannot tell who listens here: {}; allow getsockopt", errno_text());
+    return unavailable("cannot tell which user listens here: {}; allow the getsockopt system call",
+                       errno_text());
   }
   if (is_root_or_caller(listener.uid)) return Ok{};
   return unavailable(
-      "user {} listens here, who is neither root nor you; to trust that user, name the socket "
-      "with --socket or QEEP_SOCKET",
+      "user {} listens here, and is neither root nor you; to trust that user's daemon, name the "
+      "socket with --socket or QEEP_SOCKET",
       listener.uid);
 }
 
@@ -56,7 +57,7 @@ Result<Socket> Socket::connect(const SocketPath& place, Duration patience) {
       setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) != 0 ||
       TEMP_FAILURE_RETRY(address.connect(fd.get())) != 0) {
     return unavailable(
-        "{}: cannot reach qeepd: {}; start it (systemctl start qeep), or name its socket with "
+        "{}: cannot reach qeepd: {}; start it with `systemctl start qeep`, or name its socket with "
         "--socket or QEEP_SOCKET",
         path, errno_text());
   }
@@ -65,9 +66,11 @@ Result<Socket> Socket::connect(const SocketPath& place, Duration patience) {
 }
 
 Error Socket::lost(int code) const {
-  if (code == EAGAIN) return unavailable("{}: qeepd does not answer; see its log", path_);
-  return unavailable("{}: the connection to qeepd was lost: {}; see its log", path_,
-                     errno_text(code));
+  if (code == EAGAIN)
+    return unavailable("{}: qeepd does not answer; see its log with `journalctl -u qeep`", path_);
+  return unavailable(
+      "{}: the connection to qeepd was lost: {}; see qeepd's log with `journalctl -u qeep`", path_,
+      errno_text(code));
 }
 
 Status Socket::send(ByteView bytes) const {

@@ -16,16 +16,20 @@ protocol::Served<Grant> Access::check(protocol::Right right, const Peer& peer) c
     case kAdministrator:
       if (peer.is_admin()) return Grant{};
       return permission_denied(
-          fmt::format("only root and qeepd's user may {}; run this as one of them", right.subject));
+          fmt::format("only root and qeepd's user may {}; run this as one of those users, for "
+                      "example with sudo",
+                      right.subject));
     case kFullEntropyGroup:
       if (peer.may_act_as(full_entropy_group_)) return Grant{};
       return permission_denied(
-          fmt::format("full-entropy bytes are for the group '{}'; join it, or ask for mixed bytes",
+          fmt::format("full-entropy bytes are only for members of the group '{}'; join that group, "
+                      "or ask for mixed bytes",
                       full_entropy_group_name_));
     case kBeaconRequestGroup:
       if (peer.may_act_as(beacon_request_group_)) return Grant{};
       return permission_denied(
-          "the group evaluates inputs for root, qeepd's user and the beacon's request_group");
+          "only root, qeepd's user and members of the beacon's request_group may have inputs "
+          "evaluated; use sudo, or join that group");
     case kKeyGroup:
       break;
   }
@@ -39,7 +43,9 @@ protocol::Served<Grant> Access::check_key(const std::string& name, const Peer& p
   return protocol::permission_denied(
       group.empty()
           ? fmt::format("the key {} has no group, so only root and qeepd's user may use it", name)
-          : fmt::format("the key {} is for the group '{}'; join it to use the key", name, group));
+          : fmt::format(
+                "the key {} is only for members of the group '{}'; join that group to use the key",
+                name, group));
 }
 
 }  // namespace qeep

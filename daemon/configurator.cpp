@@ -45,7 +45,8 @@ void Configurator::reload(Done done) {
 
 void Configurator::finish_reload(const Result<Loaded>& loaded, const Done& done) {
   if (!loaded) {
-    reload_problem_ = "the old configuration runs on: " + loaded.error().message;
+    reload_problem_ =
+        "the reload failed, so the old configuration runs on: " + loaded.error().message;
     log_line(Severity::kError, reload_problem_);
     done(bad_input("{}", reload_problem_));
     return;

@@ -35,7 +35,7 @@ Status KernelFeed::write_once() {
   const Fd device{open(config_->path.c_str(), O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
   struct stat info{};
   if (!device || fstat(device.get(), &info) != 0) {
-    return unavailable("{}: {}; qeepd's user must be able to write it", config_->path,
+    return unavailable("{}: {}; qeepd's user must be able to write to it", config_->path,
                        errno_text());
   }
   if (!S_ISCHR(info.st_mode) && !S_ISFIFO(info.st_mode)) {

@@ -27,7 +27,7 @@ protocol::Served<SecretBytes> seed_parameter(const KeyType& type, std::string_vi
   SecretBytes seed{type.seed_size};
   if (from_hex(hex, seed)) return seed;
   return protocol::invalid_parameter(
-      "seed", fmt::format("a seed of this type is {} hex digits", 2 * type.seed_size));
+      "seed", fmt::format("a seed of this type must be {} hex digits", 2 * type.seed_size));
 }
 
 Keyring::Keyring(const std::string& folder, StatusBoard& board) : store_{KeyStore::open(folder)} {
@@ -40,7 +40,7 @@ Keyring::Keyring(const std::string& folder, StatusBoard& board) : store_{KeyStor
     if (key) {
       resolve_group((*key)->record.group, board);
     } else {
-      log(Severity::kError, "key {} is stopped: {}", name, key.error().message);
+      log(Severity::kError, "key {} is stopped, and cannot be used: {}", name, key.error().message);
       stopped_.push_back(name);
     }
   }
@@ -51,7 +51,7 @@ void Keyring::resolve_group(const std::string& name, StatusBoard& board) {
   if (const Result<gid_t> id = find_unix_group(name)) {
     groups_[name] = *id;
   } else {
-    board.warn("only administrators can use some keys: " + id.error().message);
+    board.warn("some keys can be used only by root and qeepd's user: " + id.error().message);
   }
 }
 
@@ -60,7 +60,8 @@ void Keyring::report(protocol::DaemonStatus& status) const {
   for (const std::string& name : stopped_) {
     const KeyStore::Entry key = (*store_)->find(name);
     if (key || key.error().kind != ErrorKind::kUnavailable) continue;  // It was deleted since.
-    status.warnings.push_back(fmt::format("key {} is stopped: {}", name, key.error().message));
+    status.warnings.push_back(
+        fmt::format("key {} is stopped, and cannot be used: {}", name, key.error().message));
   }
 }
 

@@ -30,16 +30,28 @@ Status check_config(const ConfigOptions& options) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app{"Serves tested random bytes and VRF proofs on a Unix socket.", "qeepd"};
+  CLI::App app{
+      "The qeep daemon. It reads and tests sources of randomness, and serves random bytes,\n"
+      "VRF proofs and signatures on a Unix socket.",
+      "qeepd"};
   ConfigOptions options;
-  app.add_option("--config", options.config, "The TOML configuration")->type_name("FILE");
-  app.add_option("--socket", options.socket, "Where to listen")->type_name("PATH");
-  app.add_option("--state-dir", options.state_dir, "Where the ledger and the keys are kept")
+  app.add_option("--config", options.config, "The configuration file, in TOML; see `man qeep.toml`")
+      ->type_name("FILE");
+  app.add_option("--socket", options.socket,
+                 "The Unix socket to listen on; overrides the configuration")
+      ->type_name("PATH");
+  app.add_option(
+         "--state-dir", options.state_dir,
+         "The folder for the keys and the ledger of spent samples;\noverrides the configuration")
       ->type_name("DIR");
-  app.add_option("--file", options.files, "A raw capture or a folder of them; may be repeated")
+  app.add_option("--file", options.files,
+                 "Add a source: a raw capture, or a folder of captures. May be repeated")
       ->type_name("PATH");
   app.add_flag("--check-config", options.checking, "Check the configuration and exit");
   app.set_version_flag("--version", fmt::format("qeepd {}", version()));
+  app.footer(
+      "Example: qeepd --config /etc/qeep/qeep.toml --check-config\n\n"
+      "The manual is in /usr/share/doc/qeep; see also `man qeepd`.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

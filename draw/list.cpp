@@ -62,7 +62,7 @@ Result<Entrants> Entrants::parse(std::string_view text, const Columns& columns) 
   QEEP_TRY(check_encoding(text));
   Entrants list;
   QEEP_TRY(columns.name.empty() ? list.add_lines(text) : list.add_table(text, columns));
-  if (list.size() == 0) return bad_input("it has no entrants; give one on each row");
+  if (list.size() == 0) return bad_input("the list has no entrants; give one entrant per row");
   QEEP_TRY(list.check_distinct());
   return list;
 }
@@ -92,15 +92,14 @@ Status Entrants::add_table(std::string_view text, const Columns& columns) {
     if (all_empty(cells)) continue;
     if (cells.size() > width && !all_empty(cells.subspan(width))) {
       return bad_input(
-          "row {}: it has more cells than the header; quote a cell that holds the "
-          "separator",
+          "row {}: the row has more cells than the header; quote a cell that holds the separator",
           row);
     }
     if (cell(0).empty()) {
       return bad_input("row {}: the name is empty; fill it in, or remove the row", row);
     }
     if (cell(0).size() == heading.size() && lower_case(cell(0)) == heading) {
-      return bad_input("row {}: it repeats the header; remove the row", row);
+      return bad_input("row {}: the row repeats the header; remove the row", row);
     }
     const std::uint64_t weight = columns.weight.empty() ? 1 : QEEP_TRY(parse_weight(row, cell(1)));
     QEEP_TRY(add(row, cell(0), weight));
@@ -153,7 +152,8 @@ Status Entrants::check_distinct() const {
   }
   if (repeat == size()) return Ok{};
   return bad_input(
-      "row {}: '{}' is also in row {}; remove one, tell them apart, or give one row a weight",
+      "row {}: '{}' is also in row {}; remove one of the rows, make the names differ, or merge the "
+      "rows and use a weight",
       rows_[repeat], printable(name(repeat)), rows_[first]);
 }
 

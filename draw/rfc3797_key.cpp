@@ -49,11 +49,14 @@ Result<std::string> key_of_line(std::string_view line) {
       key += QEEP_TRY(key_of_source(split_at(source, ".")));
     }
     if (key == line) return key;
-    return bad_input("this key's numbers are not sorted and plain; give one source a line instead");
+    return bad_input(
+        "the numbers of this RFC 3797 key string are not in canonical, sorted form; give each "
+        "lottery's or other origin's numbers on a line of their own instead");
   }
   if (std::ranges::any_of(split_at(line, " \t;"), may_group_thousands)) {
     return bad_input(
-        "a comma here may group thousands; put spaces between numbers, and none inside");
+        "a comma here could be a thousands separator; put spaces between numbers, and no "
+        "separators inside a number");
   }
   return key_of_source(split_at(line, " \t;,"));
 }
@@ -68,7 +71,10 @@ Result<std::string> rfc3797_key(std::string_view sources) {
     key += QEEP_TRY(key_of_line(without_blanks(line.substr(0, line.find('#'))))
                         .at(fmt::format("line {}", number)));
   }
-  if (key.empty()) return bad_input("it has no numbers; give each source's on a line of its own");
+  if (key.empty())
+    return bad_input(
+        "the file has no numbers; give each lottery's or other origin's numbers on a line of their "
+        "own");
   return key;
 }
 

@@ -84,7 +84,7 @@ void Feed::consider_assessments(Moment now) {
 NextStep Feed::advance(Moment now) {
   // Without its record, a source that has failed would pass for a sound one.
   if (const auto& problem = record_.problem()) {
-    state_ = states::Failed{problem->message + "; then restart qeepd"};
+    state_ = states::Failed{problem->message + ". Then restart qeepd"};
     record_test(TestVerdict::kNotPassed);
   }
   if (is<states::Failed>()) return {};

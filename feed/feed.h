@@ -55,7 +55,8 @@ class Feed {
   friend struct FeedAccess;  // Defined by tests alone.
 
   static constexpr const char* kAwaitingClaim =
-      "its first assessment, of 10,000 samples or more, sets its claim";
+      "waiting for the first assessment, which needs 10,000 samples or more and sets the source's "
+      "claim";
 
   template <typename... States>
   bool is() const {

@@ -103,7 +103,8 @@ std::optional<std::string> HealthRecord::failure() {
       run("SELECT reason FROM failure WHERE source = ? AND signature = ?", {source_, judging_});
   if (!rows.empty()) return rows[0].get<std::string>(0);
   if (access(marker_.c_str(), F_OK) != 0) return std::nullopt;
-  return "it failed a health test while the state database could not be written; see the log";
+  return "the source failed a health test while the state database could not be written; see "
+         "qeepd's log";
 }
 
 void HealthRecord::set_failure(const std::optional<std::string>& reason) {

@@ -57,12 +57,12 @@ bool LiveAssessment::failing() const {
 std::string LiveAssessment::failure_reason() const {
   const double assessed = latest()->h_assessed;
   if (suggested_claim(assessed).is_zero()) {
-    return "its assessment found no entropy to speak of; repair or replace it";
+    return "the assessment found almost no entropy; repair or replace the source";
   }
   return fmt::format(
-      "assessed at {} bits a sample, under 70% of its claim of {}; set entropy = {}, or repair it "
-      "and run qeep source reset",
-      format_entropy(assessed), claim().bits(), suggested_claim(assessed).bits());
+      "assessed at {} bits a sample, under 70% of its claim of {}; set entropy = {} in the "
+      "configuration, or repair the source and run `qeep source reset {}`",
+      format_entropy(assessed), claim().bits(), suggested_claim(assessed).bits(), name_);
 }
 
 std::size_t LiveAssessment::least_samples() const {
@@ -129,7 +129,7 @@ void LiveAssessment::start(Subject subject, Preview::Reader read) {
            least = least_samples()](const std::stop_token& stop) -> Result<BlockFigures> {
             const SecretBytes samples = QEEP_TRY(read(stop));
             if (samples.size() < least) {
-              return unavailable("it has {} samples of the {} that it takes",
+              return unavailable("it has only {} samples of the {} that an assessment needs",
                                  format_count(samples.size()), format_count(least));
             }
             return assess_block(samples, bits, {.stop = stop});
@@ -152,7 +152,7 @@ LiveAssessment::Subject LiveAssessment::finish(const Result<BlockFigures>& figur
   record_.add_assessment(
       {now.unix_seconds, subject.place, figures->assessment.samples, assessed, automatic},
       encode_figures(*figures));
-  log(Severity::kInfo, "source '{}' assessed at {} bits a sample, and is credited {}", name_,
+  log(Severity::kInfo, "source '{}' assessed at {} bits a sample, and is credited with {}", name_,
       format_entropy(assessed), failing() ? 0 : credit().bits());
   if (failing()) {
     const std::string lead = subject.file.empty() ? "" : subject.file + ": ";

@@ -7,7 +7,7 @@ struct Summarize {
   using enum SourceState;
 
   static std::string quarantine_reason(const std::string& cause, const std::string& hindrance) {
-    return hindrance.empty() ? cause : cause + "; no retest yet: " + hindrance;
+    return hindrance.empty() ? cause : cause + "; the retest is delayed: " + hindrance;
   }
   // A silent device can speak again at any moment.
   static bool is_silent(const states::Dry& dry) { return dry.cause == states::Dry::Cause::kSilent; }
@@ -25,7 +25,7 @@ struct Summarize {
     return {is_silent(state) ? kUnreachable : kExhausted, state.reason, is_silent(state)};
   }
   StateSummary operator()(const states::Draining& /*state*/) const {
-    return {kHealthy, "the pool holds the last of its samples"};
+    return {kHealthy, "all of its samples have been read, and the last of them are in the pool"};
   }
   StateSummary operator()(const states::Unreachable& state) const {
     return {kUnreachable, state.reason};

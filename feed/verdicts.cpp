@@ -24,7 +24,8 @@ NextStep Feed::on_fault(const Fault& fault, Moment now) {
   alarms_.on_alarm();
   // A lost byte can look like the gravest fault, so another framing gets one chance.
   const bool may_have_slipped = alarm.test != HealthTest::kOwn && source_->reframe();
-  if (may_have_slipped) entry.description += ", or has lost a byte and with it its framing";
+  if (may_have_slipped)
+    entry.description += ", or has lost a byte and with it its framing (where each sample starts)";
   const bool permanent = alarm.permanent && !(may_have_slipped && alarms_.retest_passed());
   if (permanent || alarms_.is_hopeless()) {
     const std::string reason = permanent ? entry.description
@@ -59,7 +60,8 @@ void Feed::fail(const std::string& reason) {
   intake_.withdraw();
   gate_.start_up(AlarmStreak::kRetestSamples);
   record_test(TestVerdict::kNotPassed);
-  state_ = states::Failed{reason + "; then run qeep source reset"};
+  state_ = states::Failed{fmt::format("{}. Check the {}, then run `qeep source reset {}`", reason,
+                                      source_->takes_samples_back() ? "capture" : "device", name_)};
 }
 
 void Feed::on_assessed(const Result<BlockFigures>& figures, Moment now) {

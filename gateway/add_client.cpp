@@ -20,8 +20,8 @@ Result<std::string> url_of(const Settings& settings) {
   const std::string host = settings.tls ? settings.tls->first_host() : listen.host;
   if (host.empty() || listen.port == 0) {
     return bad_input(
-        "the certificate and listen do not tell how clients reach the gateway; give --url, such as "
-        "https://qrng.example:8443");
+        "cannot work out the gateway's URL from its certificate and its listen setting; give "
+        "--url, such as https://qrng.example:8443");
   }
   return fmt::format("{}://{}:{}", settings.tls ? "https" : "http",
                      host.find(':') == std::string::npos ? host : '[' + host + ']', listen.port);
@@ -62,16 +62,18 @@ Status replace_keeping_owner(const std::string& path, const std::string& text) {
 }
 
 void print_next_steps(const std::string& key_file, const Settings& settings) {
-  fmt::print(stderr,
-             "\nOn the client's machine, add that to /etc/qeep/qeep.toml, and install {} as\n"
-             "/etc/qeep/gateway.key, with owner qeep and mode 400. The gateway keeps only its "
-             "hash.\n",
-             printable(key_file));
+  fmt::print(
+      stderr,
+      "\n"
+      "On the client's machine, add the [[source]] above to /etc/qeep/qeep.toml, and install {} "
+      "as\n"
+      "/etc/qeep/gateway.key, with owner qeep and mode 400. The gateway keeps only its hash.\n",
+      printable(key_file));
   if (settings.tls && settings.tls->is_self_signed()) {
     fmt::print(stderr, "Copy {} there too, as /etc/qeep/gateway.pem.\n",
                printable(settings.config.tls->cert));
   }
-  fmt::print(stderr, "Here, run: systemctl reload-or-restart qeep-gateway\n");
+  fmt::print(stderr, "On this machine, run `systemctl reload-or-restart qeep-gateway`.\n");
 }
 
 }  // namespace

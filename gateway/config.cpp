@@ -44,7 +44,7 @@ std::optional<ListenAddress> parse_listen(const std::string& text) {
 
 void warn_if_readable(const std::string& file, Config& config) {
   if (struct stat info{}; stat(file.c_str(), &info) == 0 && (info.st_mode & S_IROTH) != 0) {
-    config.warnings.push_back(file + ": every user can read this key; run chmod o-r on it");
+    config.warnings.push_back(file + ": every user can read this key; run `chmod o-r` on the file");
   }
 }
 
@@ -52,7 +52,7 @@ Status read_listener(const TableReader& top, Config& config) {
   if (const auto text = QEEP_TRY(top.text("listen"))) {
     const auto address = parse_listen(*text);
     if (!address) {
-      return bad_input(R"({}: listen is an IP address and a port, as in "0.0.0.0:8443" or )"
+      return bad_input(R"({}: listen must be an IP address and a port, as in "0.0.0.0:8443" or )"
                        R"("[::]:8443")",
                        top.place("listen"));
     }
@@ -78,8 +78,8 @@ Status read_listener(const TableReader& top, Config& config) {
 Status read_public_access(const TableReader& top, Config& config) {
   for (const std::string& page : QEEP_TRY(top.texts("open")).value_or(std::vector<std::string>{})) {
     if (std::ranges::count(kOpenable, lower_case(page)) == 0) {
-      return bad_input("{}: '{}' cannot be opened; choose from {}", top.place("open"),
-                       printable(page), fmt::join(kOpenable, ", "));
+      return bad_input("{}: '{}' cannot be opened to callers without a key; choose from {}",
+                       top.place("open"), printable(page), fmt::join(kOpenable, ", "));
     }
     config.open.insert(lower_case(page));
   }
@@ -93,7 +93,8 @@ Result<std::optional<KeyHash>> read_client_key(const TableReader& table, Config&
   const auto file = QEEP_TRY(table.path("key_file"));
   const auto hash = QEEP_TRY(table.text("key_sha256"));
   if (file && hash) {
-    return bad_input("{}: key_file and key_sha256 both give the key; remove one", table.place());
+    return bad_input("{}: key_file and key_sha256 both give the key; remove one of them",
+                     table.place());
   }
   if (hash) {
     KeyHash bytes{};
@@ -104,7 +105,8 @@ Result<std::optional<KeyHash>> read_client_key(const TableReader& table, Config&
   const std::string key = QEEP_TRY(read_api_key(*file).at(table.place("key_file")));
   warn_if_readable(*file, config);
   if (key.size() < 20) {
-    config.warnings.push_back(*file + ": so short a key can be guessed; use 20 characters or more");
+    config.warnings.push_back(*file +
+                              ": the key is short enough to be guessed; use 20 characters or more");
   }
   return hash_of_key(key);
 }
@@ -157,7 +159,7 @@ Status check_client_name(std::string_view name) {
     return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
   };
   if (!name.empty() && name.size() <= 64 && std::ranges::all_of(name, is_plain)) return Ok{};
-  return bad_input("a client's name is 1 to 64 letters, digits, dots, dashes and underscores");
+  return bad_input("a client's name must be 1 to 64 letters, digits, dots, dashes and underscores");
 }
 
 Result<Config> parse_config(std::string_view text, const std::string& path) {
@@ -172,7 +174,7 @@ Result<Config> parse_config(std::string_view text, const std::string& path) {
     ClientConfig client = QEEP_TRY(read_client(table, config));
     for (const ClientConfig& other : config.clients) {
       if (const char* what = shared_by(client, other)) {
-        return bad_input("{}: the client '{}' has this {} already; give each its own",
+        return bad_input("{}: the client '{}' has this {} already; give each client its own",
                          table.place(), other.name, what);
       }
     }

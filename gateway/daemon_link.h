@@ -34,10 +34,11 @@ inline Reply refusal_for(const Result<StreamStatus>& status) {
   if (!status) return refusal(503, "the gateway cannot reach qeepd; see /healthz");
   if (*status == StreamStatus::kNotPermitted) {
     return refusal(503,
-                   "qeepd gives the gateway no full entropy; add the gateway's user to "
-                   "full_entropy_group");
+                   "qeepd does not permit the gateway to have full-entropy bytes; add the "
+                   "gateway's user to qeepd's full_entropy_group");
   }
-  return refusal(503, "qeepd's sources cannot back this request now; see /healthz");
+  return refusal(503,
+                 "qeepd's sources cannot supply the entropy for this request now; see /healthz");
 }
 
 }  // namespace qeep::gateway

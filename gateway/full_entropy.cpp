@@ -36,7 +36,7 @@ FullEntropy::Outcome FullEntropy::draw(const ClientConfig& client, std::size_t s
   const Result<bool> charged = quotas_.charge(client, size, start.unix_seconds);
   if (!charged) {
     log_line(Severity::kError, charged.error().message);
-    return {refusal(503, "the gateway cannot record the quota; see its log")};
+    return {refusal(503, "the gateway cannot record the quota; see the gateway's log")};
   }
   if (!*charged) {
     const auto left = quotas_.left(client, start.unix_seconds);

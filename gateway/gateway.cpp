@@ -57,7 +57,8 @@ class Gateway {
 
   void finish_reload(const Result<Settings>& settings) {
     if (!settings) {
-      log(Severity::kError, "the old configuration runs on: {}", settings.error().message);
+      log(Severity::kError, "the reload failed, so the old configuration runs on: {}",
+          settings.error().message);
       return;
     }
     const Config& config = settings->config;
@@ -106,8 +107,8 @@ Status run_gateway(const std::string& config_path) {
   }
   if (geteuid() == 0) {
     log(Severity::kWarning,
-        "root may export qeepd's keys, so a flaw in the gateway could too; run it as a user of its "
-        "own, as qeep-gateway.service does");
+        "the gateway is running as root, so a flaw in it could expose qeepd's keys; run it as a "
+        "user of its own, as qeep-gateway.service does");
   }
   const Fd state_lock =
       QEEP_TRY(lock_state_folder(settings.config.state_dir, "qeep-gateway", "quota.db"));

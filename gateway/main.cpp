@@ -24,28 +24,38 @@ Status check_config(const std::string& path) {
 
 CLI::App* declare_add_client(CLI::App& app, NewClient& client) {
   CLI::App* command = app.add_subcommand(
-      "add-client", "Make a key for one machine, and print that machine's [[source]]");
+      "add-client", "Add a client: make its key, and print its [[source]] for qeep.toml");
   command->fallthrough();
-  command->add_option("NAME", client.name, "The client's name, for its quota and its metrics")
+  command
+      ->add_option("NAME", client.name, "The client's name, used for its quota and in the metrics")
       ->required();
   command
-      ->add_option("--full-entropy-per-day", client.full_entropy_per_day,
-                   "Its daily quota, such as 10M; by default it gets mixed bytes only")
+      ->add_option(
+          "--full-entropy-per-day", client.full_entropy_per_day,
+          "The client's daily quota of full-entropy bytes, such as 10M\n(default: none, so "
+          "mixed bytes only)")
       ->type_name("SIZE");
-  command->add_option("--requests-per-second", client.requests_per_second, "1000 by default")
+  command
+      ->add_option("--requests-per-second", client.requests_per_second,
+                   "The most requests that the client may make per second (default: 1000)")
       ->type_name("N");
-  command->add_option("--key-file", client.key_file, "Where to save its key; NAME.key by default")
+  command
+      ->add_option("--key-file", client.key_file,
+                   "The file to save the client's key in (default: NAME.key)")
       ->type_name("FILE");
   command
-      ->add_option("--url", client.url,
-                   "How it reaches the gateway; by default from the certificate and the port")
+      ->add_option(
+          "--url", client.url,
+          "The URL at which the client reaches the gateway\n(default: from the certificate "
+          "and the port)")
       ->type_name("URL");
   return command;
 }
 
 int run(int argc, char** argv) {
-  CLI::App app{"Serves qeepd's random bytes and public facts to other machines, over HTTPS.",
-               "qeep-gateway"};
+  CLI::App app{
+      "Serves qeepd's random bytes, status and beacon rounds to other machines, over HTTPS.",
+      "qeep-gateway"};
   std::string config = kDefaultConfig;
   bool checking = false;
   NewClient client;
@@ -54,6 +64,9 @@ int run(int argc, char** argv) {
   CLI::Option* check = app.add_flag("--check-config", checking, "Check the configuration and exit");
   app.set_version_flag("--version", fmt::format("qeep-gateway {}", version()));
   const CLI::App* adding = declare_add_client(app, client)->excludes(check);
+  app.footer(
+      "Example: qeep-gateway add-client lab-2 --full-entropy-per-day 10M\n\n"
+      "The manual is in /usr/share/doc/qeep; see also `man qeep-gateway`.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

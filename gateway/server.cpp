@@ -87,7 +87,7 @@ class Server::Session final : public Caller, public std::enable_shared_from_this
     if (now < deadline_ && (is_busy || !loop_.stop_by)) return;
     if (phase_ == Phase::kAnswering) {
       keeps_connection_ = false;
-      reply(refusal(503, "qeepd does not answer; see its log"));
+      reply(refusal(503, "qeepd does not answer; see qeepd's log"));
     } else {
       close();
     }
@@ -309,8 +309,10 @@ Result<std::uint16_t> Server::listen(const ListenAddress& address, Handler handl
   if (acceptor.open(place.protocol(), problem) ||
       acceptor.set_option(tcp::acceptor::reuse_address{true}, problem) ||
       acceptor.bind(place, problem) || acceptor.listen(4096, problem)) {
-    return unavailable("cannot listen on port {} of {}: {}; free it, or change listen",
-                       address.port, address.host, problem.message());
+    return unavailable(
+        "cannot listen on port {} of {}: {}; stop the program that uses the port, or change the "
+        "listen setting",
+        address.port, address.host, problem.message());
   }
   loop_->handler = std::move(handler);
   loop_->accept();

@@ -107,10 +107,12 @@ std::optional<Reply> Site::admit(const Visit& visit, Instant now) {
   }
   const std::optional<double> rate = client.config.requests_per_second;
   if (!rate || client.rate.allows(*rate, now)) return std::nullopt;
-  return refusal(429,
-                 fmt::format("{} may make {} requests a second; slow down, or ask for more at once",
-                             client.config.name, *rate),
-                 kSoon);
+  return refusal(
+      429,
+      fmt::format(
+          "{} is over its limit of requests_per_second = {}; slow down, or ask for more at once",
+          client.config.name, *rate),
+      kSoon);
 }
 
 bool Site::allows_stranger(const std::string& origin, Instant now) {
@@ -149,7 +151,8 @@ void Site::serve_bytes(const Visit& visit, Result<Wanted> wanted, int status_if_
     if (client->unsent_bytes + wanted->size > kMostUnsent) {
       ++client->counts.over_limit;
       caller->reply(refusal(
-          429, client->config.name + " has 16 MiB under way; read those replies first", kSoon));
+          429, client->config.name + " has 16 MiB of unread replies; read those replies first",
+          kSoon));
       return;
     }
     caller->unsent.emplace(client, &Client::unsent_bytes, wanted->size);

@@ -14,17 +14,19 @@ namespace {
 Error tls_error(const std::string& file, std::string_view remedy) {
   const char* reason = ERR_reason_error_string(ERR_get_error());
   ERR_clear_error();
-  return bad_input("{}: {}; {}", file, reason ? reason : "it cannot be read", remedy);
+  return bad_input("{}: {}; {}", file, reason ? reason : "the file cannot be read", remedy);
 }
 
 Status use_own_certificate(SSL_CTX* context, const TlsConfig& config) {
   SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return -1; });
   if (SSL_CTX_use_certificate_chain_file(context, config.cert.c_str()) != 1) {
-    return tls_error(config.cert, "cert holds the certificate and then its chain, in PEM");
+    return tls_error(config.cert, "cert must hold the certificate and then its chain, in PEM");
   }
   if (SSL_CTX_use_PrivateKey_file(context, config.key.c_str(), SSL_FILETYPE_PEM) != 1 ||
       SSL_CTX_check_private_key(context) != 1) {
-    return tls_error(config.key, "key holds that certificate's key, in PEM, without a passphrase");
+    return tls_error(
+        config.key,
+        "key must hold the private key of the certificate in cert, in PEM, without a passphrase");
   }
   return Ok{};
 }
@@ -51,7 +53,7 @@ Result<Tls> Tls::load(const TlsConfig& config) {
 
   tls.authority_ = owned<X509_STORE_free>(X509_STORE_new());
   if (X509_STORE_load_file(tls.authority_.get(), config.client_ca.c_str()) != 1) {
-    return tls_error(config.client_ca, "client_ca holds one or more certificates, in PEM");
+    return tls_error(config.client_ca, "client_ca must hold one or more certificates, in PEM");
   }
   // The handshake shows that the peer holds its certificate's key. trusted_subject() does the rest.
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);

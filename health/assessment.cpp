@@ -77,7 +77,7 @@ const EstimatorInfo& info_of(Estimator estimator) {
 
 Result<Assessment> assess(ByteView samples, int bits, const Work& work) {
   if (samples.size() < 2 || samples.size() > kMostBlockSamples) {
-    return bad_input("an assessment takes 2 to {} samples, not {}", format_count(kMostBlockSamples),
+    return bad_input("an assessment needs 2 to {} samples, not {}", format_count(kMostBlockSamples),
                      format_count(samples.size()));
   }
   // Made in a task, which turns a lack of memory into an error.

@@ -43,7 +43,7 @@ Status check_length(const CapturePlan& plan, std::uint64_t samples) {
 
 Status validate(const CapturePlan& plan) {
   if (plan.block_samples < kFewestBlockSamples || plan.block_samples > kMostBlockSamples / 2) {
-    return bad_input("a block has {} to {} samples", format_count(kFewestBlockSamples),
+    return bad_input("a block has to have {} to {} samples", format_count(kFewestBlockSamples),
                      format_count(kMostBlockSamples / 2));
   }
   const std::uint64_t most_blocks =
@@ -52,7 +52,7 @@ Status validate(const CapturePlan& plan) {
     return bad_input("an assessment takes 1 to {} blocks of this size", format_count(most_blocks));
   }
   if (plan.claim && (*plan.claim <= 0 || *plan.claim > plan.bits)) {
-    return bad_input("a claim is in bits a sample: over 0 and at most {}, not {}", plan.bits,
+    return bad_input("a claim must be over 0 and at most {} bits a sample, not {}", plan.bits,
                      *plan.claim);
   }
   if (plan.restart_estimate) {

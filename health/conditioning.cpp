@@ -25,11 +25,12 @@ double output_entropy_of(double n_in, double n, double h_in) {
 
 Status validate(const Conditioner& conditioner) {
   if (std::min({conditioner.n_in, conditioner.n_out, conditioner.nw}) == 0) {
-    return bad_input("a conditioner's widths are 1 bit or more");
+    return bad_input("a conditioning function's widths must be 1 bit or more");
   }
   if (conditioner.h_prime && (*conditioner.h_prime < 0 || *conditioner.h_prime > 1)) {
-    return bad_input("the entropy in a bit of a conditioner's output is from 0 to 1, not {}",
-                     *conditioner.h_prime);
+    return bad_input(
+        "the entropy per bit of a conditioning function's output must be from 0 to 1, not {}",
+        *conditioner.h_prime);
   }
   return Ok{};
 }

@@ -97,7 +97,7 @@ std::string encode_figures(const BlockFigures& figures) {
 
 Result<BlockFigures> decode_figures(std::string_view text) {
   const FiguresJson form = QEEP_TRY(json::decode<FiguresJson>(text));
-  if (!is_possible(form)) return unavailable("its figures are impossible");
+  if (!is_possible(form)) return unavailable("the assessment's figures are invalid");
   return BlockFigures{assessment_in(form), *form.shares, *form.autocorrelation};
 }
 

@@ -17,18 +17,17 @@ Alarm repetition_alarm(const gate::Excess& run) {
 
 Alarm proportion_alarm(const gate::Excess& share, std::uint32_t window) {
   return {HealthTest::kAdaptiveProportion, share.permanent,
-          fmt::format("one value came {} times in a window of {} samples, where the cutoff is {}; "
-                      "the source is more biased than its claimed entropy allows",
+          fmt::format("one value occurred {} times in a window of {} samples, where the cutoff is "
+                      "{}; the source is more biased than its claimed entropy allows",
                       format_count(share.count), format_count(window), format_count(share.cutoff))};
 }
 
 Alarm repeat_alarm(std::size_t length) {
   return {.test = HealthTest::kRepeatedBlock,
           .permanent = false,
-          .description = fmt::format(
-              "a stretch of {} samples or more came 2 times, where once is the limit; the "
-              "source delivered the same data again",
-              format_count(length))};
+          .description = fmt::format("a stretch of {} samples or more occurred twice; the source "
+                                     "delivered the same data again",
+                                     format_count(length))};
 }
 
 }  // namespace

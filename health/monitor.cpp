@@ -24,17 +24,18 @@ constexpr std::uint64_t kLeastInForce = 64 * Monitor::kWindow;
 std::string guess_of(const Score& score) {
   switch (score.predictor) {
     case Predictor::kCommonestValue:
-      return "one value came";
+      return "one value occurred";
     case Predictor::kFrequentValues:
-      return fmt::format("one of {} values came", score.named);
+      return fmt::format("one of {} values occurred", score.named);
     case Predictor::kCommonestStep:
-      return "one step between neighbours came";
+      return "one difference between neighbouring samples occurred";
     case Predictor::kFrequentSteps:
-      return fmt::format("one of {} steps between neighbours came", score.named);
+      return fmt::format("one of {} differences between neighbouring samples occurred",
+                         score.named);
     case Predictor::kEcho:
-      return fmt::format("the value from {} before came again", score.lag);
+      return fmt::format("the value at a lag of {} was repeated", score.lag);
     default:
-      return fmt::format("a step over a lag of {} came again", score.lag);
+      return fmt::format("the difference over a lag of {} was repeated", score.lag);
   }
 }
 
@@ -44,8 +45,8 @@ std::string_view look_of(Predictor predictor) {
       "is biased, or has a stuck bit",
       "moves in regular steps",
       "moves in small or regular steps",
-      "echoes itself",
-      "holds a counter"};
+      "repeats its earlier samples",
+      "contains a counter"};
   return kLooks.at(static_cast<std::size_t>(predictor));
 }
 

@@ -40,8 +40,8 @@ Status check_cost(PassphraseCost cost) {
     return Ok{};
   }
   return bad_input(
-      "it asks for {} passes over {}, outside the limits of {} to {} passes and {} to {}; qeep did "
-      "not write this file, so use another copy",
+      "the backup's passphrase hash asks for {} passes over {} of memory, outside the limits of {} "
+      "to {} passes and {} to {}; qeep did not write this file, so use another copy",
       cost.passes, format_size(cost.memory_kib * kKiB), kLeastCost.passes, kMostCost.passes,
       format_size(kLeastCost.memory_kib * kKiB), format_size(kMostCost.memory_kib * kKiB));
 }
@@ -54,8 +54,10 @@ Result<BackupKey> derive_backup_key(ByteView passphrase, ByteView salt, Passphra
                     crypto_pwhash_ALG_ARGON2ID13) == 0) {
     return key;
   }
-  return unavailable("hashing the passphrase needs {} of memory; free some, or raise the limit",
-                     format_size(cost.memory_kib * kKiB));
+  return unavailable(
+      "hashing the passphrase needs {} of memory; free some memory, or raise this process's memory "
+      "limit",
+      format_size(cost.memory_kib * kKiB));
 }
 
 }  // namespace
@@ -81,8 +83,8 @@ Result<Bytes> seal_backup(ByteView content, ByteView passphrase, PassphraseCost 
 Result<SealedBackup> parse_backup(ByteView file) {
   if (!text_of(file).starts_with(kBackupMagic)) {
     return bad_input(
-        "it does not begin as a backup does; give a file from qeep key backup, or use qeep key "
-        "import for a key file");
+        "the file does not begin as a backup does; give a file from `qeep key backup`, or use "
+        "`qeep key import` for a key file");
   }
   const ByteView body = file.first(file.size() - std::min(file.size(), kBackupChecksumSize));
   if (body.size() < kCiphertextAt + kBackupTagSize ||

@@ -14,7 +14,7 @@ constexpr std::string_view kVkeyType = "VrfVerificationKey_PraosVRF";
 
 Result<KeyFormat> format_of(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) {
-    return bad_input("this is binary or UTF-16; save the key as hex, PEM or JSON in UTF-8");
+    return bad_input("the file is binary or UTF-16; save the key as hex, PEM or JSON in UTF-8");
   }
   if (text.find("-----BEGIN") != std::string_view::npos) return KeyFormat::kPem;
   return text.find('{') != std::string_view::npos ? KeyFormat::kCardano : KeyFormat::kHex;
@@ -33,8 +33,8 @@ Result<SecretBytes> loose_hex(std::string_view text) {
       sodium_hex2bin(bytes.data(), bytes.size(), head.data(), head.size(), " \t\r\n:", &size, &end);
   if (status != 0 || end != text.end()) {
     return bad_input(
-        "not whole bytes of hex, from character {}; a key file holds only hex, PEM or a Cardano "
-        "key",
+        "not whole bytes of hex, from character {}; a key file must hold only hex, PEM or a "
+        "Cardano key",
         end - text.begin() + 1);
   }
   bytes.drop_back(bytes.size() - size);
@@ -51,21 +51,24 @@ Result<std::string_view> string_member(std::string_view json, std::string_view n
     const std::size_t close = json.find('"', open + 1);
     if (close != std::string_view::npos) return json.substr(open + 1, close - open - 1);
   }
-  return bad_input("it has no string {}; give a whole key file from cardano-cli", quoted);
+  return bad_input("the file has no string field {}; give a whole key file from cardano-cli",
+                   quoted);
 }
 
 // What the CBOR byte string of a Cardano key file holds.
 Result<SecretBytes> cardano_payload(std::string_view json, std::string_view wanted) {
   const std::string_view type = QEEP_TRY(string_member(json, "type"));
   if (type != wanted) {
-    return bad_input("its type is \"{}\", not {}; give the pool's {}",
+    return bad_input("the file's type is \"{}\", not {}; give the pool's {}",
                      printable(type.substr(0, 64)), wanted,
                      wanted == kSkeyType ? "vrf.skey" : "vrf.vkey");
   }
   const std::string_view cbor = QEEP_TRY(string_member(json, "cborHex"));
   SecretBytes bytes = QEEP_TRY(loose_hex(cbor).at("cborHex"));
   if (bytes.size() < 2 || bytes.data()[0] != 0x58 || bytes.data()[1] != bytes.size() - 2) {
-    return bad_input("cborHex is not 5840 and 64 bytes, or 5820 and 32; check that it is whole");
+    return bad_input(
+        "cborHex must be 5840 followed by 64 bytes, or 5820 followed by 32; check that it is "
+        "whole");
   }
   bytes.drop_front(2);
   return bytes;
@@ -83,7 +86,8 @@ Result<SeedOfType> checked_seed(const KeyType& type, SecretBytes bytes) {
   const Bytes derived = QEEP_TRY(type.public_key(ByteView{bytes}.first(type.seed_size)));
   if (!stated.empty() && !std::ranges::equal(stated, derived)) {
     return bad_input(
-        "its public key does not match its seed; check --type, or restore the file from a backup");
+        "the file's public key does not match its seed; check --type, or restore the file from a "
+        "backup");
   }
   bytes.drop_back(stated.size());
   return SeedOfType{&type, std::move(bytes)};
@@ -100,7 +104,7 @@ Result<SeedOfType> secret_from_pem(std::string_view text, const KeyType* type) {
   }
   if (type != key.type && !key.guessed) {
     return bad_input(
-        "the file says that its key is of type {}, and one seed under two types can reveal the "
+        "the file says that its key is of type {}, and using one seed as two types can reveal the "
         "key; use another key for {}",
         key.type->name, type->name);
   }
@@ -173,7 +177,7 @@ Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type)
 Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type, KeyUse use) {
   const SecretBytes content = QEEP_TRY(read_file(path, kLargestKeyFile));
   const Error untyped =
-      bad_input("{}: the file does not tell what its key is for; give --type, one of {}",
+      bad_input("{}: the file does not say which type its key is; give --type, one of {}",
                 printable(path), key_type_names(use));
   const KeyFormat format = QEEP_TRY(format_of(text_of(content)).at(printable(path)));
   if (type == nullptr && format == KeyFormat::kHex) {

@@ -90,8 +90,9 @@ SecretBytes write_pem(const AnyKey& key, KeyHalf half) {
 Result<PemKey> copy_key(const AnyKey& key, KeyHalf half) {
   const bool p256 = is_p256(key);
   if (!p256 && EVP_PKEY_is_a(key.get(), "ED25519") != 1) {
-    return bad_input("this {} key is of no use here; give an Ed25519, P-256, ML-KEM or ML-DSA key",
-                     EVP_PKEY_get0_type_name(key.get()));
+    return bad_input(
+        "this {} key is of no use to qeep; give an Ed25519, P-256, ML-KEM or ML-DSA key",
+        EVP_PKEY_get0_type_name(key.get()));
   }
   PemKey out{&key_type_of(p256 ? Suite::kP256Tai : Suite::kEll2),
              SecretBytes{half == KeyHalf::kSecret ? kVrfSeedSize : 0}};
@@ -158,7 +159,8 @@ Status take_public_bits(PemKey& key, ByteView bits) {
   if (key.type->suite == Suite::kP256Tai) stated = compressed_p256(stated);
   if (stated.size() != key.type->public_size ||
       (!key.public_key.empty() && key.public_key != stated)) {
-    return bad_input("its public key does not match its seed; restore the file from a backup");
+    return bad_input(
+        "the file's public key does not match its seed; restore the file from a backup");
   }
   if (key.type->check_available()) key.public_key = std::move(stated);
   return Ok{};
@@ -185,16 +187,17 @@ Result<const KeyType*> type_named_in(std::string_view text) {
 
 Result<PemKey> parse_pem(std::string_view text, KeyHalf half) {
   if (text.find("ENCRYPTED") != std::string_view::npos) {
-    return bad_input("the key is encrypted; pass it through `openssl pkey` first");
+    return bad_input("the key is encrypted; decrypt it with `openssl pkey` first");
   }
-  if (text.size() > 64 * kKiB) return bad_input("it is too long for a key; check the file");
+  if (text.size() > 64 * kKiB)
+    return bad_input("the file is too long to be a key; check that it is the right file");
   SecretBytes lines{bytes_of(text)};
   if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
   if (half == KeyHalf::kPublic) return parse_block(lines, half);
   PemKey key = QEEP_TRY(parse_secret_block(lines));
   const KeyType* named = QEEP_TRY(type_named_in(text));
   if (named && named->pem_algorithm() != key.type->pem_algorithm()) {
-    return bad_input("it names the type {}, but holds a key for {}; restore it from a backup",
+    return bad_input("the file names the type {}, but holds a key for {}; restore it from a backup",
                      named->name, key.type->pem_algorithm());
   }
   key.guessed = named == nullptr && !key.type->family->shared_algorithm.empty();

@@ -14,7 +14,7 @@ constexpr std::size_t kLongestName = 64;
 constexpr std::size_t kLargestRecord = 64 * kKiB;
 
 Error missing_key(std::string_view name) {
-  return bad_input("there is no key \"{}\"; qeep key list shows the keys",
+  return bad_input("there is no key \"{}\"; `qeep key list` shows the keys",
                    printable(name.substr(0, kLongestName)));
 }
 
@@ -61,8 +61,8 @@ Result<std::unique_ptr<KeyStore>> KeyStore::open(const std::string& folder, std:
     store->keys_.emplace(name, key);
   }
   if (error) {
-    return unavailable("{}: cannot list it: {}; check its owner and mode", printable(folder),
-                       error.message());
+    return unavailable("{}: cannot list the folder: {}; check its owner and mode",
+                       printable(folder), error.message());
   }
   return store;
 }
@@ -75,8 +75,9 @@ KeyStore::Entry KeyStore::load(const std::string& name) const {
   const std::string path = path_of(name);
   struct stat info{};
   if (stat(path.c_str(), &info) == 0 && (!S_ISREG(info.st_mode) || (info.st_mode & 077) != 0)) {
-    return unavailable("{}: it must be a plain file of mode 0600; run chmod 600 on it and restart",
-                       printable(path));
+    return unavailable(
+        "{}: a key must be a regular file of mode 0600; run `chmod 600` on it, and restart qeepd",
+        printable(path));
   }
   const SecretBytes content = QEEP_TRY(read_file(path, kLargestRecord));
   KeyRecord record = QEEP_TRY(decode_record(content).at(printable(path)));
@@ -112,7 +113,8 @@ Status KeyStore::check_guesses(const KeyRecord& record) const {
   for (const auto& [name, mark] : guesses_) {
     if (mark.hash != wanted.hash || mark.type == wanted.type) continue;
     return bad_input(
-        "the key {0} holds this seed as type {1}, which was a guess; run qeep key delete {0} first",
+        "the key {0} already has this seed, with the guessed type {1}; run `qeep key delete {0}` "
+        "first",
         name, mark.type);
   }
   return Ok{};
@@ -122,17 +124,19 @@ Status KeyStore::note_choice(const std::string& name, TypeChoice choice) const {
   const std::string path = path_of(name, "guess");
   if (choice == TypeChoice::kGuessed) return in_state(replace_file(path, {}, 0600));
   if (unlink(path.c_str()) == 0 || errno == ENOENT) return Ok{};
-  return unavailable("{}: cannot delete it: {}", printable(path), errno_text());
+  return unavailable("{}: cannot delete the file: {}", printable(path), errno_text());
 }
 
 Status KeyStore::check_room_for(const std::string& name) const {
   QEEP_TRY(check_key_name(name));
   const std::scoped_lock lock{looking_};
   if (keys_.contains(name)) {
-    return bad_input("the key \"{}\" already exists; choose another name, or delete it", name);
+    return bad_input("the key \"{}\" already exists; choose another name, or delete that key first",
+                     name);
   }
   if (keys_.size() >= limit_) {
-    return bad_input("the limit of {} keys is reached; delete one", format_count(limit_));
+    return bad_input("the limit of {} keys is reached; delete a key with `qeep key delete`",
+                     format_count(limit_));
   }
   return Ok{};
 }
@@ -141,8 +145,9 @@ KeyStore::Entry KeyStore::add(const std::string& name, KeyRecord record, TypeCho
   const std::scoped_lock writing{writing_};
   QEEP_TRY(check_room_for(name));
   if (access(path_of(name).c_str(), F_OK) == 0) {
-    return bad_input("{}: this file appeared after the start; restart to load it, or move it away",
-                     printable(path_of(name)));
+    return bad_input(
+        "{}: this file appeared after qeepd started; restart qeepd to load it, or move it away",
+        printable(path_of(name)));
   }
   const SecretBytes content = encode_record(record);
   if (content.size() > kLargestRecord) {
@@ -164,7 +169,7 @@ Status KeyStore::remove(const std::string& name) {
   if (!contains(name)) return missing_key(name);
   const std::string path = path_of(name);
   if (unlink(path.c_str()) != 0 && errno != ENOENT) {
-    return unavailable("{}: cannot delete it: {}", printable(path), errno_text());
+    return unavailable("{}: cannot delete the file: {}", printable(path), errno_text());
   }
   {
     const std::scoped_lock lock{looking_};

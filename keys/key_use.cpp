@@ -5,7 +5,7 @@ namespace qeep {
 Status check_size(const KeyType& type, std::string_view what, ByteView bytes, std::size_t wanted) {
   if (bytes.size() == wanted) return Ok{};
   return bad_input(
-      "the {} has {} bytes, where type {} has {}; check that it is whole and of this type", what,
+      "the {} has {} bytes, but type {} needs {}; check that it is whole and of this type", what,
       bytes.size(), type.name, wanted);
 }
 

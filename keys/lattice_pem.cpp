@@ -47,15 +47,16 @@ Result<SecretBytes> seed_within(const KeyType& type, ByteView choice) {
     if (same_secret(choice, element(kSequence, {element(kOctetString, {seed}),
                                                 element(kOctetString, {expanded})}))) {
       if (check_available(type) && !same_secret(expanded, QEEP_TRY(expanded_key(type, seed)))) {
-        return bad_input("its expanded key does not match its seed; restore it from a backup");
+        return bad_input(
+            "the file's expanded key does not match its seed; restore it from a backup");
       }
       return SecretBytes{seed};
     }
   }
   return bad_input(
       "this {} key has no seed in a standard form, and an expanded key cannot give its seed back; "
-      "export it again from where it was made, with the seed, or make a new key with qeep key "
-      "create or with openssl genpkey's defaults",
+      "export it again from where it was made, with the seed, or make a new key with `qeep key "
+      "create` or with openssl genpkey's defaults",
       type.name);
 }
 

@@ -32,19 +32,21 @@ Result<std::string> SeedMarks::read_type(const std::string& hash) const {
   const std::string_view type = line.substr(0, line.size() - 1);
   if (line.ends_with('\n') && is_type_name(type)) return std::string{type};
   return unavailable(
-      "{}: this mark of a seed's type is damaged; remove it, and restore it from a backup",
+      "{}: this file, which records the key type that a seed was used as, is damaged; remove it, "
+      "and restore it from a backup",
       printable(path_of(hash)));
 }
 
 Result<bool> SeedMarks::contains(const SeedMark& mark) const {
   if (!is_mark_hash(mark.hash) || !is_type_name(mark.type)) {
-    return bad_input("a seed's mark is 64 hex digits in lower case, and the name of a type");
+    return bad_input(
+        "a seed's mark must be 64 hex digits in lower case, with the name of a key type");
   }
   if (access(path_of(mark.hash).c_str(), F_OK) != 0 && errno == ENOENT) return false;
   const std::string found = QEEP_TRY(read_type(mark.hash));
   if (found == mark.type) return true;
   return bad_input(
-      "this seed has served as type {}, and one seed under two types can reveal the key; use "
+      "this seed has served as type {}, and using one seed as two types can reveal the key; use "
       "another seed for {}",
       found, mark.type);
 }
@@ -64,7 +66,7 @@ Result<SeedMarks::Listing> SeedMarks::list() const {
     if (is_mark_hash(hash)) marks.emplace(hash, read_type(hash));
   }
   if (!error) return marks;
-  return unavailable("{}: cannot list it: {}; check its owner and mode", printable(folder_),
+  return unavailable("{}: cannot list the folder: {}; check its owner and mode", printable(folder_),
                      error.message());
 }
 

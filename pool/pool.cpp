@@ -139,7 +139,7 @@ Status Pool::check_serving() const {
   const auto inlet = std::ranges::find_if(inlets_, &Inlet::blocks_service);
   if (inlet == inlets_.end()) return Ok{};
   return unavailable(
-      "the required source '{}' {}; see qeep status", printable(inlet->settings_.name),
+      "the required source '{}' {}; see `qeep status`", printable(inlet->settings_.name),
       inlet->supply_.healthy ? "has not seeded the pool yet" : "is " + inlet->supply_.state);
 }
 
@@ -234,7 +234,7 @@ Status Pool::check_reachable(std::size_t size) {
     const bool at_end = inlet.settings_.credit && inlet.supply_.samples_to_come == 0;
     if (at_end && !std::exchange(inlet.starved_, true)) inlet.settings_.wake();
   }
-  return unavailable("{} full-entropy bytes were asked for, and at most {} can be had: {}",
+  return unavailable("{} full-entropy bytes were asked for, and at most {} are available: {}",
                      format_count(size), format_count(most), describe_credit_locked());
 }
 
@@ -268,8 +268,9 @@ std::string Pool::describe_credit_locked() const {
     if (!inlet.settings_.credit) continue;
     text += fmt::format("'{}' is {}, ", printable(inlet.settings_.name), inlet.supply_.state);
   }
-  if (text.empty()) return "no source has credit = true; add one, or ask for mixed bytes";
-  return text.substr(0, text.size() - 2) + "; see qeep status";
+  if (text.empty())
+    return "no source has credit = true; add a credited source, or ask for mixed bytes";
+  return text.substr(0, text.size() - 2) + "; see `qeep status`";
 }
 
 std::size_t Pool::stock() const {

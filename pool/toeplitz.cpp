@@ -55,14 +55,14 @@ void pack_samples(ByteView samples, int bits, std::uint8_t* to) {
 Result<ExtractorSizes> plan_extraction(int sample_bits, double entropy, std::uint64_t in_bits,
                                        std::uint64_t security) {
   if (std::isnan(entropy) || entropy <= 0 || entropy > sample_bits) {
-    return bad_input("--entropy is in bits a sample: over 0 and at most {}, not {}", sample_bits,
+    return bad_input("--entropy must be over 0 and at most {} bits a sample, not {}", sample_bits,
                      entropy);
   }
   if (security < 1 || security > kMostSecurity) {
-    return bad_input("--security is 1 to {}, not {}", kMostSecurity, security);
+    return bad_input("--security must be from 1 to {}, not {}", kMostSecurity, security);
   }
   if (in_bits > kMostExtractorBits) {
-    return bad_input("--in-bits is at most {}", format_count(kMostExtractorBits));
+    return bad_input("--in-bits can be at most {}", format_count(kMostExtractorBits));
   }
   const std::uint64_t samples = in_bits / sample_bits;
   const double held = static_cast<double>(samples) * entropy;

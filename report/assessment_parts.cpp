@@ -54,7 +54,7 @@ std::string explain(const Assessment& assessment) {
   }
   std::string words = fmt::format("{} {} that {}.", setter,
                                   assessment.samples < kStandardBlockSamples
-                                      ? "The few samples may be the cause, or it may be"
+                                      ? "The small number of samples may be the cause, or it may be"
                                       : "That suggests",
                                   info.finding);
   if (2 * assessment.distinct <= 1 << assessment.bits) {
@@ -88,11 +88,13 @@ void add_estimator_figure(Document& document, const Assessment& assessment,
                       format_entropy(h) + (lowest ? " lowest" : ""), lowest});
     });
   }
-  document.figure("Estimators",
-                  bar_chart(bars, {0, 1.0 * assessment.bits, "min-entropy, bits a sample"}, marks),
-                  assessment.bitstring ? "The lowest stands. Those marked (bits) read the samples "
-                                         "as one string of bits, and are scaled to a sample."
-                                       : "The lowest stands.");
+  document.figure(
+      "Estimators",
+      bar_chart(bars, {0, 1.0 * assessment.bits, "min-entropy, bits a sample"}, marks),
+      assessment.bitstring
+          ? "The lowest estimate is the result. Estimators marked (bits) read the samples as one "
+            "string of bits, and their estimates are scaled to one sample."
+          : "The lowest estimate is the result.");
 }
 
 void add_supply_figure(Document& document, double bits, std::string_view counted_at) {

@@ -14,11 +14,13 @@ void add_value_chart(Document& document, const BlockFigures& figures) {
   }
   const auto values = static_cast<double>(points.size());
   const double highest = std::ranges::max(points, {}, &Point::y).y;
-  document.figure("Sample values",
-                  plot(points, PlotStyle::kColumns, {-0.5, values - 0.5, "value", true},
-                       {0, 1.1 * highest, "% of samples"}, {{{100 / values, ""}}}),
-                  fmt::format("{} of {} values occur. The dashed line is an even share.",
-                              figures.assessment.distinct, points.size()));
+  document.figure(
+      "Sample values",
+      plot(points, PlotStyle::kColumns, {-0.5, values - 0.5, "value", true},
+           {0, 1.1 * highest, "% of samples"}, {{{100 / values, ""}}}),
+      fmt::format(
+          "{} of {} values occur. The dashed line is where equally likely values would lie.",
+          figures.assessment.distinct, points.size()));
 }
 
 void add_lag_chart(Document& document, const BlockFigures& figures) {

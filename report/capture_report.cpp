@@ -26,7 +26,7 @@ void add_file_facts(Document& document, const CaptureReport& report) {
       {"Samples", format_count(found.samples) + from},
       {"Assessed", found.weakest().samples == found.samples
                        ? "all, as one block"
-                       : fmt::format("blocks of {}, spread over it: {}",
+                       : fmt::format("blocks of {}, spread over the capture: {}",
                                      format_count(found.plan.block_samples), found.blocks.size())},
       {"Method", fmt::format("NIST SP 800-90B, by qeep {}", version())},
   };
@@ -85,7 +85,7 @@ void add_further_tests(Document& document, const CaptureFindings& found) {
     document.heading(fmt::format("Conditioning, by a function that is {}vetted",
                                  function.h_prime ? "not " : ""));
     document.facts(
-        {{"Rests on", fmt::format("{}, of {} bits a sample", found.basis(),
+        {{"Based on", fmt::format("{}, of {} bits a sample", found.basis(),
                                   format_entropy(found.supported_entropy()))},
          {"Entropy in", fmt::format("{} in {} bits", format_entropy(out->h_in), function.n_in)},
          {"Narrowest width", fmt::format("{} bits", function.nw)},
@@ -107,8 +107,8 @@ void add_configuration(Document& document, const CaptureVerdict& verdict) {
   if (verdict.configuration.empty()) return;
   document.heading("Configuration");
   document.paragraph(
-      "This claim leaves a margin of a tenth. Tests cannot tell a device's conditioned "
-      "output from a cipher's: for such output, claim no more than its maker does.");
+      "This claim leaves a safety margin of 10%. Tests cannot tell a device's conditioned output "
+      "from a cipher's: for such output, claim no more than its maker does.");
   document.code(verdict.configuration);
 }
 
@@ -129,7 +129,8 @@ void add_entropy_trace(Document& document, const CaptureReport& report,
       "Entropy along the file",
       plot(points, PlotStyle::kTrace, {millions(0), millions(found.samples), "millions of samples"},
            {0, 1.0 * found.plan.bits, "bits a sample"}, marks),
-      "Each dot is one block. The weakest stands for the capture, and the other charts show it.");
+      "Each dot is one block. The weakest block gives the capture's result, and the other charts "
+      "show that block.");
 }
 
 std::vector<Mark> claim_marks(const CaptureReport& report) {

@@ -44,9 +44,10 @@ std::string figures_of(const CaptureFindings& found) {
       found.repeat_by || found.finding ? "Taken alone, its blocks assess at" : "It assesses at",
       format_entropy(found.weakest().h_assessed), found.plan.bits);
   if (found.iid && found.iid->h_assessed) {
-    words += fmt::format(" The IID tests passed{}; if the source is IID by design, it has {}.",
-                         found.blocks.size() > 1 ? " on the first block" : "",
-                         format_entropy(*found.iid->h_assessed));
+    words += fmt::format(
+        " The IID tests passed{}; if the source is IID by design, its min-entropy is {}.",
+        found.blocks.size() > 1 ? " on the first block" : "",
+        format_entropy(*found.iid->h_assessed));
   }
   if (found.restart && found.restart->h_final()) {
     words += fmt::format(" The restart tests passed, and allow {}.",
@@ -83,7 +84,7 @@ std::vector<std::string> warnings_of(const CaptureFindings& found, std::uint64_t
 CaptureReport judge(CaptureFile file, CaptureFindings findings) {
   const std::optional<std::string> failure =
       file.has_no_noise ? "The values have almost no noise, though their low bits may look random; "
-                          "qeep inspect shows why."
+                          "`qeep inspect` shows why."
                         : failure_of(findings, file.offset);
   CaptureVerdict verdict{.passed = !failure, .warnings = warnings_of(findings, file.offset)};
   const std::string success =
@@ -92,7 +93,7 @@ CaptureReport judge(CaptureFile file, CaptureFindings findings) {
   if (file.takes_some_bits && !file.has_no_noise) {
     verdict.advice =
         "These are some bits of wider values, in which hum and drift can pass for noise. Look at "
-        "the whole values with qeep inspect before you make a claim.";
+        "the whole values with `qeep inspect` before you make a claim.";
   }
   verdict.words = failure.value_or(success) + ' ' + figures_of(findings);
 

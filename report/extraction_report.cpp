@@ -47,7 +47,8 @@ std::vector<std::string> warnings_of(const ExtractionReport& done) {
         done.entropy));
   }
   if (log2_total_error(done) > -20) {
-    warnings.emplace_back("The total error is over one in a million; raise --security.");
+    warnings.emplace_back(
+        "The total error is over one in a million; raise --security to lower it.");
   }
   return warnings;
 }
@@ -56,12 +57,13 @@ std::vector<std::string> warnings_of(const ExtractionReport& done) {
 
 std::string to_text(const ExtractionReport& report) {
   Rows facts = report.file.facts();
-  facts.push_back({"Output", fmt::format("{}, {} bytes", report.output,
-                                         format_count(report.blocks * report.out_bits / 8))});
+  facts.push_back(
+      {"Output", fmt::format("{}, {}", report.output,
+                             format_count(report.blocks * report.out_bits / 8, "byte"))});
   facts.push_back({"Seed", report.seed_file + (report.seed_created ? ", made now; keep it" : "")});
   if (report.samples_dropped != 0) {
-    facts.push_back({"Dropped", fmt::format("the last {} samples, which make no whole block",
-                                            format_count(report.samples_dropped))});
+    facts.push_back({"Dropped", fmt::format("the last {}, too few for a whole block",
+                                            format_count(report.samples_dropped, "sample"))});
   }
   if (report.assessment) {
     facts.push_back({"Assessed", fmt::format("{} bits a sample, in the first {} samples",

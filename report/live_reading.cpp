@@ -17,7 +17,7 @@ bool can_be_drawn(const protocol::SourceHistory& source) {
 }
 
 Result<LiveSource> read_live_source(const protocol::SourceHistory& history) {
-  if (!can_be_drawn(history)) return unavailable("its figures are impossible");
+  if (!can_be_drawn(history)) return unavailable("the figures are invalid");
   LiveSource source{history.status, history.alarms, history.assessments};
   if (!source.assessments.empty()) {
     source.latest = QEEP_TRY(decode_figures(history.latest.value_or(json::Object{}).text));
@@ -28,13 +28,16 @@ Result<LiveSource> read_live_source(const protocol::SourceHistory& history) {
 }  // namespace
 
 Result<LiveReport> read_live_report(const protocol::GetReport::Reply& reply) {
-  if (!is_possible_time(reply.time)) return unavailable("the daemon's clock is impossible; set it");
+  if (!is_possible_time(reply.time))
+    return unavailable("the daemon's clock shows an impossible time; set the system clock");
   LiveReport live{reply.version, reply.time};
   for (const protocol::SourceHistory& history : reply.sources) {
     Result<LiveSource> source = read_live_source(history);
     if (!source) {
-      return unavailable("the daemon's report on '{}' cannot be drawn: {}; check its state.db",
-                         history.status.name, source.error().message);
+      return unavailable(
+          "the daemon's report on '{}' cannot be drawn: {}; check state.db in the daemon's state "
+          "folder",
+          history.status.name, source.error().message);
     }
     live.sources.push_back(*std::move(source));
   }

@@ -80,8 +80,8 @@ void add_history_figure(Document& document, const LiveSource& source, const Time
   document.figure(
       "Entropy over time",
       plot(points, PlotStyle::kTrace, time.axis(), {0, 1.0 * source.bits, "bits a sample"}, marks),
-      "Each dot is one assessment. The latest sets the credit, and the other charts "
-      "show it.");
+      "Each dot is one assessment. The latest assessment sets the credit, and the other charts "
+      "show that assessment.");
 }
 
 void add_alarms(Document& document, const LiveSource& source, const TimeAxis& time) {
@@ -134,7 +134,8 @@ void add_source(Document& document, const LiveSource& source, std::int64_t now) 
     add_history_figure(document, source, time, marks);
     add_block_figures(document, *source.latest);
   } else {
-    document.paragraph("It has not been assessed yet, which takes 100,000 samples or more.");
+    document.paragraph(
+        "The source has not been assessed yet: an assessment needs 100,000 samples or more.");
   }
   add_alarms(document, source, time);
   if (source.credit && source.entropy > 0 && source.samples_left > 0) {

@@ -30,7 +30,8 @@ void add_finding_metrics(MetricsPage& page, std::span<const protocol::SourceStat
       lines += MetricsPage::line(kName, label_of(source) + ',' + predictor, finding.count);
     }
   }
-  page.add_lines(kName, "Times that a predictor of the monitor contradicted the credit.", lines);
+  page.add_lines(
+      kName, "Times that a predictor of the monitor found less entropy than was credited.", lines);
 }
 
 // promtool refuses "bits" in a name, so entropy goes without its unit.
@@ -54,21 +55,32 @@ void add_source_metrics(MetricsPage& page, std::span<const protocol::SourceStatu
   add(&Source::claim, "entropy_claimed", "Claimed min-entropy, in bits a sample.");
   add(&Source::assessed, "entropy_assessed", "The latest assessment, in bits a sample.");
   add(&Source::entropy, "entropy_counted", "What is credited, in bits a sample.");
-  add(&Source::assessed_at, "assessed_timestamp_seconds", "When it was last assessed.");
-  add(&Source::bytes_left, "left_bytes", "What is unspent of a file source.");
-  add(&Source::requests_left, "requests_left", "What is left of this month's budget.");
+  add(&Source::assessed_at, "assessed_timestamp_seconds",
+      "When the source was last assessed, in seconds since 1970.");
+  add(&Source::bytes_left, "left_bytes", "Unspent bytes of a file source, as an upper bound.");
+  add(&Source::requests_left, "requests_left",
+      "Requests left in this month's budget for a web service.");
 }
 
 void add_pool_metrics(MetricsPage& page, const protocol::PoolStatus& pool) {
-  page.add("pool_serving", "0 while a required source is missing.", pool.serving);
+  page.add("pool_serving",
+           "1 while the daemon serves bytes; 0 while a required source is not healthy.",
+           pool.serving);
   page.add("pool_mixed_requests_total", "Requests for mixed bytes.", pool.mixed_requests);
   page.add("pool_mixed_bytes_total", "Mixed bytes served.", pool.mixed_bytes);
-  page.add("pool_blocks_generated_total", "Blocks that served them.", pool.blocks_generated);
-  page.add("pool_full_entropy_requests_total", "Requests filled.", pool.full_entropy_requests);
+  page.add("pool_blocks_generated_total",
+           "Calls to the generator that served the requests for mixed bytes.",
+           pool.blocks_generated);
+  page.add("pool_full_entropy_requests_total", "Requests for full-entropy bytes that were served.",
+           pool.full_entropy_requests);
   page.add("pool_full_entropy_bytes_total", "Full-entropy bytes served.", pool.full_entropy_bytes);
-  page.add("pool_full_entropy_ready_bytes", "Ready to be served.", pool.full_entropy_ready);
-  page.add("pool_full_entropy_left_bytes", "At most this much is left.", pool.full_entropy_left);
-  page.add("pool_full_entropy_waiting", "Requests that are waiting.", pool.full_entropy_waiting);
+  page.add("pool_full_entropy_ready_bytes", "Full-entropy bytes that are ready to be served.",
+           pool.full_entropy_ready);
+  page.add("pool_full_entropy_left_bytes",
+           "Full-entropy bytes that the sources can still give, as an upper bound.",
+           pool.full_entropy_left);
+  page.add("pool_full_entropy_waiting", "Requests that are waiting for full-entropy bytes.",
+           pool.full_entropy_waiting);
 }
 
 void add_daemon_metrics(MetricsPage& page, const protocol::DaemonStatus& status) {
@@ -77,7 +89,8 @@ void add_daemon_metrics(MetricsPage& page, const protocol::DaemonStatus& status)
   page.add("keys", "Keys in the store.", status.vrf.keys);
   page.add("vrf_proofs_total", "Proofs made.", status.vrf.proofs);
   page.add("vrf_verifications_total", "Proofs checked.", status.vrf.verifications);
-  page.add("vrf_batches_total", "Batches that both were merged into.", status.vrf.batches);
+  page.add("vrf_batches_total", "Batches in which VRF proofs were made or checked.",
+           status.vrf.batches);
   if (const auto& beacon = status.beacon) {
     page.add("beacon_latest_round", "The last round that this member has.", beacon->latest);
     page.add("beacon_expected_round", "The last round that is due.", beacon->expected);

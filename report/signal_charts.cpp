@@ -136,7 +136,7 @@ LineChart bias_chart(const signal::Inspection& found) {
           "Bit 0 is the least significant. A bit that is never set is at -50. A bit without bias "
           "can still be predictable.",
           "Bit",
-          "Share of ones, less 50 (%)",
+          "Proportion of ones, minus 50 (%)",
           {bits,
            {"3 standard errors", ends, {band, band}, kAccentLine},
            {"", ends, {-band, -band}, kAccentLine}}};

@@ -33,16 +33,15 @@ void add_tones(Findings& all, const SignalReport& report) {
   }
   if (all.empty() || all.back().kind != "tone") return;
   all.back().words += " A tone is predictable, and adds no entropy.";
-  if (tones.size() > kMostTonesInWords) all.back().words += " The table has the weaker ones.";
+  if (tones.size() > kMostTonesInWords) all.back().words += " The table lists the weaker tones.";
 }
 
 void add_drift(Findings& all, const signal::Inspection& found) {
   if (found.drift.span > 0) {
     all.push_back(
-        {"drift",
-         fmt::format("The mean drifts by {:.3g} codes or more, where the noise has {:.3g}. "
-                     "Let the apparatus settle, or couple it through a capacitor.",
-                     found.drift.span, found.spectrum.noise_sigma)});
+        {"drift", fmt::format("The mean drifts by {:.3g} codes or more, against noise of {:.3g} "
+                              "codes. Let the apparatus settle, or couple it through a capacitor.",
+                              found.drift.span, found.spectrum.noise_sigma)});
   }
   if (found.drift.noise_ratio > 1) {
     all.push_back(
@@ -147,7 +146,8 @@ std::string SignalReport::name_of(const signal::Tone& tone) const {
                          frequency_text(stronger.frequency));
     }
   }
-  return file.sample_rate ? "interference" : "interference or hum, which --sample-rate tells apart";
+  return file.sample_rate ? "interference"
+                          : "interference or hum; give --sample-rate to tell which";
 }
 
 Findings SignalReport::findings() const {
@@ -173,7 +173,7 @@ Findings SignalReport::findings() const {
 }
 
 std::string SignalReport::verdict() const {
-  if (!advice) return "No bits of this capture can be given a claim.";
+  if (!advice) return "No bits of this capture have enough entropy for a claim.";
   const auto [low, bits, entropy] = advice->run;
   std::string words =
       fmt::format("{} best, at {} bits of min-entropy a sample.",

@@ -60,7 +60,7 @@ void add_bit_advice(Document& document, const SignalReport& report) {
   if (!report.advice) return;
   document.heading("Next");
   document.paragraph(
-      "Give these flags to qeep assess, which checks the whole capture, and to convert and "
+      "Give these flags to `qeep assess`, which checks the whole capture, and to convert and "
       "extract:");
   document.code({report.advice->flags});
   document.paragraph("For the daemon:");

@@ -15,10 +15,11 @@ using suites::FinalTable;
 using suites::TableRow;
 
 constexpr std::string_view kHowChanceIsAllowedFor =
-    "Perfect bits fail each test in one stream of 100, and earn a few marks among 188 results. So "
-    "the verdict fails only a result whose lowest p-value, share of passing streams or uniformity "
-    "is beyond chance for the whole table (Bonferroni's bound), after allowing for the tests' own "
-    "approximations. It is set to fail perfect bits at most once in {} runs.";
+    "Even perfect bits fail each test in one stream of 100, so a few of the 188 results are marked "
+    "by chance. The verdict therefore fails a result only if its lowest p-value, proportion of "
+    "passing streams or uniformity is beyond chance for the whole table (Bonferroni's bound), "
+    "after allowing for the tests' own approximations. It is set to fail perfect bits at most once "
+    "in {} runs.";
 
 std::string six_decimals(const std::optional<double>& p) {
   return p ? fmt::format("{:.6f}", *p) : "-";
@@ -112,8 +113,8 @@ void add_all_results(Document& document, const FinalTable& table, const auto& ad
   std::invoke(add_rows, document, final_table_rows(table));
   document.paragraph(fmt::format(
       "C1 to C10 count the streams' p-values by tenths, and the P-value tests those counts for "
-      "uniformity. As in NIST's suite, * marks a uniformity under 0.0001, or a share of passing "
-      "streams over three deviations from 99%, such as fewer than {} of {}.",
+      "uniformity. As in NIST's suite, * marks a uniformity under 0.0001, or a proportion of "
+      "passing streams more than three standard deviations from 99%, such as fewer than {} of {}.",
       format_count(suites::fewest_to_pass(table.streams)), format_count(table.streams)));
 }
 
@@ -144,13 +145,20 @@ void add_tested_file(Document& document, const CaptureFile& file, const std::str
 void add_streams(Document& document, const Sp80022Report& report) {
   std::string bits = format_count(report.bits_tested());
   if (report.bits_left_over != 0) {
-    bits += fmt::format("; {} more make no whole stream", format_count(report.bits_left_over));
+    bits += fmt::format("; {} more bits were too few for another stream",
+                        format_count(report.bits_left_over));
   }
   add_tested_file(document, report.file, bits, "SP 800-22 revision 1a");
 }
 
 void add_suite_verdict(Document& document, const auto& report) {
   document.verdict(report.passed() ? Tone::kGood : Tone::kBad, verdict_of(report));
+}
+
+// A count gets separators, as in the bounds that stand beside it.
+std::string format_measure(double value) {
+  if (value >= 1000) return format_count(std::llround(value));
+  return fmt::format("{:g}", value);
 }
 
 void add_trials(Document& document, const Ais31Report& report) {
@@ -161,7 +169,7 @@ void add_trials(Document& document, const Ais31Report& report) {
     Rows rows{{"Test", "Measure", "Value", "Passes if", "Verdict"}};
     for (const suites::Ais31Result& result : trial.results) {
       rows.push_back({std::string{result.name}, std::string{result.title},
-                      fmt::format("{:g}", result.value), std::string{result.bounds},
+                      format_measure(result.value), std::string{result.bounds},
                       result.passed ? "pass" : "FAIL"});
     }
     document.table(rows);

@@ -39,8 +39,7 @@ std::string to_json(const Ais31Report& report);
 // For the files of these reports.
 inline constexpr std::string_view kPassingIsNoEvidence =
     "Passing is no evidence of entropy: a cipher with a known key passes too. Estimate entropy "
-    "with qeep "
-    "assess, on raw samples.";
+    "with `qeep assess`, on raw samples.";
 std::string verdict_of(const Sp80022Report& report);
 std::string verdict_of(const Ais31Report& report);
 std::vector<std::string> warnings_of(const Sp80022Report& report);

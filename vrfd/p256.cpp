@@ -100,7 +100,8 @@ class P256Curve final : public Curve {
 
   Result<EncodedPoint> expand(ByteView seed, Secret<64>& secret) const override {
     if (!is_secret_scalar(big_endian(seed))) {
-      return bad_input("a P-256 secret must be above 0 and below the group's order; use another");
+      return bad_input(
+          "a P-256 secret must be above 0 and below the group's order; use another seed");
     }
     std::ranges::copy(seed, secret.expose().begin());
     return encode(times(seed, nullptr));

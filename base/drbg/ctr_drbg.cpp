@@ -161,7 +161,7 @@ Status CtrDrbg::self_test(const Aes& aes) {
   plain_aes().encrypt_counters(drbg.schedule_.expose(), drbg.counter(), longer[1]);
   if (text_of(out) == kReturned && longer[0] == longer[1]) return Ok{};
   return unavailable(
-      "the CTR_DRBG self-test gave a wrong answer with the code '{}'; reinstall qeep, or set "
+      "the CTR_DRBG self-test gave a wrong answer on the back end '{}'; reinstall qeep, or set "
       "QEEP_DISABLE=aes",
       aes.name);
 }

@@ -2,11 +2,12 @@
  *
  * There is nothing to set up or to free. Any thread may call any function, also after fork(), but
  * not from a signal handler. A call that fails zeroes its output and never falls back on another
- * generator. Bytes are made in the process from the daemon's and the kernel's, so they are
- * unpredictable if either is. Calls fail within 100 ms once the daemon stops or refuses.
+ * generator. Random bytes are made in the calling process, from the daemon's bytes and the
+ * kernel's, so they are unpredictable if either input is. If the daemon stops or refuses to serve,
+ * calls start to fail within 100 ms.
  *
- * The socket is QEEP_SOCKET, else $XDG_RUNTIME_DIR/qeep/qeep.sock, else /run/qeep/qeep.sock. The
- * last two must be root's or the caller's.
+ * The socket is QEEP_SOCKET, else $XDG_RUNTIME_DIR/qeep/qeep.sock, else /run/qeep/qeep.sock. On
+ * the last two, the listening process must belong to root or to the calling user.
  */
 #ifndef QEEP_H
 #define QEEP_H
@@ -24,9 +25,9 @@ extern "C" {
 /* What the functions return. Later releases may add errors, so compare with QEEP_OK. */
 enum {
   QEEP_OK = 0,
-  QEEP_ERROR_ARGUMENT = 1,      /* The call itself is wrong. */
+  QEEP_ERROR_ARGUMENT = 1,      /* An argument is null, unknown or out of range. */
   QEEP_ERROR_DAEMON = 2,        /* qeepd cannot be reached, or cannot serve this now. */
-  QEEP_ERROR_ENTROPY = 3,       /* The sources cannot back the request. */
+  QEEP_ERROR_ENTROPY = 3,       /* The sources cannot supply enough entropy. */
   QEEP_ERROR_PERMISSION = 4,    /* This user may not have full entropy, or use this key. */
   QEEP_ERROR_NO_KEY = 5,        /* No key has this name. */
   QEEP_ERROR_INVALID_PROOF = 6, /* The proof was checked, and is not valid. */
@@ -37,7 +38,7 @@ enum {
 /* A flag of qeep_prove: hash fresh pool bytes into the nonce. The output stays the same. */
 #define QEEP_NONCE_POOL 1U
 
-/* The first `size` of `bytes` hold the value. */
+/* The first `size` bytes of `bytes` hold the value. */
 typedef struct qeep_value {
   size_t size;
   uint8_t bytes[128];
@@ -49,9 +50,9 @@ typedef struct qeep_proof {
   qeep_value output;
 } qeep_proof;
 
-/* The first `size` of `bytes` are the signature. ML-DSA-87 has the longest of both. */
+/* The first `size` bytes of `bytes` are the signature. The arrays are sized for ML-DSA-87. */
 typedef struct qeep_signature {
-  char type[32]; /* The key's, such as "ed25519". */
+  char type[32]; /* The key's type, such as "ed25519". */
   size_t public_key_size;
   uint8_t public_key[2592];
   size_t size;
@@ -76,27 +77,27 @@ QEEP_MUST_CHECK int qeep_random_int_full_entropy(int64_t min, int64_t max, int64
 QEEP_MUST_CHECK int qeep_random_uint_full_entropy(uint64_t min, uint64_t max, uint64_t* values,
                                                   size_t count, uint32_t timeout_ms);
 
-/* Proves an input of up to 1 MiB with the daemon's key of that name. */
+/* Makes the VRF output and proof for an input of up to 1 MiB, with the daemon's key named `key`. */
 QEEP_MUST_CHECK int qeep_prove(const char* key, const void* input, size_t input_size,
                                unsigned flags, qeep_proof* result);
 
-/* Returns QEEP_OK only for a valid proof. `type` is the key's, such as "ell2". `output` may be
- * NULL. */
+/* Returns QEEP_OK only for a valid proof. `type` is the key's type, such as "ell2". Stores the
+ * proof's output in `output`, unless that is NULL. */
 QEEP_MUST_CHECK int qeep_verify(const char* type, const void* public_key, size_t public_key_size,
                                 const void* input, size_t input_size, const void* proof,
                                 size_t proof_size, qeep_value* output);
 
-/* Signs a message of up to 1 MiB with the daemon's Ed25519 or ML-DSA key of that name. */
+/* Signs a message of up to 1 MiB with the daemon's Ed25519 or ML-DSA key named `key`. */
 QEEP_MUST_CHECK int qeep_sign(const char* key, const void* message, size_t message_size,
                               qeep_signature* result);
 
-/* Returns QEEP_OK only for a valid signature. `type` is the key's, such as "ed25519". */
+/* Returns QEEP_OK only for a valid signature. `type` is the key's type, such as "ed25519". */
 QEEP_MUST_CHECK int qeep_verify_signature(const char* type, const void* public_key,
                                           size_t public_key_size, const void* message,
                                           size_t message_size, const void* signature,
                                           size_t signature_size);
 
-/* Why this thread's latest failed call failed. The text lasts until its next failure. */
+/* Why this thread's latest failed call failed. The text is valid until its next failure. */
 const char* qeep_last_error(void);
 
 /* The library's release, such as "0.1.0". */

@@ -33,7 +33,7 @@ inline void check(int code) {
   if (code != QEEP_OK) throw Failure{code, qeep_last_error()};
 }
 
-// C would end the name at a NUL, and so use another one.
+// The C functions would end the name at a NUL, and so use a different name.
 inline const char* c_name(const std::string& name) {
   if (name.find('\0') == std::string::npos) return name.c_str();
   throw Failure{QEEP_ERROR_ARGUMENT, "a name holds a NUL byte; check its spelling"};
@@ -90,7 +90,7 @@ T random_integer_full_entropy(T min, T max,
   }
 }
 
-// A UniformRandomBitGenerator of mixed bytes. Threads may share one, and copies never repeat it.
+// A UniformRandomBitGenerator of mixed bytes. Threads may share it, and copies give fresh bytes.
 struct RandomBits {
   using result_type = std::uint64_t;
 
@@ -117,7 +117,7 @@ inline Proof prove(const std::string& key, std::span<const std::uint8_t> input,
           detail::to_vector(made.output)};
 }
 
-// The output of a valid proof, and nothing for an invalid one. Throws when there is no verdict.
+// The output of a valid proof, or nothing if it is invalid. Throws if it cannot be checked.
 [[nodiscard]] inline std::optional<std::vector<std::uint8_t>> verify(
     const std::string& type, std::span<const std::uint8_t> public_key,
     std::span<const std::uint8_t> input, std::span<const std::uint8_t> proof) {
@@ -143,7 +143,7 @@ inline Signature sign(const std::string& key, std::span<const std::uint8_t> mess
           {made.bytes, made.bytes + made.size}};
 }
 
-// Throws when there is no verdict.
+// Whether the signature is valid. Throws if it cannot be checked.
 [[nodiscard]] inline bool verify_signature(const std::string& type,
                                            std::span<const std::uint8_t> public_key,
                                            std::span<const std::uint8_t> message,

@@ -36,17 +36,21 @@ int code_of(const Result<StreamStatus>& status) {
     case StreamStatus::kOk:
       return QEEP_OK;
     case StreamStatus::kNotEnoughEntropy:
-      return fail(QEEP_ERROR_ENTROPY,
-                  "qeepd's sources cannot back this request now; `qeep status` says why");
+      return fail(
+          QEEP_ERROR_ENTROPY,
+          "qeepd's sources cannot supply the entropy for this request now; `qeep status` says why");
     case StreamStatus::kNotPermitted:
       return fail(QEEP_ERROR_PERMISSION,
-                  "full-entropy bytes are for qeepd's full_entropy_group; join it, or ask for "
-                  "mixed bytes");
+                  "full-entropy bytes are only for members of qeepd's full_entropy_group; join "
+                  "that group, or ask for mixed bytes");
     case StreamStatus::kOverAllowance:
-      return fail(QEEP_ERROR_DAEMON,
-                  "this user's connections to qeepd hold too many unread replies; try again");
+      return fail(
+          QEEP_ERROR_DAEMON,
+          "this user's allowance of qeepd's memory is taken up by unread replies; try again");
     default:
-      return fail(QEEP_ERROR_DAEMON, "qeepd refused the request; is it of another release?");
+      return fail(
+          QEEP_ERROR_DAEMON,
+          "qeepd refused the request; check that qeepd and libqeep are from the same release");
   }
 }
 
@@ -127,7 +131,8 @@ int draw_full_entropy(MutableBytes out, std::chrono::milliseconds wait) noexcept
   if (out.size() > kMaxStreamRequest || wait > kLongestWait) {
     wipe(out);
     return fail(QEEP_ERROR_ARGUMENT,
-                "a full-entropy request is for 1 MiB and waits for a day at most; ask for less");
+                "a full-entropy request can ask for at most 1 MiB, and wait at most a day; lower "
+                "the size or the timeout");
   }
   if (out.empty()) return QEEP_OK;
   // On a connection of its own, so the daemon judges the caller's present identity.

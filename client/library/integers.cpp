@@ -14,8 +14,8 @@ int fill_range(IntegerRange range, std::span<std::uint64_t> values,
   if (!range.ordered) return fail(QEEP_ERROR_ARGUMENT, "min is above max; swap them");
   if (wait && (values.size() > Uniform::kMostAtOnce || *wait > kLongestWait)) {
     return fail(QEEP_ERROR_ARGUMENT,
-                "a full-entropy request is for 131,072 integers and waits for a day at most; ask "
-                "for less");
+                "a full-entropy request can ask for at most 131,072 integers, and wait at most a "
+                "day; lower the count or the timeout");
   }
   // Rejected words are drawn again, within the same time-out.
   const Instant deadline = wait ? Clock::now() + *wait : Instant{};

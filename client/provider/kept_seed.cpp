@@ -10,7 +10,9 @@ namespace qeep::client {
 
 KeptSeed::KeptSeed() {
   if (draw_mixed_keeping_nothing(seed_.expose()) == QEEP_OK) return;
-  failure_ = fmt::format("{}; then restart this program, which has sandbox = yes", last_failure());
+  failure_ =
+      fmt::format("{}; then restart this program, because with sandbox = yes it does not reconnect",
+                  last_failure());
 }
 
 Status KeptSeed::generate(MutableBytes out) {
@@ -30,8 +32,8 @@ int KeptSeed::draw(MutableBytes out, bool full_entropy) noexcept {
   const int code = guarded([&]() -> int {
     if (full_entropy) {
       return fail(QEEP_ERROR_ENTROPY,
-                  "prediction resistance needs qeepd, which sandbox = yes keeps out of reach; "
-                  "remove that setting");
+                  "prediction resistance needs a connection to qeepd, which sandbox = yes "
+                  "prevents; remove that setting from OpenSSL's configuration");
     }
     const Status made = generate(out);
     return made ? QEEP_OK : fail(made.error());

@@ -30,7 +30,8 @@ Served<T> from_beacon(Result<T> result) {
 }
 
 Refusal not_yet(const std::string& why) {
-  return refusal(ErrorCode::kBeaconNotYet, unavailable("{}; wait, or see qeep beacon status", why));
+  return refusal(ErrorCode::kBeaconNotYet,
+                 unavailable("{}; wait, or see `qeep beacon status`", why));
 }
 
 Refusal round_not_yet(const beacon::Chain& chain, std::uint64_t round) {
@@ -41,7 +42,7 @@ Refusal round_not_yet(const beacon::Chain& chain, std::uint64_t round) {
 }
 
 Refusal no_more(const BeaconView& view) {
-  return beacon_refusal(unavailable("{}; see qeep beacon status", view.dead_end));
+  return beacon_refusal(unavailable("{}; see `qeep beacon status`", view.dead_end));
 }
 
 Result<beacon::Terms> terms_of(const protocol::Propose& asked, const MemberNames& names) {
@@ -102,8 +103,8 @@ void BeaconService::add_method(varlink::Registry& registry) {
     registry.add<M>([this](const M& asked, Call& call) { return serve(asked, call); });
     return;
   }
-  const Error absent =
-      unavailable("this daemon has no beacon; add [beacon] to its configuration, and restart it");
+  const Error absent = unavailable(
+      "this daemon has no beacon; add [beacon] to its configuration, and restart qeepd");
   registry.add_refused(M::kName, refusal(ErrorCode::kBeaconNotConfigured, absent));
 }
 
@@ -152,7 +153,8 @@ void BeaconService::report(protocol::DaemonStatus& status) const {
 Served<std::shared_ptr<const BeaconView>> BeaconService::view_with_group() const {
   auto view = thread_->view();
   if (view->rounds) return view;
-  return view->dead_end.empty() ? not_yet("this member has no group yet") : no_more(*view);
+  return view->dead_end.empty() ? not_yet("this member has no group yet; see `qeep beacon status`")
+                                : no_more(*view);
 }
 
 auto BeaconService::serve(protocol::GetBeaconStatus /*none*/, Call& /*call*/)
@@ -243,7 +245,7 @@ auto BeaconService::serve(const protocol::GetRecord& asked, Call& call)
   const auto view = QEEP_TRY(view_with_group());
   const std::size_t first = asked.first.value_or(0);
   if (first > view->record->size()) {
-    return protocol::invalid_parameter("first", "the record has fewer messages");
+    return protocol::invalid_parameter("first", "first is beyond the record's last message");
   }
   const auto read = [view, first] { return record_page(*view, first); };
   return workers_.run<protocol::GetRecord::Reply>(call, read, 2 * kMiB);
@@ -270,7 +272,7 @@ auto BeaconService::have_proven(const M& asked, Call& call, Ask ask) -> Outcome<
     } else if (beacon::Producer* producer = (*node)->producer()) {
       (producer->*ask)(input, now.steady + patience, done, now);
     } else {
-      done(unavailable("this member has left the group; ask one that is in it"));
+      done(unavailable("this member has left the group; ask a member that is still in the group"));
     }
   });
   return later;
@@ -293,10 +295,11 @@ auto BeaconService::serve(const protocol::ListPlans& asked, Call& call)
   const auto plans = QEEP_TRY(view_with_group())->plans;
   if (!plans) {
     return beacon_refusal(
-        unavailable("this member cannot open its list of plans; see qeep beacon status"));
+        unavailable("this member cannot open its list of plans; see `qeep beacon status`"));
   }
   const std::size_t first = asked.first.value_or(0);
-  if (first > plans->size()) return protocol::invalid_parameter("first", "there are fewer plans");
+  if (first > plans->size())
+    return protocol::invalid_parameter("first", "first is beyond the last plan");
   const auto read = [plans, first] {
     return Reply{plans->some(first, kPlansInAPage), plans->size()};
   };

@@ -52,7 +52,7 @@ class Broker {
   mutable std::mutex mutex_;
   std::shared_ptr<__natsConnection> connection_;
   std::shared_ptr<const std::vector<Post>> to_post_;
-  std::string problem_ = "it has not been reached yet";
+  std::string problem_ = "no connection has been made yet";
 
   std::size_t next_server_ = 0;
   std::vector<std::shared_ptr<void>> subscriptions_;

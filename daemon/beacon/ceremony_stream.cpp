@@ -34,8 +34,10 @@ Result<CeremonyStream::Info> CeremonyStream::look_or_make() {
   }
   const Status opened = nats::check(status, "the stream " + name_);
   if (opened) return Info{info};
-  return unavailable("{}; check that the servers run JetStream, and are enough for {} replicas",
-                     opened.error().message, replicas_);
+  return unavailable(
+      "{}; check that the NATS servers run JetStream, and that there are enough servers for {} "
+      "replicas",
+      opened.error().message, replicas_);
 }
 
 Status CeremonyStream::read(std::vector<Bytes>& messages, const std::stop_token& stop) {
@@ -53,7 +55,8 @@ Status CeremonyStream::read(std::vector<Bytes>& messages, const std::stop_token&
   last_read_ = std::max(last_read_ + 1, info->State.FirstSeq) - 1;
   for (std::size_t bytes = 0; last_read_ < info->State.LastSeq; ++last_read_) {
     if (stop.stop_requested() || bytes > beacon::Board::kMostBytes) {
-      return unavailable("the stream {} is too long to read; delete it", name_);
+      return unavailable("the stream {} is too long to read; delete the stream on the broker",
+                         name_);
     }
     natsMsg* message = nullptr;
     const natsStatus status =

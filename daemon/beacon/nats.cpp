@@ -142,7 +142,10 @@ Status close_if_forbidden(natsConnection* connection) {
   const char* words = "";
   if (natsConnection_GetLastError(connection, &words) != NATS_NOT_PERMITTED) return Ok{};
   natsConnection_Close(connection);  // Until then, libnats's reader may rewrite the words.
-  return unavailable("{}; allow this member the subjects that the manual lists", printable(words));
+  return unavailable(
+      "{}; in the broker's configuration, allow this member the subjects that "
+      "/usr/share/doc/qeep/examples/beacon-broker.conf lists",
+      printable(words));
 }
 
 }  // namespace qeep::nats

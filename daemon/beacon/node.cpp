@@ -17,8 +17,8 @@ Result<std::unique_ptr<BeaconNode>> BeaconNode::open(const BeaconConfig& config,
   const bool exists = access(path.c_str(), F_OK) == 0;
   if (!exists && access((folder + "/rounds").c_str(), F_OK) == 0) {
     return unavailable(
-        "{}: this member's identity and share are missing; restore the file, or remove its folder "
-        "and have the others reshare to a new identity",
+        "{}: this member's identity and share are missing; restore the file from a backup. Or "
+        "remove its folder, and have the other members reshare the key to a new identity",
         path);
   }
   const SecretBytes stored = exists ? QEEP_TRY(read_file(path, 1024 * kMiB)) : SecretBytes{};
@@ -116,22 +116,23 @@ Status BeaconNode::follow_group() {
   followed_ = &ceremony;
   log(Severity::kInfo, "the beacon's key {} is held by {} of {} members{}",
       to_hex(group.public_key), group.threshold, group.size(),
-      producer_ ? "" : ", without this one");
+      producer_ ? "" : ", not including this member");
   return Ok{};
 }
 
 beacon::Producer::Hooks BeaconNode::producer_hooks() {
   const beacon::Group& group = *member_->current()->certified();
-  return {random_, std::bind_front(&Broker::send, &broker_, std::span{group.members}),
-          // If it cannot be stored, the cheat is shunned all the same.
-          [this](const beacon::Cheat& cheat) { (void)member_->accuse(cheat); },
-          [this](const beacon::Identity& member) {
-            return !config_.requesters || std::ranges::count(*config_.requesters, member) != 0;
-          },
-          [this](const protocol::ListedPlan& plan) -> Status {
-            if (view_.plans) return view_.plans->add(plan);
-            return unavailable("this member cannot open its list of plans; see qeep beacon status");
-          }};
+  return {
+      random_, std::bind_front(&Broker::send, &broker_, std::span{group.members}),
+      // If it cannot be stored, the cheat is shunned all the same.
+      [this](const beacon::Cheat& cheat) { (void)member_->accuse(cheat); },
+      [this](const beacon::Identity& member) {
+        return !config_.requesters || std::ranges::count(*config_.requesters, member) != 0;
+      },
+      [this](const protocol::ListedPlan& plan) -> Status {
+        if (view_.plans) return view_.plans->add(plan);
+        return unavailable("this member cannot open its list of plans; see `qeep beacon status`");
+      }};
 }
 
 Result<Instant> BeaconNode::step_rounds(Time now) {
@@ -163,11 +164,12 @@ BeaconView BeaconNode::view(Time now) {
     problems.push_back("the broker: " + problem);
   }
   if (member_->board_is_full()) {
-    problems.emplace_back("the broker's stream is full; delete it, and restart the members");
+    problems.emplace_back(
+        "the broker's stream is full; delete the stream on the broker, and restart the members");
   }
   for (const auto& [part, trouble] : troubles_) problems.push_back(trouble.words);
   view_.dead_end = member_->current() != nullptr && !producer_
-                       ? "this member has left the group, or cannot open its rounds"
+                       ? "this member has left the group, or cannot open its file of rounds"
                        : "";
   view_.status =
       beacon_status({*member_, view_.rounds.get(), producer(), config_.names}, problems, now);

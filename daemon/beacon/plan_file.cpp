@@ -38,8 +38,8 @@ Result<std::shared_ptr<PlanFile>> PlanFile::open(const std::string& path,
 Status PlanFile::load(std::string_view text, const beacon::Chain& chain) {
   const auto damaged = [this](std::size_t line) {
     return unavailable(
-        "{}:{}: the list of plans is damaged, or of a newer qeep, so this member attests none; "
-        "restore the file",
+        "{}:{}: the list of plans is damaged, or a newer qeep wrote it, so this member attests no "
+        "plans; restore the file from a backup",
         path_, line);
   };
   if (!text.starts_with(kPlansFirstLine)) return damaged(1);

@@ -31,16 +31,18 @@ Status Publisher::write(const std::string& name, const std::string& json) const 
 Status Publisher::check_folder() const {
   for (const std::string& path : {folder_, folder_ + "/public"}) {
     if (mkdir(path.c_str(), 0755) == 0 ? chmod(path.c_str(), 0755) != 0 : errno != EEXIST) {
-      return unavailable("{}: cannot create it: {}; qeepd's user must be able to write there", path,
-                         errno_text());
+      return unavailable(
+          "{}: cannot create the folder: {}; qeepd's user must be able to write there", path,
+          errno_text());
     }
   }
   const Result<SecretBytes> info = read_file(folder_ + "/info", 64 * kKiB);
   if (!info || text_of(*info).find(to_hex(rounds_.chain().hash())) != std::string_view::npos) {
     return Ok{};
   }
-  return unavailable("{}: it holds another beacon; empty it, or choose another publish_dir",
-                     folder_);
+  return unavailable(
+      "{}: the folder holds another beacon's files; empty it, or choose another publish_dir",
+      folder_);
 }
 
 Status Publisher::publish_group(const beacon::Group& group, std::span<const Bytes> record) {

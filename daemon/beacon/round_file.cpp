@@ -31,8 +31,8 @@ Result<std::shared_ptr<RoundFile>> RoundFile::open(const std::string& path,
   std::string found(head.size(), '\0');
   if (::read(file.get(), found.data(), found.size()) != std::ssize(found) || found != head) {
     return unavailable(
-        "{}: it is damaged, or of another beacon or a newer qeep; move it away, and the rounds "
-        "will be fetched again",
+        "{}: it is damaged, belongs to another beacon, or was written by a newer qeep; move the "
+        "file away, and the rounds will be fetched again",
         path);
   }
   std::shared_ptr<RoundFile> rounds{new RoundFile{path, std::move(file), chain}};

@@ -15,8 +15,8 @@ std::string obstacle_to(const Ceremony& ceremony, const MemberNames& names) {
   for (const auto& [member, rejection] : ceremony.consent().rejections()) {
     if (rejection.cause == beacon::Rejection::kHasAGroup) {
       return fmt::format(
-          "this beacon has a key already, and member {} takes part in no new one; reject this "
-          "proposal, and have a member of its group propose a resharing",
+          "this beacon has a key already, and member {} will not help to make a new key; reject "
+          "this proposal, and have a member of its group propose a resharing",
           name_of(member, names));
     }
     causes.push_back(fmt::format("member {} has rejected it", name_of(member, names)));
@@ -26,8 +26,9 @@ std::string obstacle_to(const Ceremony& ceremony, const MemberNames& names) {
                                  name_of(member, names)));
   }
   causes.resize(std::min<std::size_t>(causes.size(), 8));
-  return fmt::format("the ceremony cannot finish: {}; reject it, and propose again",
-                     fmt::join(causes, ", and "));
+  return fmt::format(
+      "the ceremony cannot finish: {}; drop it with `qeep beacon reject`, and propose again",
+      fmt::join(causes, ", and "));
 }
 
 Standing awaiting_approvals(const Ceremony& ceremony, const MemberNames& names) {
@@ -78,18 +79,20 @@ Standing standing_in(const Ceremony& ceremony, const beacon::OpenCeremony& open,
   };
   if (step == CeremonyStep::kFailed) {
     return {BeaconStep::kFailed,
-            fmt::format("the ceremony has failed: {}; reject it, and propose again",
-                        ceremony.failure())};
+            fmt::format(
+                "the ceremony has failed: {}; drop it with `qeep beacon reject`, and propose again",
+                ceremony.failure())};
   }
   if (ceremony.is_blocked()) return {BeaconStep::kFailed, obstacle_to(ceremony, names)};
   if (step == CeremonyStep::kPrevious) {
-    return {BeaconStep::kPreviousGroup, "checking the record of the group whose key it reshares"};
+    return {BeaconStep::kPreviousGroup,
+            "checking the record of the previous group, whose key is being reshared"};
   }
   if (step == CeremonyStep::kKeys) return waiting(BeaconStep::kKeys, "come online");
   if (open.approved.empty()) {
     return {
         BeaconStep::kApproval,
-        fmt::format("compare the id with every other operator, then run: qeep beacon approve {}",
+        fmt::format("compare the id with every other operator, then run `qeep beacon approve {}`",
                     to_hex(beacon::short_id(*ceremony.configuration()))),
         {own}};
   }

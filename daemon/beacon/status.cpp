@@ -46,9 +46,10 @@ Standing standing_of_rounds(const BeaconParts& parts, beacon::Time now) {
   if (latest < chain.round_at(now.unix_ms - kStuck.count()) &&
       now.steady - producer->keeper().last_moved() > kStuck) {
     return {BeaconStep::kStalled,
-            fmt::format("after round {}, with enough members online; check their clocks "
-                        "and their status",
-                        count)};
+            fmt::format(
+                "no round has followed round {}, although enough members are online; check their "
+                "clocks, and run `qeep beacon status` on each",
+                count)};
   }
   if (late) {
     return {BeaconStep::kCatchingUp,
@@ -86,7 +87,10 @@ protocol::BeaconProposal describe_proposal(const beacon::Ceremony& ceremony,
 void put_cheats(BeaconStatus& status, std::span<const beacon::Cheat> cheats) {
   for (const beacon::Cheat& cheat : cheats) {
     const protocol::BeaconCheat entry{copy_of(cheat.identity), cheat.deed};
-    if (std::ranges::count(status.cheats, entry) == 0) status.cheats.push_back(entry);
+    // By identity, since a stored deed may be in an earlier release's words.
+    if (std::ranges::count(status.cheats, entry.identity, &protocol::BeaconCheat::identity) == 0) {
+      status.cheats.push_back(entry);
+    }
   }
 }
 
@@ -110,15 +114,16 @@ Standing standing_when_overtaken(const beacon::Member& member) {
   if (member.can_follow_successor()) {
     return {BeaconStep::kApproval,
             "the group has been reshared, so this member's share is obsolete; compare the id with "
-            "every other operator, then run: qeep beacon approve " +
-                id,
+            "every other operator, then run `qeep beacon approve " +
+                id + '`',
             {member.key().identity()}};
   }
   return {BeaconStep::kFailed,
-          fmt::format("this member's share is obsolete: the group was reshared, as {}, and this "
-                      "member's state is from before that, or rejected it. Restore a later backup, "
-                      "or have a member of the new group propose a resharing that lists this one",
-                      id)};
+          fmt::format(
+              "this member's share is obsolete: the group was reshared as {}, and this member "
+              "either rejected that resharing or has state from before it. Restore a later backup, "
+              "or have a member of the new group propose a resharing that lists this member",
+              id)};
 }
 
 std::string format_span(std::int64_t milliseconds) {
@@ -131,10 +136,10 @@ void put_clock_findings(BeaconStatus& status, const BeaconParts& parts, beacon::
   for (beacon::Index member = 1; member <= group.size(); ++member) {
     const std::optional<std::int64_t> ahead = keeper.clock_difference(member, now.steady);
     if (!ahead) continue;
-    status.warnings->push_back(
-        fmt::format("the clock of member {} is {} {} this member's; set the one that is wrong",
-                    name_of(group.members[member - 1], parts.names), format_span(*ahead),
-                    *ahead > 0 ? "ahead of" : "behind"));
+    status.warnings->push_back(fmt::format(
+        "the clock of member {} is {} {} this member's; correct the clock that is wrong",
+        name_of(group.members[member - 1], parts.names), format_span(*ahead),
+        *ahead > 0 ? "ahead of" : "behind"));
   }
   const auto& early = keeper.earliest();
   if (!early) return;
@@ -163,7 +168,7 @@ protocol::BeaconStatus beacon_status(const BeaconParts& parts,
   BeaconStatus status{.name = state.beacon,
                       .identity = copy_of(member.key().identity()),
                       .step = BeaconStep::kNoGroup,
-                      .summary = "waiting for a proposal; one member runs qeep beacon propose",
+                      .summary = "waiting for a proposal; run `qeep beacon propose` on one member",
                       .problems = {problems.begin(), problems.end()},
                       .warnings = std::vector<std::string>{},
                       .names = std::vector<protocol::MemberName>{}};
@@ -173,8 +178,8 @@ protocol::BeaconStatus beacon_status(const BeaconParts& parts,
     status.latest = rounds->latest();
     status.expected = rounds->chain().round_at(now.unix_ms);
   } else if (member.current()) {
-    put_standing(status,
-                 {BeaconStep::kFailed, "this member has a group, but cannot open its rounds"});
+    put_standing(status, {BeaconStep::kFailed,
+                          "this member has a group, but cannot open its file of rounds"});
   }
   if (producer && member.successor()) {
     put_standing(status, standing_when_overtaken(member));

@@ -22,7 +22,8 @@ Status check_server(std::string_view url) {
   };
   if (known && !host.empty() && std::ranges::all_of(host, plain)) return Ok{};
   return bad_input(
-      "a server is nats://HOST:PORT or tls://HOST:PORT; a password belongs in password_file");
+      "a server must be written as nats://HOST:PORT or tls://HOST:PORT; a password belongs in "
+      "password_file");
 }
 
 Status read_servers(const TableReader& table, BrokerSettings& broker) {
@@ -58,7 +59,8 @@ Status read_credentials(const TableReader& table, BrokerSettings& broker) {
     return bad_input("{}: client_cert and client_key go together; give both", table.place());
   }
   if (!broker.user.empty() && broker.password_file.empty()) {
-    return bad_input("{}: a user needs password_file; add it", table.place("user"));
+    return bad_input("{}: user is set, so password_file is needed too; add it",
+                     table.place("user"));
   }
   return Ok{};
 }
@@ -70,12 +72,13 @@ Status read_member_names(const TableReader& table, MemberNames& names) {
     const std::string place = listed->place(name);
     if (!beacon::check_beacon_name(name)) {
       return bad_input(
-          "{}: a member's name has 1 to 32 letters, digits, dashes and underscores; change it",
+          "{}: a member's name has to be 1 to 32 letters, digits, dashes and underscores; change "
+          "the name",
           place);
     }
     const std::string hex = QEEP_TRY(listed->text(name)).value_or("");
     beacon::Identity identity{};
-    QEEP_TRY(from_hex(hex, identity).at("copy it from qeep beacon identity").at(place));
+    QEEP_TRY(from_hex(hex, identity).at("copy it from `qeep beacon identity`").at(place));
     if (const auto [other, is_new] = names.emplace(identity, name); !is_new) {
       return bad_input("{}: '{}' has this identity too; give each member one name", place,
                        other->second);
@@ -90,7 +93,7 @@ Status read_requesters(const TableReader& table, BeaconConfig& config) {
   auto& requesters = config.requesters.emplace();
   for (const std::string& member : *listed) {
     requesters.push_back(QEEP_TRY(identity_of(member, config.names)
-                                      .at("requesters holds members' names or identities")
+                                      .at("requesters must list members' names or identities")
                                       .at(table.place("requesters"))));
   }
   return Ok{};
@@ -106,7 +109,7 @@ Result<MemberNames::key_type> identity_of(std::string_view member, const MemberN
   if (from_hex(member, identity)) return identity;
   return bad_input(
       "'{}' is neither a name in [beacon.names] nor an identity of 64 hex digits; copy it from "
-      "qeep beacon identity",
+      "`qeep beacon identity`",
       printable(member.substr(0, 80)));
 }
 

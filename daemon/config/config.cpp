@@ -150,8 +150,7 @@ void warn_of_open_keys(Config& config) {
     struct stat info{};
     if (stat(file.c_str(), &info) != 0 || (info.st_mode & S_IROTH) == 0) continue;
     config.warnings.push_back(
-        fmt::format("{}: every user can read this key (mode {:04o}); run "
-                    "chmod 600 on it",
+        fmt::format("{}: every user can read this key (mode {:04o}); run `chmod 600` on the file",
                     file, info.st_mode & ALLPERMS));
   }
 }

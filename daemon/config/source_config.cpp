@@ -37,7 +37,7 @@ Result<const SourceKind*> read_kind(const TableReader& table) {
     if (kind.name == lower_case(name.value_or(""))) return &kind;
     names.push_back(kind.name);
   }
-  return bad_input("{}: {}; a source's kind is one of {}", table.place("kind"),
+  return bad_input("{}: {}; a source's kind must be one of {}", table.place("kind"),
                    name ? fmt::format("unknown kind '{}'", printable(*name)) : "kind is missing",
                    fmt::join(names, ", "));
 }
@@ -46,7 +46,7 @@ Status refuse_keys_of_other_kinds(const TableReader& table, const SourceKind& ki
   const Keys own = keys_for(kind);
   for (const std::string_view key : all_source_keys()) {
     if (table.has(key) && std::ranges::count(own, key) == 0) {
-      return bad_input("{}: a source of kind {} takes no {}; remove it", table.place(key),
+      return bad_input("{}: a source of kind {} takes no {}; remove that setting", table.place(key),
                        kind.name, key);
     }
   }
@@ -58,8 +58,8 @@ Result<std::string> read_source_name(const TableReader& table, const SourceKind&
   const auto is_control = [](unsigned char c) { return std::iscntrl(c) != 0; };
   std::string name = QEEP_TRY(table.text("name")).value_or(std::string{kind.name});
   if (name.size() <= kLongestName && std::ranges::none_of(name, is_control)) return name;
-  return bad_input("{}: a name has up to {} bytes and no control characters", table.place("name"),
-                   kLongestName);
+  return bad_input("{}: a source's name can have up to {} bytes, and no control characters",
+                   table.place("name"), kLongestName);
 }
 
 Result<SampleEncoding> read_encoding(const TableReader& table) {
@@ -93,8 +93,9 @@ Result<std::optional<Entropy>> read_claim(const TableReader& table, int bits) {
   const double claim = table.number("entropy").value_or(0);
   if (claim >= 0.001 && claim <= bits) return Entropy::rounded_down(claim);
   return bad_input(
-      "{}: entropy is the min-entropy of a sample, a number from 0.001 to {} (its bits); "
-      "qeep assess measures it, and \"auto\" has the daemon do so",
+      "{}: entropy must be the min-entropy of one sample, a number from 0.001 to {} (the sample's "
+      "size in bits). Measure it with `qeep assess`, or write \"auto\" to have the daemon measure "
+      "it",
       table.place("entropy"), bits);
 }
 
@@ -114,8 +115,8 @@ Result<SourceConfig> read_source_config(const TableReader& table) {
   source.encoding = QEEP_TRY(read_encoding(table));
   if (source.encoding.reads_values() && kind.name != "file") {
     return bad_input(
-        "{}: tables, arrays and time tags are read from files only; pipe the device through qeep "
-        "convert into a FIFO",
+        "{}: tables, arrays and time tags are read from files only; pipe the device through `qeep "
+        "convert` into a FIFO",
         table.place("format"));
   }
   source.claim = QEEP_TRY(read_claim(table, source.encoding.bits));
@@ -124,7 +125,8 @@ Result<SourceConfig> read_source_config(const TableReader& table) {
   const auto within = QEEP_TRY(table.integer("assess_within", 1'000'000, 1'000'000'000'000'000));
   if (within || source.assess_every == 0) source.assess_within = within;
   if (!kind.decodes && source.encoding.bits != 8) {
-    return bad_input("{}: this kind gives bytes; remove bits", table.place("bits"));
+    return bad_input("{}: this kind of source always gives 8-bit samples; remove the bits setting",
+                     table.place("bits"));
   }
   source.settings = QEEP_TRY(kind.read(table));
   source.credit = QEEP_TRY(table.flag("credit")).value_or(kind.credited_by_default);

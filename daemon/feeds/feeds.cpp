@@ -41,7 +41,9 @@ bool Feeds::stop() {
   bool stopped = true;
   for (const auto& thread : retired_) {
     if (thread->wait_until_stopped(deadline)) continue;
-    log(Severity::kWarning, "source '{}' is stuck and is left behind", thread->config().name);
+    log(Severity::kWarning,
+        "source '{}' is stuck and did not stop in time; qeepd carries on without waiting for it",
+        thread->config().name);
     stopped = false;
   }
   return stopped;

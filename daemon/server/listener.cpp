@@ -18,10 +18,11 @@ Status clear_stale_socket(const std::string& path, const UnixAddress& address) {
   struct stat info{};
   if (lstat(path.c_str(), &info) != 0) return Ok{};
   if (!S_ISSOCK(info.st_mode)) {
-    return bad_input("this exists and is not a socket; move it, or choose another path");
+    return bad_input("this path exists and is not a socket; move it, or choose another path");
   }
   if (address.connect(new_socket().get()) == 0 || errno == EAGAIN) {
-    return unavailable("another daemon is listening here; stop it, or choose another socket");
+    return unavailable(
+        "another daemon is listening here; stop that daemon, or choose another socket");
   }
   if (errno == ECONNREFUSED) unlink(path.c_str());
   return Ok{};
@@ -39,8 +40,9 @@ Result<Listener> Listener::bind(const std::string& path) {
   Fd socket = new_socket();
   if (!socket || address.bind(socket.get()) != 0 || chmod(path.c_str(), 0666) != 0 ||
       listen(socket.get(), SOMAXCONN) != 0) {
-    return unavailable("{}: cannot listen here: {}; choose a socket in a folder that you can write",
-                       path, errno_text());
+    return unavailable(
+        "{}: cannot listen here: {}; choose a socket in a folder that you can write to", path,
+        errno_text());
   }
   return Listener{std::move(socket), path};
 }

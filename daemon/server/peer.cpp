@@ -49,7 +49,7 @@ Result<gid_t> find_unix_group(const std::string& name) {
     getgrnam_r(name.c_str(), &entry, members.data(), members.size(), &found);
   }
   if (found == nullptr) {
-    return bad_input("there is no group '{}'; create it with groupadd, or name another",
+    return bad_input("there is no group '{}'; create it with `groupadd`, or name another group",
                      printable(name));
   }
   return entry.gr_gid;

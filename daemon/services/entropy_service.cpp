@@ -34,7 +34,7 @@ Outcome<GetRandom::Reply> get_random(const GetRandom& asked, Call& call, Randomn
   const Duration patience = QEEP_TRY(protocol::wait_of(asked.timeout_ms, kDefaultWait));
   if (size > kMaxGetRandom) {
     return protocol::invalid_parameter(
-        "size", fmt::format("size is 0 to {}; use OpenStream for more", kMaxGetRandom));
+        "size", fmt::format("size must be from 0 to {}; use OpenStream for more", kMaxGetRandom));
   }
   QEEP_TRY(call.check_room(2 * size));
   if (asked.full_entropy == true) return get_full_entropy(call, randomness, size, patience);

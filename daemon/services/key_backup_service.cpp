@@ -61,7 +61,8 @@ Served<KeyRecord> record_to_restore(const RestoreKey& asked) {
   const KeyType* type = QEEP_TRY(protocol::or_invalid("type", find_key_type(asked.type)));
   const std::optional<KeyGrade> grade = find_grade(asked.grade);
   if (!grade) {
-    return protocol::invalid_parameter("grade", "a grade is full-entropy, mixed or imported");
+    return protocol::invalid_parameter("grade",
+                                       "a grade is one of full-entropy, mixed and imported");
   }
   KeyRecord record{type, asked.group.value_or(""), {*grade, asked.sources, asked.time}};
   record.seed = QEEP_TRY(seed_parameter(*type, asked.seed));
@@ -73,15 +74,15 @@ Served<Ok> check_same_key(const std::string& name, const KeyStore::Entry& held,
                           const KeyRecord& record) {
   if (!held) {
     return refusal(ErrorCode::kKeyExists,
-                   bad_input("a stopped key has this name, and may be another; copy its file "
-                             "aside, run qeep key delete {}, and restore again",
+                   bad_input("a stopped key has this name, and may be a different key; keep a copy "
+                             "of its file, run `qeep key delete {}`, and restore again",
                              name));
   }
   const KeyRecord& ours = (*held)->record;
   if (ours.type == record.type && same_secret(ours.seed, record.seed)) return Ok{};
   return refusal(ErrorCode::kKeyExists,
-                 bad_input("a different key has this name; to replace it, back it up, run qeep key "
-                           "delete {}, and restore again",
+                 bad_input("a different key has this name; to replace it, back it up, run `qeep "
+                           "key delete {}`, and restore again",
                            name));
 }
 
@@ -92,7 +93,7 @@ Served<RestoreKey::Reply> put_back(KeyStore& store, const RestoreKey& asked, uid
     const KeyStore::Entry held = store.find(asked.name);
     QEEP_TRY(check_same_key(asked.name, held, record));
     if ((*held)->record.group != record.group) {
-      reply.warning = "it is here already with another group, which it keeps";
+      reply.warning = "the daemon already has this key with another group, and keeps that group";
     }
     return reply;
   }
@@ -118,8 +119,8 @@ Outcome<RestoreKey::Reply> restore_key(RestoreKey asked, Call& call, Keyring& ke
     const Result<gid_t> id = find_unix_group(group);
     if (!id) {
       reply->warning = fmt::format(
-          "this machine has no group '{}', so only administrators can use the key; create the "
-          "group with groupadd, and restart qeepd",
+          "this machine has no group '{}', so only root and qeepd's user can use the key; create "
+          "the group with `groupadd`, and restart qeepd",
           group);
     }
     return [&keyring, group, id, give = later.task_to_give(reply)] {

@@ -56,7 +56,8 @@ void report_sources(const Feeds& feeds, protocol::DaemonStatus& status) {
   }
   const auto reads_plainly = [](const auto& source) { return source.reader == "plain"; };
   if (std::ranges::any_of(status.sources, reads_plainly)) {
-    status.warnings.emplace_back("io_uring is blocked, so plain reader threads took over");
+    status.warnings.emplace_back(
+        "io_uring is blocked on this system, so sources are read by ordinary threads instead");
   }
 }
 
@@ -98,9 +99,9 @@ varlink::Deferred<Reload::Reply> reload(Call& call, Configurator& configurator) 
 
 protocol::Served<FeedThread*> find_feed(const Feeds& feeds, const std::string& name) {
   if (FeedThread* feed = feeds.find(name)) return feed;
-  return refusal(
-      ErrorCode::kNoSuchSource,
-      bad_input("there is no source '{}'; qeep status lists them", printable(name.substr(0, 64))));
+  return refusal(ErrorCode::kNoSuchSource,
+                 bad_input("there is no source '{}'; `qeep status` lists the sources",
+                           printable(name.substr(0, 64))));
 }
 
 constexpr std::size_t kFilesInAReply = 256;

@@ -29,7 +29,7 @@ Served<Suite> suite_of(const StoredKey& key) {
 
 Outcome<Prove::Reply> prove(Prove asked, Call& call, Workers& workers, Randomness& randomness) {
   if (asked.nonce && asked.nonce != "pool" && asked.nonce != "deterministic") {
-    return invalid_parameter("nonce", "the nonce is deterministic or pool");
+    return invalid_parameter("nonce", "nonce must be deterministic or pool");
   }
   QEEP_TRY(check_input_size(asked.input));
   QEEP_TRY(suite_of(*call.key()));
@@ -59,7 +59,8 @@ Served<Ok> check_slots(const protocol::Schedule& asked) {
   }
   if (std::cmp_less_equal(asked.slots, kSlotsAtOnce)) return Ok{};
   return invalid_parameter(
-      "slots", fmt::format("a call takes up to {} slots; pipeline several", kSlotsAtOnce));
+      "slots", fmt::format("one call covers at most {} slots; split the range over several calls",
+                           kSlotsAtOnce));
 }
 
 Outcome<protocol::LeaderSlots> schedule(protocol::Schedule asked, Call& call, Workers& workers) {

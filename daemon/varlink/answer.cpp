@@ -18,8 +18,8 @@ Answer::Answer(const protocol::Refusal& refusal)
 
 protocol::Refusal over_allowance() {
   return protocol::limit_exceeded("buffered_bytes", Allowances::kBytesPerUser,
-                                  "this user's connections hold their share of buffered bytes; "
-                                  "read the waiting replies, then ask again");
+                                  "this user's allowance of the daemon's memory is taken up by "
+                                  "unread replies; read those replies, then ask again");
 }
 
 }  // namespace qeep::varlink

@@ -34,9 +34,9 @@ class MessageProtocol final : public Protocol {
 
   std::string farewell(Limit limit, std::size_t maximum) const override {
     if (limit == Limit::kBufferedBytes) return Answer{over_allowance()}.text();
-    return Answer{
-        protocol::limit_exceeded("connections", maximum,
-                                 "this user holds their share of the connections; close some")}
+    return Answer{protocol::limit_exceeded(
+                      "connections", maximum,
+                      "this user's allowance of connections is used up; close some connections")}
         .text();
   }
 

@@ -65,7 +65,8 @@ protocol::Served<const Registry::Row*> Registry::find(const Request& request) co
   const Row& row = found->second;
   if (row.upgrades == request.upgrade) return &row;
   if (row.upgrades) return refusal(ErrorCode::kExpectedUpgrade, ErrorParameters{});
-  return protocol::invalid_parameter("upgrade", "this method does not switch protocols");
+  return protocol::invalid_parameter(
+      "upgrade", "this method does not switch protocols; call it without upgrade");
 }
 
 void Registry::dispatch(Connection& connection, Request request) const {

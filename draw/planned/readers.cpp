@@ -20,7 +20,7 @@ class ReceiptFilter {
   bool keeps(int depth, Document::parse_event_t event, const Document& value) {
     using Event = Document::parse_event_t;
     if (depth >= std::ssize(names_)) {
-      flaw = "it nests too deeply";
+      flaw = "the JSON nests too deeply";
       return false;
     }
     if (event == Event::object_start && depth + 1 < std::ssize(names_)) names_[depth + 1].clear();
@@ -29,7 +29,7 @@ class ReceiptFilter {
     const std::string_view list = names_[1].empty() ? std::string_view{} : names_[1].back();
     const bool taken =
         list == "picks" ? take_pick(value) : list == "branches" && take_branch(value);
-    if (!taken) flaw = fmt::format("its field '{}' is misshapen", printable(list.substr(0, 80)));
+    if (!taken) flaw = fmt::format("the field '{}' is malformed", printable(list.substr(0, 80)));
     return false;
   }
 
@@ -41,7 +41,7 @@ class ReceiptFilter {
   void note_name(std::vector<std::string>& seen, const Document& key) {
     constexpr std::size_t kMostFields = 32;
     const auto& name = key.get_ref<const std::string&>();
-    if (std::ranges::count(seen, name) > 0) flaw = "it gives a field twice";
+    if (std::ranges::count(seen, name) > 0) flaw = "a field appears twice";
     if (seen.size() < kMostFields) seen.push_back(name);
   }
 
@@ -75,16 +75,16 @@ class ReceiptFilter {
 Result<Receipt> receipt_in(Document tree, ReceiptFilter filter) {
   if (!filter.flaw.empty()) return bad_input("{}", filter.flaw);
   if (tree["format"] != kReceiptFormat) {
-    return bad_input("its format is not {}, the only one that this qeep knows", kReceiptFormat);
+    return bad_input("the format is not {}, the only format that this qeep knows", kReceiptFormat);
   }
   for (const char* list : {"picks", "branches"}) {
-    if (tree[list] != Document::array()) return bad_input("its {} are misshapen", list);
+    if (tree[list] != Document::array()) return bad_input("the {} are malformed", list);
     tree.erase(list);
   }
   const ReceiptHead head = QEEP_TRY(json::decode<ReceiptHead>(tree.dump()));
   const Document changes = Document::diff(Document::parse(json::encode(head)), tree);
   if (!changes.empty()) {
-    return bad_input("its field '{}' is unknown, or not in lower-case hex",
+    return bad_input("the field '{}' is unknown, or not in lower-case hex",
                      printable(changes[0].value("path", "").substr(0, 80)));
   }
   static_cast<ReceiptHead&>(filter.receipt) = head;
@@ -93,9 +93,10 @@ Result<Receipt> receipt_in(Document tree, ReceiptFilter filter) {
 
 Result<protocol::ListedPlan> listed_plan_in(const std::optional<json::Value>& value,
                                             const beacon::Chain& chain) {
-  auto listed = value ? json::decode<protocol::ListedPlan>(*value) : bad_input("it is not JSON");
+  auto listed =
+      value ? json::decode<protocol::ListedPlan>(*value) : bad_input("the file is not JSON");
   if (!listed) {
-    return bad_input("{}; give a member's file 'plans', or what qeep draw plans --json prints",
+    return bad_input("{}; give a member's file 'plans', or what `qeep draw plans --json` prints",
                      listed.error().message);
   }
   if (!check_plan(chain, listed->plan) ||
@@ -147,7 +148,7 @@ Result<Receipt, ReceiptError> parse_receipt(std::string_view text) {
   Document tree = Document::parse(text, keeps, false);
   if (!tree.is_object() || !(tree.contains("picks") || tree.contains("seed"))) {
     return ReceiptError{
-        bad_input("this is not a whole receipt; give what qeep draw run wrote with -o")};
+        bad_input("this is not a whole receipt; give what `qeep draw run` wrote with -o")};
   }
   Result<Receipt> receipt = receipt_in(std::move(tree), std::move(filter));
   if (!receipt) return ReceiptError{receipt.error(), true};
@@ -157,8 +158,8 @@ Result<Receipt, ReceiptError> parse_receipt(std::string_view text) {
 Result<PlanFile> parse_plan_file(std::string_view text) {
   Result<PlanFile> file = json::decode<PlanFile>(text);
   if (file && file->format == kPlanFormat) return file;
-  return bad_input("this is not a plan: {}; give what qeep draw plan wrote",
-                   file ? fmt::format("its format is not {}", kPlanFormat) : file.error().message);
+  return bad_input("this is not a plan: {}; give what `qeep draw plan` wrote",
+                   file ? fmt::format("the format is not {}", kPlanFormat) : file.error().message);
 }
 
 Result<beacon::Chain> parse_info(std::string_view text) {

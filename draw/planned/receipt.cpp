@@ -20,7 +20,7 @@ Result<ReceiptHead> head_of(const PlanFile& file, const beacon::Chain& chain,
   beacon::Proof proof{};
   if (round_proof.size() == proof.size()) std::ranges::copy(round_proof, proof.begin());
   const std::optional<VrfOutput> output = chain.verify(round, proof);
-  if (!output) return bad_input("the proof of round {} is false", round);
+  if (!output) return bad_input("the proof of round {} does not verify", round);
   ReceiptHead head{file, round_document(chain, round, proof, *output)};
   head.format = kReceiptFormat;
   head.seed =
@@ -30,7 +30,7 @@ Result<ReceiptHead> head_of(const PlanFile& file, const beacon::Chain& chain,
 
 Status check_root(const beacon::Plan& plan, const Entrants& list, const Branch& root) {
   if (plan.entrants != list.size()) {
-    return bad_input("the list has {} entrants, but the plan's has {}", format_count(list.size()),
+    return bad_input("the list has {}, but the plan's has {}", format_count(list.size(), "entrant"),
                      format_count(plan.entrants));
   }
   if (plan.total_weight == root.weight && std::ranges::equal(plan.list_hash, root.hash)) {
@@ -58,7 +58,7 @@ Result<beacon::Chain> chain_of(const BeaconFields& fields) {
   beacon::PointBytes key{};
   if (fields.public_key.size() != key.size() || fields.period_ms == 0 ||
       std::max(fields.period_ms, fields.genesis_ms) >= beacon::kYear10000Ms) {
-    return bad_input("no beacon can have its key and schedule");
+    return bad_input("the receipt's beacon has an invalid key or schedule");
   }
   std::ranges::copy(fields.public_key, key.begin());
   return beacon::Chain{key, {fields.name, fields.genesis_ms, fields.period_ms}};
@@ -66,13 +66,13 @@ Result<beacon::Chain> chain_of(const BeaconFields& fields) {
 
 Result<beacon::Chain> check_attestation(const PlanFile& file) {
   beacon::Chain chain = QEEP_TRY(chain_of(file.beacon));
-  QEEP_TRY(check_plan(chain, file.plan).at("its plan is impossible"));
+  QEEP_TRY(check_plan(chain, file.plan).at("the receipt's plan has invalid values"));
   const Bytes input = input_of(chain, file.plan);
   if (!Vrf::best().verify({Suite::kEll2, chain.public_key(), input, file.attestation})) {
     return bad_input("the beacon did not attest this plan");
   }
   if (file.plan_id != copy_of(beacon::plan_id(input))) {
-    return bad_input("its plan_id is not its plan's");
+    return bad_input("the receipt's plan_id does not match its plan");
   }
   return chain;
 }
@@ -81,10 +81,10 @@ Result<beacon::Chain> check_head(const ReceiptHead& head) {
   beacon::Chain chain = QEEP_TRY(check_attestation(head));
   const ReceiptHead proven = QEEP_TRY(head_of(head, chain, head.round.proof));
   if (json::encode(head.round) != json::encode(proven.round)) {
-    return bad_input("its round differs from the beacon's round {}", head.plan.round);
+    return bad_input("the receipt's round differs from the beacon's round {}", head.plan.round);
   }
   if (head.seed != proven.seed) {
-    return bad_input("its seed does not follow from the plan and the round");
+    return bad_input("the receipt's seed does not follow from the plan and the round");
   }
   return chain;
 }
@@ -96,8 +96,8 @@ Status check_list(const beacon::Plan& plan, const Entrants& list) {
 Status check_result(const Receipt& receipt, const Entrants& list) {
   const Outcome outcome = QEEP_TRY(outcome_of(receipt, list));
   if (receipt.picks.size() != outcome.picks.size()) {
-    return bad_input("it has {} picks, but the plan makes {}", format_count(receipt.picks.size()),
-                     format_count(outcome.picks.size()));
+    return bad_input("the receipt has {} picks, but the plan makes {}",
+                     format_count(receipt.picks.size()), format_count(outcome.picks.size()));
   }
   for (std::size_t k = 0; k < outcome.picks.size(); ++k) {
     const std::size_t index = outcome.picks[k];
@@ -109,7 +109,7 @@ Status check_result(const Receipt& receipt, const Entrants& list) {
                      printable(list.name(index)), index + 1, list.weights()[index]);
   }
   if (receipt.branches != outcome.tree.unpicked) {
-    return bad_input("its branches are not the list's");
+    return bad_input("the receipt's Merkle branches do not match the list");
   }
   return Ok{};
 }

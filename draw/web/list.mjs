@@ -76,7 +76,7 @@ function readTable(text, headings) {
     at = row.next;
     if (!row.cells.some(Boolean)) continue;
     need(!row.cells.slice(header.cells.length).some(Boolean),
-         `row ${number}: it has too many cells`);
+         `row ${number}: the row has too many cells`);
     const [entrant, weight = '1'] = header.columns.map((column) => row.cells[column] || '');
     need(entrant, `row ${number}: the name is empty`);
     need(/^0*[1-9]\d{0,15}([.,]00?)?$/.test(weight),
@@ -97,6 +97,7 @@ export function readList(bytes, plan) {
   const list = plan.column ?
     readTable(text, [plan.column, plan.weight_column].filter(Boolean)) :
     text.split('\n').map(trimBlanks).filter(Boolean).map((entrant) => ({entrant, weight: 1}));
-  need(new Set(list.map((each) => each.entrant)).size === list.length, 'a name is in it twice');
+  need(new Set(list.map((each) => each.entrant)).size === list.length,
+       'a name is in the list twice');
   return list;
 }

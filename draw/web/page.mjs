@@ -118,7 +118,7 @@ function lookupSection(receipt) {
   const load = async (files) => {
     if (!files || files.length === 0) return;
     try {
-      if (files[0].size > 256 * 2 ** 20) throw new Error('it is larger than 256 MiB');
+      if (files[0].size > 256 * 2 ** 20) throw new Error('the file is larger than 256 MiB');
       list = verifyList(receipt.plan, new Uint8Array(await files[0].arrayBuffer()));
       announce(verdict, true, '✓ This is the planned list',
                `All ${counted(list.length, 'name')} and their weights match the plan.`);
@@ -154,7 +154,7 @@ function trustSection({beacon}) {
      'plan was attested before anyone could know the round.'],
     ['The organiser made no second plan. Each member publishes every plan that it attested.'],
     ['The list holds the right people, with the right weights.'],
-    ['This page\'s own code is honest. To do without that, save the receipt and run ',
+    ['This page\'s own code is honest. To avoid relying on that, save the receipt and run ',
      element('code', {}, 'qeep draw verify'), '.'],
   ];
   return section('trust', 'Taken on trust',
@@ -210,7 +210,7 @@ function showDraw() {
     const source = document.getElementById('receipt');
     main.append(...checkedPage(source && source.textContent || ''));
   } catch (error) {
-    document.title = 'REFUSED: this draw does not check';
+    document.title = 'REFUSED: this draw fails verification';
     main.append(announce(element('div', {id: 'verdict'}), false, `✗ ${document.title}`,
       `The page was edited or damaged, so its result is not shown. What failed: ${
         /** @type {Error} */ (error).message}.`));

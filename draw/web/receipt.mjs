@@ -24,7 +24,7 @@ import {sha512} from './sha512.mjs';
  */
 function needFields(object, what, names) {
   need(object && typeof object === 'object' && Object.keys(object).sort().join(' ') === names,
-       `${what} has a field too many or too few`);
+       `${what} has an unknown or a missing field`);
 }
 
 /** @type {(text: unknown) => boolean} Half a surrogate pair would be hashed as U+FFFD. */
@@ -39,15 +39,15 @@ function checkShape(receipt) {
   needFields(receipt.plan, 'the plan',
              'column entrants list_hash reserves round title total_weight weight_column winners');
   needFields(receipt.round, 'the round', 'input output proof public_key randomness round time_ms');
-  need(Array.isArray(receipt.picks) && Array.isArray(receipt.branches), 'the picks are misshapen');
+  need(Array.isArray(receipt.picks) && Array.isArray(receipt.branches), 'the picks are malformed');
   for (const pick of receipt.picks) {
     needFields(pick, 'a pick', 'entrant position weight');
     need(isWhole(pick.position, 1) && isText(pick.entrant) && isWhole(pick.weight, 1),
-         'a pick is misshapen');
+         'a pick is malformed');
   }
   for (const branch of receipt.branches) {
     needFields(branch, 'a branch', 'hash weight');
-    need(isWhole(branch.weight, 1), 'a branch is misshapen');
+    need(isWhole(branch.weight, 1), 'a branch is malformed');
   }
 }
 
@@ -56,7 +56,7 @@ function planInput({beacon, plan}) {
   const numbers = [plan.round, plan.entrants, plan.total_weight, plan.winners, plan.reserves];
   const texts = [plan.title, plan.column, plan.weight_column];
   need(numbers.every((number) => isWhole(number, 0)) &&
-       texts.every((text) => isText(text) && utf8(text).length <= 200), 'the plan is misshapen');
+       texts.every((text) => isText(text) && utf8(text).length <= 200), 'the plan is malformed');
   return concat(utf8('qeep-beacon-v1-plan'), beaconHash(beacon),
                 fromHex(plan.list_hash, 'the hash of the list', 32), ...numbers.map(u64),
                 ...texts.map(utf8).flatMap((text) => [[text.length], text]));
@@ -160,7 +160,7 @@ export function verifyReceipt(receipt, info) {
   checkShape(receipt);
   const {beacon, plan, round, picks} = receipt;
   need(!info || toHex(beaconHash(beaconOf(info))) === toHex(beaconHash(beacon)),
-       'the receipt is of another beacon');
+       'the receipt belongs to another beacon');
   const input = planInput(receipt);
   about('the beacon did not attest this plan', () => verifyProof(
     {public_key: beacon.public_key, input: toHex(input), proof: receipt.attestation}));
@@ -185,7 +185,7 @@ export function verifyReceipt(receipt, info) {
 export function verifyList(plan, bytes) {
   const list = readList(bytes, plan);
   need(list.length === plan.entrants,
-       `it has ${list.length} entrants, but the planned list has ${plan.entrants}`);
+       `its number of entrants is ${list.length}, but the planned list has ${plan.entrants}`);
   const root = climb(0, list.length, (first, count) => count === 1 ? leafOf(list[first]) : null);
   need(isRootOf(root, plan), 'a name, a weight or the order differs from the planned list');
   return list;

@@ -67,7 +67,7 @@ Reply beacon_refusal(std::optional<protocol::ErrorCode> code) {
     return refusal(404, "this gateway's daemon belongs to no beacon", kAnyOrigin);
   }
   if (code == kBeaconNotYet || code == kInvalidBeaconRequest || code == kInvalidParameter) {
-    return refusal(404, "the beacon has not made this yet; see /health", kAnyOrigin);
+    return refusal(404, "the beacon has not produced this yet; see /health", kAnyOrigin);
   }
   return refusal(503, "the beacon cannot answer now; try again", kAnyOrigin);
 }

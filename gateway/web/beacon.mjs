@@ -50,11 +50,11 @@ async function judge(id, check) {
 async function showRound(info) {
   part('round').replaceChildren();
   const asked = part('number').value.trim().replace(/^0+(?=.)/, '') || 'latest';
-  if (!/^([1-9]\d*|latest)$/.test(asked)) throw new Error('A round has a whole number, from 1.');
+  if (!/^([1-9]\d*|latest)$/.test(asked)) throw new Error('Enter a round number of 1 or more.');
   const round = JSON.parse(await fetchText(`public/${asked}`));
   const output = verifyRound(round, info);
   if (asked !== 'latest' && String(round.round) !== asked) {
-    throw new Error('The gateway sent another round.');
+    throw new Error('The gateway sent a different round than was asked for.');
   }
   const due = new Date(info.genesis_ms + (round.round - 1) * info.period_ms).toISOString();
   const rows = [['Number', String(round.round)], ['Due', due], ['Randomness', output.slice(0, 64)],
@@ -73,8 +73,8 @@ async function checkReceipt(info) {
     (plan.list_hash === receipt.plan.list_hash ||
      (plan.title !== '' && plan.title === receipt.plan.title)));
   if (rivals.length > 0) {
-    throw new Error(`The receipt is valid, but this member attested ${rivals.length} more for ` +
-                    'the same list or title. Ask the organiser why.');
+    throw new Error('The receipt is valid, but this member attested other plans ' +
+                    `(${rivals.length}) for the same list or title. Ask the organiser why.`);
   }
   return 'This beacon attested the plan, and every pick follows from its round. This member ' +
     'lists no other plan for the same list or title.';

@@ -77,7 +77,7 @@ void Inspector::measure(std::int64_t value) {
 
 Result<Inspection> Inspector::finish() {
   if (opening_.size() < kFewestSamples) {
-    return bad_input("it has {} values; record at least {}, and better 1,000,000",
+    return bad_input("the capture has only {} values; record at least {}, and better 1,000,000",
                      format_count(opening_.size()), format_count(kFewestSamples));
   }
   if (!meters_) settle();

@@ -84,12 +84,12 @@ std::string variant_of_result(std::size_t result) {
 
 Status check_stream_bits(std::uint64_t bits) {
   if (bits < kFewestStreamBits || bits > kMostStreamBits) {
-    return bad_input("a stream has {} to {} bits", format_count(kFewestStreamBits),
+    return bad_input("a stream must have {} to {} bits", format_count(kFewestStreamBits),
                      format_count(kMostStreamBits));
   }
   if (bits > kMostAwkwardStreamBits && !has_small_factors(bits)) {
     return bad_input(
-        "over {} bits, a stream's length may have no prime factor but 2, 3 and 5; "
+        "the length of a stream of over {} bits may have no prime factors other than 2, 3 and 5; "
         "choose a round length, such as 20000000",
         format_count(kMostAwkwardStreamBits));
   }

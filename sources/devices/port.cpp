@@ -52,10 +52,12 @@ class SystemPort final : public DevicePort {
 
   Result<std::unique_ptr<StreamReader>> open() override {
     struct stat info{};
-    if (stat(path().c_str(), &info) != 0) return unavailable("{}; is it plugged in?", errno_text());
+    if (stat(path().c_str(), &info) != 0)
+      return unavailable("{}; is the device plugged in?", errno_text());
     // A file read as a device would be spent again at every start.
     if (!S_ISCHR(info.st_mode) && !S_ISFIFO(info.st_mode)) {
-      return bad_input("not a character device or FIFO; use kind = \"file\"");
+      return bad_input(
+          "not a character device or FIFO; for a file or a folder, use kind = \"file\"");
     }
     // Read-only, a FIFO without a writer would report its end over and over.
     const bool writes = S_ISFIFO(info.st_mode) || settings_.protocol != nullptr;
@@ -67,10 +69,11 @@ class SystemPort final : public DevicePort {
                          writes ? " and write" : "");
     }
     if (fstat(device.get(), &info) != 0 || S_ISREG(info.st_mode)) {
-      return unavailable("it was replaced while it was being opened");
+      return unavailable("the device was replaced while it was being opened");
     }
     if (settings_.protocol == nullptr) return StreamReader::create(std::move(device));
-    if (isatty(device.get()) == 0) return bad_input("not a serial port; remove protocol");
+    if (isatty(device.get()) == 0)
+      return bad_input("not a serial port; remove the protocol setting");
     return settings_.protocol->start({std::move(device), stop_}, settings_.mode);
   }
 

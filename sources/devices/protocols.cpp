@@ -22,7 +22,8 @@ Result<std::unique_ptr<StreamReader>> start_truerng(SerialLine line, std::option
   const int dtr = TIOCM_DTR;
   // ENOTTY is a port without modem lines, which has nothing to hold the device back.
   if (ioctl(port.get(), TIOCMBIS, &dtr) != 0 && errno != ENOTTY) {
-    return unavailable("cannot raise DTR: {}; plug it in again", errno_text());
+    return unavailable("cannot raise DTR: {}; unplug the device and plug it in again",
+                       errno_text());
   }
   return StreamReader::create(std::move(port));
 }

@@ -26,9 +26,9 @@ constexpr unsigned kTestingItself = 2;
 constexpr std::array kFaults{"low voltage",
                              "high voltage",
                              "undefined voltage",
-                             "a failed bit count",
-                             "a failed repetition count",
-                             "a failed adaptive proportion"};
+                             "a failed bit count test",
+                             "a failed repetition count test",
+                             "a failed adaptive proportion test"};
 
 constexpr std::size_t kLargestBatch = 8 * kKiB;
 
@@ -47,7 +47,8 @@ class QCicadaReader final : public StreamReader {
     command.insert(command.begin(), cicada::kSetConfiguration);
     QEEP_TRY(ask_for_status(command));
     if (QEEP_TRY(configuration())[0] == *mode) return Ok{};
-    return unavailable("it does not take this mode; choose another, or update its firmware");
+    return unavailable(
+        "the device does not accept this mode; choose another mode, or update its firmware");
   }
 
   Status read(std::size_t wanted, SecretBytes& into) override {
@@ -59,7 +60,8 @@ class QCicadaReader final : public StreamReader {
     const auto flags =
         QEEP_TRY(ask_for_status(std::to_array({cicada::kStart, cicada::kOnce, low, high})));
     if (!flags) {
-      if (QEEP_TRY(is_ready())) return unavailable("it refuses to start; plug it in again");
+      if (QEEP_TRY(is_ready()))
+        return unavailable("the device refuses to start; unplug it and plug it in again");
       return Ok{};
     }
     if (!are_clear(*flags)) return line_.drain();
@@ -81,7 +83,8 @@ class QCicadaReader final : public StreamReader {
     QEEP_TRY(line_.receive(code));
     if (code[0] == cicada::kRefusal) return std::nullopt;
     if (code[0] != expected) {
-      return unavailable("its reply is not a QCicada's; check its protocol and baud");
+      return unavailable(
+          "the device does not reply as a QCicada does; check its protocol and baud settings");
     }
     Bytes body(size);
     QEEP_TRY(line_.receive(body));
@@ -96,13 +99,15 @@ class QCicadaReader final : public StreamReader {
   Result<Bytes> configuration() {
     const auto reply =
         QEEP_TRY(ask(std::to_array({cicada::kGetConfiguration}), cicada::kConfigurationReply, 12));
-    if (!reply) return unavailable("it does not tell its mode; plug it in again");
+    if (!reply)
+      return unavailable("the device does not report its mode; unplug it and plug it in again");
     return *reply;
   }
 
   Result<bool> is_ready() {
     const auto flags = QEEP_TRY(ask_for_status(std::to_array({cicada::kGetStatus})));
-    if (!flags) return unavailable("it does not tell its status; plug it in again");
+    if (!flags)
+      return unavailable("the device does not report its status; unplug it and plug it in again");
     return are_clear(*flags);
   }
 

@@ -14,7 +14,8 @@ constexpr auto kQuiet = std::chrono::milliseconds{200};
 
 Status SerialLine::send(ByteView bytes) {
   if (write(port_.get(), bytes.data(), bytes.size()) == std::ssize(bytes)) return Ok{};
-  return unavailable("it takes no commands: {}; plug it in again", errno_text());
+  return unavailable("the device accepts no commands: {}; unplug it and plug it in again",
+                     errno_text());
 }
 
 Result<std::size_t> SerialLine::receive_some(MutableBytes into, Duration patience) {
@@ -24,7 +25,8 @@ Result<std::size_t> SerialLine::receive_some(MutableBytes into, Duration patienc
     if (poll(&ready, 1, std::min(milliseconds_until(deadline), 100)) <= 0) continue;
     const ssize_t count = read(port_.get(), into.data(), into.size());
     if (count > 0) return static_cast<std::size_t>(count);
-    if (count == 0 || (errno != EAGAIN && errno != EINTR)) return unavailable("it was removed");
+    if (count == 0 || (errno != EAGAIN && errno != EINTR))
+      return unavailable("the device was removed");
   }
   return std::size_t{0};
 }
@@ -32,7 +34,9 @@ Result<std::size_t> SerialLine::receive_some(MutableBytes into, Duration patienc
 Status SerialLine::receive(MutableBytes into) {
   while (!into.empty()) {
     const std::size_t count = QEEP_TRY(receive_some(into, kLongestSilence));
-    if (count == 0) return unavailable("it does not answer; check its cable, protocol and baud");
+    if (count == 0)
+      return unavailable(
+          "the device does not answer; check its cable, and its protocol and baud settings");
     into = into.subspan(count);
   }
   return Ok{};
@@ -43,7 +47,8 @@ Status SerialLine::drain() {
   for (const Instant deadline = Clock::now() + kLongestSilence; Clock::now() < deadline;) {
     if (QEEP_TRY(receive_some(dropped.expose(), kQuiet)) == 0) return Ok{};
   }
-  return unavailable("it goes on sending when it is told to stop; check its protocol");
+  return unavailable(
+      "the device keeps sending after it is told to stop; check its protocol setting");
 }
 
 }  // namespace qeep

@@ -228,7 +228,7 @@ Preview Capture::preview(FileSet::Opener open, std::uint64_t sample,
                         const std::stop_token& stop) -> Result<SecretBytes> {
     const std::unique_ptr<OpenFile> file = QEEP_TRY(open());
     CaptureReader reader = QEEP_TRY(CaptureReader::open(*file, encoding, stop));
-    if (!reader.begins_with(*start)) return unavailable("the file changed meanwhile");
+    if (!reader.begins_with(*start)) return unavailable("the file changed while it was being read");
     reader.set_seek_points(points);
     const Excerpt excerpt = QEEP_TRY(reader.read(*file, first, units.at_least(end)));
     SecretBytes samples = units.to_samples(SecretBytes{excerpt.units}, excerpt.first);

@@ -110,7 +110,7 @@ Status CaptureReader::fill(OpenFile& file, std::uint64_t first, std::uint64_t en
   if (file.stamp() == stamp_) return Ok{};
   const SecretBytes start = QEEP_TRY(read_range(file, 0, first_bytes_.size()));
   if (start.size() == first_bytes_.size() && begins_with(start)) return Ok{};
-  return unavailable("it was replaced while it was being read");
+  return unavailable("the file was replaced while it was being read");
 }
 
 Status CaptureReader::decode_more(OpenFile& file, std::uint64_t count) {
@@ -127,7 +127,8 @@ Status CaptureReader::decode_more(OpenFile& file, std::uint64_t count) {
   if (const Status decoded = decode(bytes); !decoded) {
     flaw_ = decoded.error();
   } else if (byte_ >= kLongestStart && this->decoded() < ledger::head_samples(8)) {
-    flaw_ = bad_input("its first {} hold too few samples; check the format", format_size(byte_));
+    flaw_ =
+        bad_input("the file's first {} hold too few samples; check the format", format_size(byte_));
   } else if (const Status ended = byte_ >= size_ ? decoder_->finish(units_) : Ok{}; !ended) {
     flaw_ = unavailable("{}", ended.error().message);  // It may still be being written.
   }

@@ -68,7 +68,7 @@ void Catalogue::refresh(Instant now) {
   trouble_ = {lasting ? Stall::Kind::kRefused : Stall::Kind::kUnreachable, listing.error().message};
   if (has_deleted_ && !is_folder_ && !lasting) {
     trouble_ = {Stall::Kind::kExhausted,
-                files_->path() + ": it was spent and deleted; add new data"};
+                files_->path() + ": the capture was spent and deleted; add new data"};
   }
 }
 
@@ -158,8 +158,9 @@ Result<Catalogue::Opened> Catalogue::examine(const std::string& path) {
   const FileStamp stamp = (*file)->stamp();
   if (stamp.size == 0 || (*file)->has_holes()) {
     put_aside(path, stamp, kExhausted,
-              stamp.size == 0 ? "the file is empty; write a capture to it"
-                              : "part of it has not been written yet; it is used once it is whole");
+              stamp.size == 0
+                  ? "the file is empty; write a capture to it"
+                  : "part of the file has not been written yet; the file is used once it is whole");
     return Opened{};
   }
   auto reader = CaptureReader::open(**file, encoding_, stop_);
@@ -167,8 +168,8 @@ Result<Catalogue::Opened> Catalogue::examine(const std::string& path) {
     put_aside(path, stamp, reader.error());
   } else if (was_spent_with_its_header(**file, *reader)) {
     put_aside(path, stamp,
-              bad_input("an earlier release read its header as samples, and spent some of it so; "
-                        "set format = \"raw\" to use the rest"));
+              bad_input("an earlier release of qeep read its header as samples, and spent part of "
+                        "the file that way; set format = \"raw\" to use the rest"));
   } else if (Capture::has_head(*reader, encoding_)) {
     auto capture =
         std::make_unique<Capture>(*std::move(reader), encoding_, database_, keyed_.value());
@@ -180,7 +181,7 @@ Result<Catalogue::Opened> Catalogue::examine(const std::string& path) {
     put_aside(path, stamp, *flaw);
   } else {
     put_aside(path, stamp, kExhausted,
-              fmt::format("too short: the start-up test alone takes {} samples; record more",
+              fmt::format("too short: the start-up test alone needs {} samples; record more",
                           format_count(ledger::head_samples(encoding_.bits))));
   }
   return Opened{};
@@ -228,7 +229,7 @@ void Catalogue::put_spent(const std::string& path, const Capture& capture) {
   std::string reason = skipped_note(path);
   if (!reason.empty()) log(Severity::kInfo, "{}: {}", path, reason);
   if (after_use_ == AfterUse::kDelete && capture.rests_on_head()) {
-    reason = "it is not deleted, since only its first samples show that it is spent";
+    reason = "the file is not deleted, because only its first samples are known to be spent";
   } else if (after_use_ == AfterUse::kDelete) {
     to_delete_.insert(path);
     may_delete_ = true;
@@ -248,8 +249,8 @@ void Catalogue::note_skipped(const std::string& path, std::uint64_t samples) {
 std::string Catalogue::skipped_note(const std::string& path) const {
   const auto skipped = skipped_.find(path);
   if (skipped == skipped_.end()) return "";
-  return fmt::format("skipped {} samples in or beside stretches that were already spent",
-                     format_count(skipped->second));
+  return fmt::format("skipped {} in or beside stretches that were already spent",
+                     format_count(skipped->second, "sample"));
 }
 
 void Catalogue::reconsider(const std::string& path) {
@@ -307,7 +308,7 @@ std::string Catalogue::note() const {
   const std::string& first = *aside.begin();
   return fmt::format("set aside {}{}: {}",
                      aside.size() > 1
-                         ? fmt::format("{} files, which qeep source files lists; first ",
+                         ? fmt::format("{} files, which `qeep source files` lists; first ",
                                        format_count(aside.size()))
                          : "",
                      first, list_.find(first)->reason);

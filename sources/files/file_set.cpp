@@ -101,7 +101,7 @@ Result<std::unique_ptr<OpenFile>> open_on_disk(const std::string& path, Ring* ri
   if (!file) return unavailable("{}; qeepd's user must be able to read it", errno_text());
   struct stat info{};
   if (fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) {
-    return unavailable("it is no longer a regular file");
+    return unavailable("the path is no longer a regular file");
   }
   fcntl(file.get(), F_SETFL, 0);
   return std::make_unique<DiskFile>(std::move(file), ring);
@@ -138,8 +138,8 @@ class DiskFileSet final : public FileSet {
     if (stat(entry.path.c_str(), &info) != 0 || stamp_of(info) != entry.stamp) return false;
     if (unlink(entry.path.c_str()) == 0) return true;
     return unavailable(
-        "cannot delete it: {}; qeepd must be able to write to its folder (under "
-        "systemd, add the folder to ReadWritePaths)",
+        "cannot delete the file: {}; qeepd must be able to write to its folder (under systemd, add "
+        "the folder to ReadWritePaths)",
         errno_text());
   }
 

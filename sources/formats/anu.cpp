@@ -122,7 +122,7 @@ class AnuDecoder : public Decoder {
   Status put_reply(SecretBytes& samples) {
     const auto bytes = parse_anu_reply(text_of(reply_));
     reply_.clear();
-    if (!bytes) return bad_input("{}; remove it from the file", bytes.error().message);
+    if (!bytes) return bad_input("{}; remove that reply from the file", bytes.error().message);
     for (const std::uint8_t byte : *bytes) {
       if (!words_.put_byte(byte, samples)) return words_.misfit();
     }

@@ -154,7 +154,7 @@ Status check_capture_start(ByteView start, const SampleEncoding& encoding) {
         "this is a {} file, which qeep does not read; save its samples as npy, wav or csv", *kind);
   }
   if (with_format_of(start, encoding) != encoding) {
-    return bad_input("this is a .npy or WAV file; give it as a file, and not through a device");
+    return bad_input("this is a .npy or WAV file; read it as a file, not through a device");
   }
   if (is_utf16_text(start)) return formats::utf16_error();
   if (!could_be_text(start)) return Ok{};

@@ -71,8 +71,8 @@ Status validate_choice_of_values(const SampleEncoding& encoding) {
   if (encoding.channel && *encoding.channel < 1) return bad_input("channels count from 1");
   if (encoding.differences && !has_columns && (format != Format::kRaw || encoding.word_bits == 8)) {
     return bad_input(
-        "differences are for time tags in npy, csv, json or decimal, or in raw with {}; set the "
-        "format",
+        "differences (--differences) is only for time tags in npy, csv, json or decimal, or in raw "
+        "with {}; set format (--format)",
         formats::kWordBitsOption);
   }
   return Ok{};
@@ -87,7 +87,7 @@ Status validate_words(const SampleEncoding& encoding) {
   }
   const int width = formats::word_width(encoding);
   if (encoding.low_bit && (*encoding.low_bit < 0 || *encoding.low_bit > width - encoding.bits)) {
-    return bad_input("{} bits from bit {} up do not lie in a word of {} bits; change {} or {}",
+    return bad_input("{} bits from bit {} up do not fit in a word of {} bits; change {} or {}",
                      encoding.bits, *encoding.low_bit, width, formats::kLowBitOption,
                      formats::kWordBitsOption);
   }
@@ -101,7 +101,9 @@ Status validate_words(const SampleEncoding& encoding) {
   }
   if (encoding.byte_order == ByteOrder::kLittle &&
       (format == Format::kDecimal || format == Format::kBits)) {
-    return bad_input("numbers in the format {} have no byte order; leave it out", name_of(format));
+    return bad_input(
+        "numbers in the format {} have no byte order; leave out byte_order (--byte-order)",
+        name_of(format));
   }
   return Ok{};
 }
@@ -135,8 +137,8 @@ Status validate(const SampleEncoding& encoding) {
   if (encoding.bits < 1 || encoding.bits > 8) {
     const bool needs_width = encoding.format < Format::kNpy && encoding.format != Format::kDecimal;
     return bad_input(
-        "a sample has 1 to 8 bits, not {}; of a wider converter's values keep the lowest, with "
-        "--bits 8 --low-bit 0{}, or have qeep inspect find the best bits",
+        "a sample has 1 to 8 bits, not {}. For a converter with wider values, keep the lowest bits "
+        "with --bits 8 --low-bit 0{}, or run `qeep inspect` to find the best bits",
         encoding.bits, needs_width ? " and their width in --word-bits" : "");
   }
   if (encoding.word_bits < 8 || encoding.word_bits > 64 || encoding.word_bits % 8 != 0) {

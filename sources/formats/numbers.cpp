@@ -176,8 +176,8 @@ class NumberDecoder : public TextDecoder {
   bool end_row() {
     return !rows_.end_row() ||
            fail(bad_input("the first column numbers the rows; {}",
-                          radix_ == 10 ? "pick the samples' with column (--column)"
-                                       : "remove it, so that only samples remain"));
+                          radix_ == 10 ? "pick the samples' column with column (--column)"
+                                       : "remove that column, so that only samples remain"));
   }
 
   Status take_end(SecretBytes& /*samples*/) override {

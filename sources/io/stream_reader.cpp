@@ -31,7 +31,7 @@ StreamReader::Backlog backlog_in_kernel(const Fd& device) {
 }
 
 Error stream_error(int code) {
-  if (code == 0) return unavailable("it reports the end of its data");
+  if (code == 0) return unavailable("the device reports the end of its data");
   return unavailable("cannot read: {}", errno_text(code));
 }
 

@@ -30,7 +30,7 @@ Pulled CpuSource::pull(Demand demand, Moment /*now*/) {
   }
   if (!delivery.samples.empty()) return delivery;
   return Stall{Stall::Kind::kUnreachable,
-               "the processor's generator gives nothing; update the firmware if this lasts"};
+               "the processor's generator returns no data; if this continues, update the firmware"};
 }
 
 struct CpuSettings {

@@ -41,8 +41,9 @@ Status read_protocol(const TableReader& table, PortSettings& port) {
   if (port.protocol != nullptr && !port.baud) port.baud = port.protocol->baud;
   if (!table.has("mode")) return Ok{};
   if (port.protocol == nullptr || port.protocol->modes.empty()) {
-    return bad_input("{}: only the protocols qcicada and onerng have modes; remove it",
-                     table.place("mode"));
+    return bad_input(
+        "{}: only the protocols qcicada and onerng have modes; remove the mode setting",
+        table.place("mode"));
   }
   port.mode = QEEP_TRY(read_choice(table, "mode", std::span{port.protocol->modes}))->number;
   return Ok{};

@@ -22,7 +22,7 @@ Result<SourceSettings> read_file_settings(const TableReader& table) {
   if (!path) return bad_input("{}: this source needs a path", table.place());
   const std::string after_use = lower_case(QEEP_TRY(table.text("after_use")).value_or("keep"));
   if (after_use != "keep" && after_use != "delete") {
-    return bad_input(R"({}: after_use is "keep" or "delete")", table.place("after_use"));
+    return bad_input(R"({}: after_use must be "keep" or "delete")", table.place("after_use"));
   }
   return SourceSettings::of(
       FileSettings{*path, after_use == "keep" ? AfterUse::kKeep : AfterUse::kDelete});

@@ -10,7 +10,7 @@ Result<KeyHeader> read_key_header(const TableReader& table) {
   if (!header) return KeyHeader::kBoth;
   if (lower_case(*header) == "bearer") return KeyHeader::kBearer;
   if (lower_case(*header) == "x-api-key") return KeyHeader::kApiKey;
-  return bad_input(R"({}: key_header is "bearer" or "x-api-key")", table.place("key_header"));
+  return bad_input(R"({}: key_header must be "bearer" or "x-api-key")", table.place("key_header"));
 }
 
 Result<SourceSettings> read_open_qrng_settings(const TableReader& table) {

@@ -40,7 +40,7 @@ UPDATE ledger_key SET copy = key;
 Result<Fingerprints> Fingerprints::read_key(Database& database) {
   const auto rows =
       QEEP_TRY(database.run("SELECT key FROM ledger_key WHERE key = copy AND length(key) = 48"));
-  if (rows.size() != 1) return database.damage("the ledger's key is lost");
+  if (rows.size() != 1) return database.damage("the ledger's key is missing");
   Fingerprints keyed;
   std::ranges::copy(rows[0].get<Bytes>(0), keyed.key_.expose().begin());
   return keyed;

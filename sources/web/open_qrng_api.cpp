@@ -60,8 +60,9 @@ Status check_entropy_type(const OpenJson& capabilities, const std::string& wante
     if (*name == wanted) return Ok{};
     offered += fmt::format("{}'{}'", offered.empty() ? "" : ", ", printable(name->substr(0, 64)));
   }
-  return unavailable("it offers no entropy_type '{}', {}", printable(wanted),
-                     offered.empty() ? "and lists none; remove that key" : "but " + offered);
+  return unavailable(
+      "the service offers no entropy_type '{}', {}", printable(wanted),
+      offered.empty() ? "and lists no types; remove the entropy_type setting" : "but " + offered);
 }
 
 Result<Capabilities> read_capabilities(const HttpReply& reply, const std::string& entropy_type) {
@@ -73,7 +74,8 @@ Result<Capabilities> read_capabilities(const HttpReply& reply, const std::string
                          find_limit(json, "max_block_count", 0)};
   if (can.min_size > can.max_size || can.min_count > can.max_count ||
       can.min_count > kLargestOrder / can.min_size) {
-    return unavailable("its capabilities give no usable max_block_size and max_block_count");
+    return unavailable(
+        "the service's capabilities give no usable max_block_size and max_block_count");
   }
   return can;
 }
@@ -143,7 +145,8 @@ class OpenQrngApi final : public WebApi {
     tells_health_ = word.verdict != HealthVerdict::kNotTold;
     has_told_ = has_told_ || word.verdict == HealthVerdict::kPassed;
     has_alarm_ = word.verdict == HealthVerdict::kFailed;
-    if (has_alarm_) return unavailable("it reports a failed health test: {}", word.failed_test);
+    if (has_alarm_)
+      return unavailable("the service reports a failed health test: {}", word.failed_test);
     if (is_shut_out || word.verdict == HealthVerdict::kUnavailable) {
       return parse_open_reply(reply).error();
     }

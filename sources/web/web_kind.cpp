@@ -17,7 +17,7 @@ Result<std::vector<std::string>> read_urls(const TableReader& table) {
     urls.push_back(*QEEP_TRY(table.text("url")));
   }
   if (urls.empty() || urls.size() > kMostUrls) {
-    return bad_input("{}: a list has 1 to {} urls", table.place("url"), kMostUrls);
+    return bad_input("{}: a list of urls must have 1 to {} entries", table.place("url"), kMostUrls);
   }
   for (const std::string& url : urls) QEEP_TRY(check_url(url).at(table.place("url")));
   return urls;

@@ -31,7 +31,7 @@ std::chrono::seconds asked_wait(const HttpReply& reply) {
 Stall wait_for_budget(const Budget::Decision& decision, const std::string& failure, Moment now) {
   const std::string wait =
       fmt::format("{} {}",
-                  decision.left == 0 ? "this month's requests are used up until"
+                  decision.left == 0 ? "this month's budget of requests is used up until"
                                      : "the budget allows the next request at",
                   format_time(decision.next));
   // The steady clock stands still during a suspend, so long waits are checked now and then.

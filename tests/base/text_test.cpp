@@ -17,6 +17,8 @@ TEST(Text, FormatsSizesCountsAndTimes) {
   EXPECT_EQ(format_size(1536), "1.5 KiB");
   EXPECT_EQ(format_size(kMiB), "1 MiB");
   EXPECT_EQ(format_count(1234567), "1,234,567");
+  EXPECT_EQ(format_count(1, "request"), "1 request");
+  EXPECT_EQ(format_count(1000, "request"), "1,000 requests");
   EXPECT_EQ(format_time(86400), "1970-01-02T00:00:00Z");
 }
 

@@ -49,30 +49,35 @@ TEST(Dealing, AnHonestOneVerifiesAndHasTheSpecifiedSize) {
 }
 
 TEST(CheatingDealer, FailsV1) {
-  EXPECT_EQ(verdict_on({.with_sharing = [](Dealing& d) { shift(d.f[0]); }}), "it fails V1");
+  EXPECT_THAT(verdict_on({.with_sharing = [](Dealing& d) { shift(d.f[0]); }}),
+              HasSubstr("(check V1)"));
 }
 
 TEST(CheatingDealer, FailsV2ByCommittingToAnotherPolynomial) {
-  EXPECT_EQ(verdict_on({.with_shares = [](Dealing& d) { shift(d.a[2]); }}), "it fails V2");
+  EXPECT_THAT(verdict_on({.with_shares = [](Dealing& d) { shift(d.a[2]); }}),
+              HasSubstr("(check V2)"));
 }
 
 TEST(CheatingDealer, FailsV3ByEncryptingAWrongShare) {
-  EXPECT_EQ(verdict_on({.with_chunks = [](Dealer& d) { d.chunks[3][7] ^= 1; }}), "it fails V3");
+  EXPECT_THAT(verdict_on({.with_chunks = [](Dealer& d) { d.chunks[3][7] ^= 1; }}),
+              HasSubstr("(check V3)"));
 }
 
 TEST(CheatingDealer, FailsV4ForAnyMember) {
   for (std::size_t i = 1; i <= 5; ++i) {
-    EXPECT_EQ(verdict_on({.with_link = [i](Dealing& d) { shift(d.t[i]); }}), "it fails V4");
+    EXPECT_THAT(verdict_on({.with_link = [i](Dealing& d) { shift(d.t[i]); }}),
+                HasSubstr("(check V4)"));
   }
 }
 
 TEST(CheatingDealer, FailsV4WithErrorsThatCancelInAPlainSum) {
   const auto swap = [](Dealing& d) { std::swap(d.t[1], d.t[2]); };
-  EXPECT_EQ(verdict_on({.with_link = swap}), "it fails V4");
+  EXPECT_THAT(verdict_on({.with_link = swap}), HasSubstr("(check V4)"));
 }
 
 TEST(CheatingDealer, FailsV5) {
-  EXPECT_EQ(verdict_on({.with_link = [](Dealing& d) { shift(d.t[0]); }}), "it fails V5");
+  EXPECT_THAT(verdict_on({.with_link = [](Dealing& d) { shift(d.t[0]); }}),
+              HasSubstr("(check V5)"));
 }
 
 // The share still adds up, but nobody could find these two chunks.
@@ -87,7 +92,7 @@ TEST(CheatingDealer, FailsV6ByHidingHugeChunksBehindAProofOfSmallOnes) {
     dealer.chunks[1][1] -= std::int64_t{1} << 50;
   };
   const Dealing dealing = meddled(gathering, {enlarge, [&](Dealing&) { cheat->chunks = honest; }});
-  EXPECT_EQ(error_of(gathering.check(1, dealing)), "it fails V6");
+  EXPECT_THAT(error_of(gathering.check(1, dealing)), HasSubstr("(check V6)"));
 }
 
 TEST(CheatingDealer, IsSurvivedWhenItsOversizedChunksStillVerify) {
@@ -107,8 +112,8 @@ TEST(CheatingDealer, IsSurvivedWhenItsOversizedChunksStillVerify) {
 TEST(CheatingDealer, CannotCopyAnothersDealing) {
   const Gathering gathering{3, 5};
   const Dealing dealing = gathering.honest_dealing(1);
-  EXPECT_THAT(error_of(gathering.check(2, dealing)), HasSubstr("fails V1"));
-  EXPECT_THAT(error_of(Gathering(3, 5, 2).check(1, dealing)), HasSubstr("fails V1"));
+  EXPECT_THAT(error_of(gathering.check(2, dealing)), HasSubstr("(checks V1"));
+  EXPECT_THAT(error_of(Gathering(3, 5, 2).check(1, dealing)), HasSubstr("(checks V1"));
 }
 
 TEST(CheatingDealer, MustKeepToTheForm) {

@@ -153,7 +153,7 @@ TEST_F(Signing, AFalsePackageNamesItsCoordinatorAndBurnsThePair) {
   signer.on_package(2, package, now);
   signer.on_package(2, honest, now);
   EXPECT_TRUE(sent.empty());
-  EXPECT_THAT(accused, ElementsAre(HasSubstr("2 it sent a false package")));
+  EXPECT_THAT(accused, ElementsAre(HasSubstr("2 it sent an invalid request for a joint proof")));
 }
 
 TEST_F(Signing, APairNearItsEndIsReplacedWhenItIsAskedForAgain) {

@@ -80,7 +80,7 @@ TEST_F(Ceremonial, ACheatingDealerIsNamedAndLeftOut) {
   cheats = 1;
   key_of({0, 2, 3, 4});
   EXPECT_EQ(member(3).state().cheats[0].identity, member(1).key().identity());
-  EXPECT_THAT(member(3).state().cheats[0].deed, HasSubstr("its dealing is false"));
+  EXPECT_THAT(member(3).state().cheats[0].deed, HasSubstr("its dealing is invalid"));
 }
 
 TEST_F(Ceremonial, ResharingKeepsTheKeyAndErasesTheOldShares) {
@@ -173,7 +173,7 @@ TEST_F(Ceremonial, BadTermsAndDamagedStateAreRefused) {
   for (const auto& [terms, words] : std::vector<std::pair<Terms, const char*>>{
            {{{own}}, "2 to 255"},
            {{{own, own}}, "are the same"},
-           {{{own, Identity{2}}}, "member 2 is not an identity"},
+           {{{own, Identity{2}}}, "member 2 is not a valid identity"},
            {{{own, other}, 1}, "threshold"},
            {{{own, other}, 3}, "threshold"},
            {{{own, other}, 2, 249}, "period"},

@@ -190,8 +190,9 @@ TEST_F(Producing, AFalsePartialAndAFalseResponseAreNamed) {
   };
   run_for(5s);
   expect_current({3, 4, 5});
-  EXPECT_EQ(cheats, (std::map<Index, std::string>{{1, "it sent a false partial"},
-                                                  {2, "it sent a false response"}}));
+  EXPECT_EQ(cheats,
+            (std::map<Index, std::string>{{1, "it sent an invalid part of a proof"},
+                                          {2, "it sent an invalid response for a joint proof"}}));
   EXPECT_EQ(site(5).producer->absent(time_at(5).steady).size(), 2U);
 }
 
@@ -209,7 +210,7 @@ TEST_F(Producing, AFalseRoundIsRefusedAndNamed) {
   deliver(5, 1, Rounds{9, {site(5).log.proofs.at(0)}});
   run_for(3s);
   expect_current({1});
-  EXPECT_THAT(cheats[5], HasSubstr("false proof of round 9"));
+  EXPECT_THAT(cheats[5], HasSubstr("invalid proof of round 9"));
 }
 
 TEST_F(Producing, AFloodOfWantsIsAnsweredAtAPaceAndInTurn) {

@@ -47,12 +47,12 @@ TEST(Config, AKeyOfAnyDepthGetsAnError) {
 TEST(Config, ErrorsGiveTheLineAndTheRemedy) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"kind = 'cpu'\nentorpy = 4", "q.toml:3: unknown key 'entorpy'; did you mean 'entropy'?"},
-      {"kind = 'cpu'\nentropy = 8.1", "q.toml:3: entropy is"},
-      {"kind = 'cpu'\nentropy = nan", "q.toml:3: entropy is"},
+      {"kind = 'cpu'\nentropy = 8.1", "q.toml:3: entropy must be"},
+      {"kind = 'cpu'\nentropy = nan", "q.toml:3: entropy must be"},
       {"kind = 'cpu'\ncredit = 'no'", "q.toml:3: credit must be true or false"},
       {"kind = 'cpu'\npath = '/x'", "q.toml:3: a source of kind cpu takes no path"},
       {"kind = 'cpu'\nsocket = '/x'", "q.toml:3: socket belongs above the first [[source]]"},
-      {"kind = 'cpu'\nname = \"a\\nb\"", "q.toml:3: a name has"},
+      {"kind = 'cpu'\nname = \"a\\nb\"", "q.toml:3: a source's name can have"},
       {"kind = 'cpu'\n[[source]]\nkind = 'cpu'", "q.toml:3: two sources are called 'cpu'"},
       {"kind = 'usb'", "q.toml:2: unknown kind 'usb'"},
       {"kind = 'file'", "q.toml:1: this source needs a path"},

@@ -117,8 +117,8 @@ TEST(GatewayConfig, MistakesAreNamedWithTheirLine) {
   for (const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
            {"listen = '0.0.0.0:1'", "g.toml:1: without TLS"},
            {"listen = '[::]:1'", "g.toml:1: without TLS"},
-           {"listen = '127.0.0.1:65536'", "g.toml:1: listen is"},
-           {"listen = '127.a.test:1'", "g.toml:1: listen is"},
+           {"listen = '127.0.0.1:65536'", "g.toml:1: listen must be"},
+           {"listen = '127.a.test:1'", "g.toml:1: listen must be"},
            {"cert = 'a'", "both cert and key"},
            {"open = ['entropy']", "cannot be opened"},
            {"open = ['']", "cannot be opened"},

@@ -175,7 +175,7 @@ TEST(Monitor, NamesThePredictorAndThePlace) {
   EXPECT_EQ(finding->first, 3 * Monitor::kWindow);
   EXPECT_EQ(finding->length, Monitor::kWindow);
   EXPECT_THAT(finding->describe(),
-              testing::HasSubstr("echo predictor found that the value from 23 before"));
+              testing::HasSubstr("echo predictor found that the value at a lag of 23"));
   EXPECT_NEAR(finding->shown.bits(), 0.95, 0.07);
 }
 

@@ -75,7 +75,7 @@ def test_the_page_checks_rounds_and_receipts(world, folder):
     plan("second-plan")
     (folder / "receipt").rename(folder / "again")
     browser.choose("#receipt", folder / "again")
-    assert shows("#receipt-verdict", "1 more for the same list")
+    assert shows("#receipt-verdict", "other plans (1) for the same list")
 
     forged = {**member.rounds(3, 3)[0], "proof": member.rounds(2, 2)[0]["proof"]}
     browser.value(f"fetch = async () => new Response(JSON.stringify({json.dumps(forged)})); 0")

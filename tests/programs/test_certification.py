@@ -24,7 +24,7 @@ def test_a_submission_is_made_in_two_runs(folder):
         (folder / f"restarts/{i}.bin").write_bytes(restarts[1000 * i:1000 * i + 1000] + bytes(i))
     assert "999 files" in run_qeep("assess", *flags, expect=2).stderr
     (folder / "restarts/999.bin").write_bytes(restarts[-999:])
-    assert "999.bin: it has 999 samples" in run_qeep("assess", *flags, expect=2).stderr
+    assert "999.bin: the file has 999 samples" in run_qeep("assess", *flags, expect=2).stderr
     (folder / "restarts/999.bin").write_bytes(restarts[-1000:])
     assert run_qeep("assess", *flags).stderr == ""
 

@@ -68,10 +68,10 @@ def test_one_column_has_no_separator(text, options):
     (b"who,tickets\na,1\n", WEIGHED, "no row has the heading 'name' beside 'tickets'"),
     (b"name,tickets,Name\na,1,b\n", WEIGHED, "row 1: two columns"),
     (b'name,tickets\n"a\nb",1\n,2\n', WEIGHED, "row 3: the name is empty"),
-    (b"name,tickets\nSmith, Ann,1\n", WEIGHED, "row 2: it has more cells"),
+    (b"name,tickets\nSmith, Ann,1\n", WEIGHED, "row 2: the row has more cells"),
     (b'name,tickets\n"a,1\nb,2\n', WEIGHED, "row 2: a quote is never closed"),
     (b'name,tickets\n"a"b,1\n', WEIGHED, "row 2: text follows a closing quote"),
-    (b"name,x\na,1\nName,x\n", WEIGHED[:2], "row 3: it repeats the header"),
+    (b"name,x\na,1\nName,x\n", WEIGHED[:2], "row 3: the row repeats the header"),
     (b"name,tickets\na,1\nb,2\nTotal,3\n", WEIGHED, "'Total', is the sum of the others"),
     (b"name,tickets\na,9007199254740991\nb,1\n", WEIGHED, "row 3: the weights add up"),
     *((b"name;tickets\na;" + weight, WEIGHED, "row 2: the weight '")

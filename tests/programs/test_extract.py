@@ -115,7 +115,7 @@ def test_an_entropy_over_the_assessment_gets_a_warning(extract):
     (["--bits", 16, "--entropy", 7], {}, "--low-bit"),
     (USUAL, {"seed": "absent/seed"}, "cannot create"),
     ([*USUAL, "--json"], {"out": "-"}, "both print"),
-    ([*USUAL, "--in-bits", 65_536], {}, "a block takes 8,192"),
+    ([*USUAL, "--in-bits", 65_536], {}, "one block needs 8,192"),
     ([*USUAL, "--in-bits", 1 << 21], {}, "at most 1,048,576"),
     ([*USUAL, "--security", 0], {}, "1 to 512"),
     (["--bits", 8, "--entropy", 8.5], {}, "at most 8"),

@@ -233,7 +233,7 @@ def test_a_restore_replaces_nothing_and_names_what_it_refuses(other, file):
               "cannot name a key", "64 hex digits", "a grade is", "limit of 64 KiB"]
     for refusal, cause in zip(summary["refused"], causes, strict=True):
         assert cause in refusal["reason"] and f"{refusal['name']} is not restored" in done.stderr
-    assert "same: it is here already with another group" in done.stderr
+    assert "same: the daemon already has this key with another group" in done.stderr
     assert "new: this machine has no group 'no-such-group'" in done.stderr
     assert printed(other.qeep("key", "show", "new", "--json"))["group"] == "no-such-group"
     assert before.items() < stored(other).items() and len(stored(other)) == len(before) + 2

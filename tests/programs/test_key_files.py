@@ -62,7 +62,7 @@ def test_a_guess_is_announced_and_can_be_undone(daemon, text):
     daemon.kill()
     daemon.start()
     right = ["--type", "ed25519"]
-    assert "qeep key delete k first" in take(daemon, text, *right, name="b", expect=2).stderr
+    assert "qeep key delete k` first" in take(daemon, text, *right, name="b", expect=2).stderr
     daemon.qeep("key", "delete", "k")
     assert not take(daemon, text, *right).stderr
     daemon.qeep("key", "delete", "k")

@@ -63,7 +63,7 @@ HUNDREDTHS = [f"{each % 100:02}" for each in UNIFORM]
 @pytest.mark.parametrize("text, flags, words", [
     ("micros,value\n" + table(CLOCK, [512] * 3000), ["decimal"], '(--column): 1 to 2, "micros"'),
     (table(COUNTS, [each & 1 for each in COUNTS]), ["decimal"], "--column"),
-    (table([7 * i % 256 for i in range(3000)], UNIFORM, separator=" "), ["decimal"], "unlike"),
+    (table([7 * i % 256 for i in range(3000)], UNIFORM, separator=" "), ["decimal"], "kinds"),
     (table(COUNTS, HUNDREDTHS), ["decimal"], "decimal commas"),
     (table(COUNTS, [10 * (each % 9 + 1) for each in UNIFORM]), ["decimal"], "decimal commas"),
     (table(CLOCK, COUNTS), ["csv"], "--column"),
@@ -80,7 +80,7 @@ HUNDREDTHS = [f"{each % 100:02}" for each in UNIFORM]
     (table(CLOCK, COUNTS) + "1,2,3\n", ["csv", "--column", 2], "line 3001 has more cells"),
     (table(CLOCK, COUNTS) + "1\n", ["csv", "--column", 2], "line 3001 has no column 2"),
     (table(noise(3000)), ["csv"], "no converter's grid"),
-    (table([each / 4 for each in 3 * COUNTS] + [0.125]), ["csv"], "value 9,001: it is off"),
+    (table([each / 4 for each in 3 * COUNTS] + [0.125]), ["csv"], "value 9,001: the value is off"),
     ("no numbers\n", ["csv"], "no rows of numbers"),
     (json.dumps(list(zip(CLOCK, COUNTS))), ["json"], "--column"),
     (json.dumps({"time": CLOCK, "volts": COUNTS}), ["json"], '"time", "volts"'),

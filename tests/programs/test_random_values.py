@@ -128,7 +128,7 @@ def test_a_file_of_passwords_is_private(daemon, folder):
     ("--password --length 0", "1 to 4,096"),
     ("--password --length 4097", "1 to 4,096"),
     ("--password --alphabet greek", "choose alnum"),
-    ("--password --characters aba", "'a' stands twice"),
+    ("--password --characters aba", "'a' is listed twice"),
     ("--password --characters aé", "character 2"),
     ("--password --characters a", "at least two"),
 ])

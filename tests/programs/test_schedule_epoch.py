@@ -145,17 +145,17 @@ def test_files_as_they_are_saved_give_the_same_lottery(folder):
 
 
 @pytest.mark.parametrize("files, cause", [
-    ({"state_text": state(slot=(EPOCH + 1) * DAY)}, "state.json: it is from epoch 734"),
+    ({"state_text": state(slot=(EPOCH + 1) * DAY)}, "state.json: the file is from epoch 734"),
     ({"state_text": state(slot=EPOCH * DAY - 34_561)}, "not final before 2024-10-26T14:24:00Z"),
     ({"state_text": state(slot=2**64 - 1)}, "in the future"),
     ({"state_text": state(epochNonce="ab")}, "epochNonce is not 64 hex digits"),
-    ({"state_text": stakes()}, "it has no epochNonce"),
+    ({"state_text": stakes()}, "the file has no epochNonce"),
     ({"state_text": state()[:-9]}, "not one whole JSON object"),
     ({"state_text": state().encode("utf-16")}, "UTF-16"),
-    ({"state_text": "\n"}, "it is empty"),
-    ({"stake_text": state()}, "stake.json: it has no pools"),
+    ({"state_text": "\n"}, "the file is empty"),
+    ({"stake_text": state()}, "stake.json: the file has no stake pools"),
     ({"stake_text": stakes({})}, "--stake-pool-id"),
-    ({"stake_text": stakes({POOL: STAKES, "00" * 28: STAKES})}, "2 pools; name yours with --pool"),
+    ({"stake_text": stakes({POOL: STAKES, "00" * 28: STAKES})}, "2 stake pools; name yours"),
     ({"stake_text": stakes(total={"stakeSet": 2.17e16})}, "total: stakeSet is not a whole number"),
     ({"stake_text": stakes(total={"stakeSet": 7})}, "cannot be"),
     ({"saved_in": EPOCH - 1}, "saved in epoch 732"),
@@ -167,7 +167,7 @@ def test_files_that_do_not_fit_are_refused(folder, files, cause):
 
 
 @pytest.mark.parametrize("epoch, args, cause", [
-    ("current", [], "it is stale"),
+    ("current", [], "the file is stale"),
     ("soon", [], "its number, current or next"),
     (1, [], "d > 0"),
     (2**64 - 1, [], "no nonce yet"),

@@ -105,12 +105,12 @@ def test_a_user_who_never_reads_runs_out_of_room_alone(root, daemon):
     eventually(lambda: draw_much() == (0, 0))
 
 
-def test_a_user_gets_a_share_of_the_connections(root, idle_daemon, capture):
+def test_a_user_gets_an_allowance_of_connections(root, idle_daemon, capture):
     daemon = idle_daemon.configure([capture]).start(
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200)))
     held = [daemon.connect() for _ in range(60)]
     assert held[-1].receive()["parameters"]["limit"] == "connections"
-    assert "share of the connections" in daemon.qeep("status", expect=3).stderr
+    assert "allowance of connections" in daemon.qeep("status", expect=3).stderr
     assert as_user(daemon.status, 65534)["daemon"]["connections"] == 51
     for client in held:
         client.socket.close()

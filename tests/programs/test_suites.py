@@ -161,8 +161,8 @@ def test_the_page_leads_with_the_verdict_and_keeps_a_name_as_text(save, folder, 
 
 
 @pytest.mark.parametrize("args, said", [
-    ([], "has 8,000 bits, and a stream takes 1,000,000; "),
-    (["--suite", "ais31"], "takes 2,040,000"),
+    ([], "has 8,000 bits, and one stream needs 1,000,000; "),
+    (["--suite", "ais31"], "needs 2,040,000"),
     (["--suite", "diehard"], "sp800-22 or ais31"),
     (["--suite", "ais31", "--nist-constants"], "only for --suite sp800-22"),
     (["--stream-bits", 999], "1,000 to 100,000,000"),

@@ -165,7 +165,8 @@ def test_pipelined_calls_merge_across_keys_and_keep_their_order(daemon):
     counts = daemon.status()["vrf"]
     assert (counts["proofs"], counts["verifications"]) == (183, 122)
     assert counts["batches"] < 305 / 2 or counts["threads"] > 16
-    assert f"305 requests from {counts['batches']} runs" in daemon.qeep("status").stdout
+    assert (f"{counts['proofs']} made, {counts['verifications']} checked"
+            in daemon.qeep("status").stdout)
 
 
 @pytest.mark.parametrize("method, parameters, at_fault", [

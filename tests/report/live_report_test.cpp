@@ -34,7 +34,7 @@ TEST(LiveReport, RefusesFiguresThatCannotBeDrawn) {
                                      {"latest/autocorrelation/0", "1e308"}}) {
     Reply damaged = sound;
     damaged.at(Reply::json_pointer{std::string{"/sources/0/"} + place}) = Reply::parse(value);
-    EXPECT_THAT(test::error_of(read_text(damaged)), testing::HasSubstr("impossible")) << place;
+    EXPECT_THAT(test::error_of(read_text(damaged)), testing::HasSubstr("invalid")) << place;
   }
 }
 

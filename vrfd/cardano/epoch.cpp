@@ -63,31 +63,34 @@ Status Epoch::check_knowable() const {
 
 Result<Bytes> Epoch::nonce_from(const ProtocolState& state) const {
   if (state.last_slot > now_slot_ + kClockSlack) {
-    return bad_input("its last slot, {}, is in the future on {}; check --network and the clock",
-                     state.last_slot, network_.name);
+    return bad_input(
+        "the file's last slot, {}, is in the future on {}; check --network and the clock",
+        state.last_slot, network_.name);
   }
   const std::uint64_t its_epoch = network_.epoch_of(state.last_slot);
   if (by_the_clock_ && its_epoch != current()) {
     return bad_input(
-        "it is stale: its last block is from {}, in epoch {}, and {} is in epoch {}; check "
+        "the file is stale: its last block is from {}, in epoch {}, and {} is in epoch {}; check "
         "--network and that the node is in sync, and query it again",
         when(state.last_slot), its_epoch, network_.name, current());
   }
   if (its_epoch == number_) return state.epoch_nonce;
   if (its_epoch + 1 != number_) {
     return bad_input(
-        "it is from epoch {} of {}, and holds no nonce for epoch {}; check --network, and give a "
-        "state from that epoch, or --nonce HEX",
+        "the file is from epoch {} of {}, and holds no nonce for epoch {}; check --network, and "
+        "give a state from that epoch, or --nonce HEX",
         its_epoch, network_.name, number_);
   }
   if (state.last_slot < network_.nonce_final_slot(its_epoch)) {
     return bad_input(
-        "its last block is from {}, and the nonce of epoch {} is not final before {}; query the "
-        "node again once it has a later block",
+        "the file's last block is from {}, and the nonce of epoch {} is not final before {}; query "
+        "the node again once it has a later block",
         when(state.last_slot), number_, when(network_.nonce_final_slot(its_epoch)));
   }
   if (tpraos()) {
-    return bad_input("a TPraos nonce may take in extra entropy that it lacks; give --nonce HEX");
+    return bad_input(
+        "a TPraos nonce may include extra entropy, which this file does not record; give --nonce "
+        "HEX");
   }
   return state.next_nonce();
 }
@@ -107,16 +110,16 @@ Result<SnapshotChoice> Epoch::choose_snapshot(const SnapshotClues& clues) const 
   }
   if (saved_in < likely || (saved_in > likely && snapshot_for(number_, saved_in))) {
     return bad_input(
-        "it was saved in epoch {}, but the protocol state is from epoch {}; query the node again "
-        "for both, or choose with --snapshot",
+        "the stake snapshot was saved in epoch {}, but the protocol state is from epoch {}; query "
+        "the node again for both, or choose with --snapshot",
         saved_in, likely);
   }
   if (const auto snapshot = snapshot_for(number_, likely)) {
     return SnapshotChoice{*snapshot, likely, likely != saved_in};
   }
   return bad_input(
-      "it was saved in epoch {}, so it holds no stake for epoch {}; query the node again, give "
-      "--stake N/D, or choose with --snapshot if this is a copy of an older file",
+      "the stake snapshot was saved in epoch {}, so it holds no stake for epoch {}; query the node "
+      "again, give --stake N/D, or choose with --snapshot if this is a copy of an older file",
       saved_in, number_);
 }
 

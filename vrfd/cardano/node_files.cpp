@@ -17,15 +17,16 @@ Error save_again(std::string_view cause, std::string_view query) {
 // Lines above the object, such as a title or the command itself, are passed over.
 Result<json::Value> parse_node_json(std::string_view text, std::string_view query) {
   if (text.find('\0') != std::string_view::npos) {
-    return bad_input("it is binary or UTF-16; save it as UTF-8 text");
+    return bad_input("the file is binary or UTF-16; save it as UTF-8 text");
   }
   text = without_bom(text);
   const std::size_t line = text.rfind('\n', text.find_first_of("{["));
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
-    return save_again("it is empty", query);
+    return save_again("the file is empty", query);
   }
   const auto root = json::Value::parse(text.substr(line == std::string_view::npos ? 0 : line));
-  if (!root || !root->is_object()) return save_again("it is not one whole JSON object", query);
+  if (!root || !root->is_object())
+    return save_again("the file is not one whole JSON object", query);
   return *root;
 }
 
@@ -36,7 +37,7 @@ bool has_member(const json::Value& object, std::string_view name) {
 // A number with a point or an exponent has been through a double, and may have lost digits.
 Result<std::uint64_t> whole_member(const json::Value& object, const std::string& name,
                                    std::string_view query) {
-  if (!has_member(object, name)) return save_again(fmt::format("it has no {}", name), query);
+  if (!has_member(object, name)) return save_again(fmt::format("the file has no {}", name), query);
   std::uint64_t number = 0;
   if (object.member(name).get(number)) return number;
   if (std::string text; object.member(name).get(text)) {
@@ -50,7 +51,7 @@ Result<std::uint64_t> whole_member(const json::Value& object, const std::string&
 
 Result<Bytes> nonce_member(const json::Value& state, std::string_view name) {
   constexpr std::string_view kQuery = "protocol-state";
-  if (!has_member(state, name)) return save_again(fmt::format("it has no {}", name), kQuery);
+  if (!has_member(state, name)) return save_again(fmt::format("the file has no {}", name), kQuery);
   const json::Value value = state.member(name);
   std::string text;
   if (value.is_null() || (value.member("tag").get(text) && text == "NeutralNonce")) return Bytes{};
@@ -72,10 +73,12 @@ Result<std::string> pool_entry(const json::Value& pools, const std::optional<std
   }
   if (names.size() == 1) return names.front();
   if (!wanted && !names.empty()) {
-    return bad_input("it has {} pools; name yours with --pool ID", format_count(names.size()));
+    return bad_input("the file has {} stake pools; name yours with --pool ID",
+                     format_count(names.size()));
   }
-  return bad_input("it lists {} {}; query the node again with --stake-pool-id and your pool's id",
-                   wanted ? "the pool " + *wanted : "pools", names.empty() ? "nowhere" : "twice");
+  return bad_input(
+      "the file lists {} {}; query the node again with --stake-pool-id and your pool's id",
+      wanted ? "the pool " + *wanted : "pools", names.empty() ? "nowhere" : "twice");
 }
 
 }  // namespace
@@ -83,7 +86,8 @@ Result<std::string> pool_entry(const json::Value& pools, const std::optional<std
 Result<ProtocolState> ProtocolState::parse(std::string_view text) {
   const json::Value root = QEEP_TRY(parse_node_json(text, "protocol-state"));
   if (has_member(root, "chainDepState") || has_member(root, "csTickn")) {
-    return bad_input("it is from before Babbage; give its epoch nonce as --nonce HEX instead");
+    return bad_input(
+        "the file is from before Babbage; give its epoch nonce as --nonce HEX instead");
   }
   ProtocolState state;
   state.epoch_nonce = QEEP_TRY(nonce_member(root, "epochNonce"));
@@ -116,7 +120,7 @@ Result<PoolStake> PoolStake::parse(std::string_view text, Snapshot snapshot,
     stake.pool = QEEP_TRY(whole_member(root, "poolStake" + ending, kQuery));
     stake.total = QEEP_TRY(whole_member(root, "activeStake" + ending, kQuery));
   } else {
-    if (!has_member(root, "pools")) return save_again("it has no pools", kQuery);
+    if (!has_member(root, "pools")) return save_again("the file has no stake pools", kQuery);
     const json::Value pools = root.member("pools");
     const std::string name = QEEP_TRY(pool_entry(pools, pool_id));
     stake.pool_id = QEEP_TRY(parse_pool_id(name).at("pools"));
@@ -125,10 +129,10 @@ Result<PoolStake> PoolStake::parse(std::string_view text, Snapshot snapshot,
         QEEP_TRY(whole_member(root.member("total"), "stake" + ending, kQuery).at("total"));
   }
   if (stake.total == 0 || stake.pool > stake.total) {
-    return save_again(
-        fmt::format("its {} snapshot gives the pool {} of {} lovelace, which cannot be",
-                    name_of(snapshot), stake.pool, stake.total),
-        kQuery);
+    return save_again(fmt::format("the {} snapshot gives the stake pool {} of {} lovelace, which "
+                                  "cannot be right",
+                                  name_of(snapshot), stake.pool, stake.total),
+                      kQuery);
   }
   return stake;
 }

@@ -29,20 +29,23 @@ Result<Lottery, RuleError> Lottery::make(const LotteryRules& rules) {
     lottery.nonce_.resize(32);
     if (!from_hex(rules.nonce, lottery.nonce_)) {
       return rule_error(
-          "nonce", bad_input("an epoch nonce is 64 hex digits, or the word neutral; check it"));
+          "nonce",
+          bad_input("an epoch nonce is 64 hex digits, or the word neutral; check the value"));
     }
   }
   const Fraction stake = QEEP_TRY(read_fraction("stake", rules.stake));
   const Fraction f = QEEP_TRY(read_fraction("f", rules.f));
   if (f.numerator == 0) {
-    return rule_error("f", bad_input("at 0 no slot has a leader; mainnet has 0.05"));
+    return rule_error("f", bad_input("with f = 0 no slot has a leader; mainnet has f = 0.05"));
   }
   lottery.d_ = QEEP_TRY(read_fraction("d", rules.d));
   if (lottery.d_.denominator > UINT64_MAX) {  // Or reserved_before() would overflow.
-    return rule_error("d", bad_input("it needs more than 19 digits; copy it from the parameters"));
+    return rule_error(
+        "d",
+        bad_input("the value needs more than 19 digits; copy it from the protocol parameters"));
   }
   if (lottery.reserves_slots() && !rules.tpraos) {
-    return rule_error("d", bad_input("it applies to TPraos only; choose tpraos, or leave d out"));
+    return rule_error("d", bad_input("d applies to TPraos only; choose tpraos, or leave d out"));
   }
   lottery.tpraos_ = rules.tpraos;
   lottery.epoch_start_ = rules.epoch_start;

@@ -26,7 +26,7 @@ def fetch(size: int, **options: object) -> bytes:
 
 def checked_size(size: int) -> int:
     if operator.index(size) < 0:
-        raise ValueError(f"cannot draw {size} bytes")
+        raise ValueError(f"cannot draw {size} bytes; the size must be 0 or more")
     return size
 
 
@@ -60,7 +60,7 @@ class Random(random.SystemRandom):
 
     def getrandbits(self, k: int) -> int:
         if k < 0:
-            raise ValueError(f"cannot draw {k} bits")
+            raise ValueError(f"cannot draw {k} bits; the number must be 0 or more")
         return int.from_bytes(random_bytes((k + 7) // 8), "big") >> (-k % 8)
 
     def random(self) -> float:

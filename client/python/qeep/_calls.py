@@ -47,7 +47,7 @@ def prove(key: str, message: bytes) -> Proof:
 
 
 def verify(key_type: str, public_key: bytes, message: bytes, proof: bytes) -> bytes | None:
-    """The output of a valid proof, or None. `key_type` is such as "ell2"."""
+    """The output of a valid proof, or None. `key_type` is a VRF type, such as "ell2"."""
     reply = call("Vrf.Verify", type=key_type, public_key=as_bytes(public_key),
                  input=as_bytes(message), proof=as_bytes(proof))
     return bytes.fromhex(reply["output"]) if reply["valid"] is True else None
@@ -61,7 +61,7 @@ def sign(key: str, message: bytes) -> Signature:
 
 
 def verify_signature(key_type: str, public_key: bytes, message: bytes, signature: bytes) -> bool:
-    """`key_type` is such as "ed25519"."""
+    """Whether the signature is valid. `key_type` is a signing type, such as "ed25519"."""
     return call("Keys.Verify", type=key_type, public_key=as_bytes(public_key),
                 input=as_bytes(message), signature=as_bytes(signature))["valid"] is True
 

@@ -48,8 +48,8 @@ def check_listener(connection: socket.socket, path: str) -> None:
     peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII"))
     user = struct.unpack("iII", peer)[1]
     if not is_trusted(user):
-        raise Error(f"{path}: user {user} listens here, who is neither root nor you; to trust "
-                    "that user, name the socket in QEEP_SOCKET")
+        raise Error(f"{path}: user {user} listens here, and is neither root nor you; to trust "
+                    "that user's daemon, name the socket in QEEP_SOCKET")
 
 
 def exchange(request: bytes, wait: float) -> bytes:
@@ -69,8 +69,8 @@ def exchange(request: bytes, wait: float) -> bytes:
                 reply += more
             return bytes(reply[:-1])
     except OSError as problem:
-        raise Error(f"{path}: cannot reach qeepd: {problem}; start it, or name its socket in "
-                    "QEEP_SOCKET") from problem
+        raise Error(f"{path}: cannot reach qeepd: {problem}; start it with "
+                    "`systemctl start qeep`, or name its socket in QEEP_SOCKET") from problem
 
 
 def call(method: str, **parameters: object) -> dict[str, Any]:

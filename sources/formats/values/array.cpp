@@ -85,7 +85,9 @@ class ArrayDecoder : public Decoder {
     }
     const std::uint64_t end = layout_->first_byte + *layout_->count * frame();
     if (byte_ <= end || byte_ - end <= layout_->bytes_after) return Ok{};
-    return bad_input("more follows the array than its header says; save one array in each file");
+    return bad_input(
+        "more follows in the file after the array that its header describes; save one array in "
+        "each file");
   }
 
   Status put(std::uint64_t bits, SecretBytes& samples) {
@@ -110,7 +112,8 @@ class ArrayDecoder : public Decoder {
     QEEP_TRY(sink_.finish(samples));
     if (layout_->count && !has_all()) {
       return bad_input(
-          "it ends after {} of its {} values; copy it again, or read only those with --samples",
+          "the file ends after {} of its {} values; copy it again, or read only those values with "
+          "--samples",
           format_count(index_), format_count(*layout_->count));
     }
     if (partial_bytes_ == 0) return Ok{};
@@ -138,8 +141,9 @@ Result<std::optional<std::size_t>> chosen_channel(const SampleEncoding& encoding
   }
   if (!number) return number;
   if (*number >= 1 && *number <= channels) return std::optional{*number - 1};
-  return bad_input("it has {} channel{}, without names; set channel (--channel) to a number from 1",
-                   channels, channels == 1 ? "" : "s");
+  return bad_input(
+      "the file has {} channel{}, without names; set channel (--channel) to a number from 1",
+      channels, channels == 1 ? "" : "s");
 }
 
 std::string describe_values(const ArrayLayout& layout) {

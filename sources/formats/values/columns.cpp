@@ -57,9 +57,10 @@ Status check_columns_are_alike(const Columns& columns, std::span<const std::stri
   for (std::size_t i = 1; i < columns.size(); ++i) {
     const bool one_is_a_clock = runs_like_a_clock(columns[0]) != runs_like_a_clock(columns[i]);
     if (!one_is_a_clock && !differ_in_distribution(columns[0], columns[i])) continue;
-    Error error =
-        needs_column(fmt::format("columns 1 and {} are unlike, as a clock and a value are", i + 1),
-                     columns.size(), headings);
+    Error error = needs_column(
+        fmt::format("columns 1 and {} hold different kinds of data, such as a time and a value",
+                    i + 1),
+        columns.size(), headings);
     error.message += "; or all, if every value is a sample";
     return error;
   }

@@ -127,7 +127,7 @@ class JsonDecoder : public Decoder {
     if (!is_wanted(level.path)) return pass_over(level.path);
     if (chosen_path_.value_or(level.path) != level.path) {
       return bad_input(
-          R"(both "{}" and "{}" have that name; give column (--column) one of them whole)",
+          R"(both "{}" and "{}" have that name; give column (--column) one of these full names)",
           printable(chosen_path_->substr(1)), printable(level.path.substr(1)));
     }
     if (!chosen_path_) chosen_path_ = level.path;
@@ -158,17 +158,18 @@ class JsonDecoder : public Decoder {
   Error needs_name() const {
     if (has_counts_) {
       return bad_input(
-          "this has a table of counts, which has lost the order of the shots; save each "
-          "shot, and pick their array with column (--column)");
+          "the file has a table of counts, which has lost the order of the shots; save each shot, "
+          "and pick their array with column (--column)");
     }
     std::string choices;
     for (const std::string& name : names_) {
       choices +=
           fmt::format("{}\"{}\"", choices.empty() ? "" : ", ", printable(name.substr(1, 60)));
     }
-    return bad_input("{}; pick the samples with column (--column), such as {}",
-                     wanted_.empty() ? "its values have names" : "no values have that name",
-                     choices);
+    return bad_input(
+        "{}; pick the samples with column (--column), such as {}",
+        wanted_.empty() ? "the file's values are in named fields" : "no values have that name",
+        choices);
   }
 
   ValueSink sink_;

@@ -72,13 +72,13 @@ Status ValueSink::settle(SecretBytes& samples) {
   grid_ = Grid::fit(held_, largest_);
   if (!grid_) {
     return bad_input(
-        "the values have fractions, and lie on no converter's grid; save the raw codes, or volts "
-        "that were not filtered or averaged");
+        "the values have fractions, and lie on no converter's grid (they are not evenly spaced "
+        "steps); save the raw codes, or volts that were not filtered or averaged");
   }
   if (encoding.is_for_spending && !grid_->origin_is_sure) {
     return bad_input(
         "the values have too few digits to give the same codes from every part of the file, so the "
-        "ledger could not recognise it; make a capture of it with qeep convert");
+        "ledger could not recognise it; turn the file into raw samples with `qeep convert`");
   }
   for (const Value value : std::exchange(held_, {})) QEEP_TRY(put_settled(value, samples));
   return Ok{};
@@ -90,11 +90,11 @@ Status ValueSink::put_settled(Value value, SecretBytes& samples) {
     const Integer size = static_cast<std::uint64_t>(std::abs(*code));
     return put_code(*code < 0 ? -size : size, samples);
   }
-  if (code) return at_value(bad_input("it has more than 64 bits; save the raw codes"));
-  return at_value(bad_input(
-      "it is off the grid of the first {} values, whose step is {:g}; save the raw codes, or keep "
-      "one setting of the range in a file",
-      format_count(kValuesHeld), static_cast<double>(grid_->step)));
+  if (code) return at_value(bad_input("the value has more than 64 bits; save the raw codes"));
+  return at_value(
+      bad_input("the value is off the grid of the first {} values, whose step is {:g}; save the "
+                "raw codes, or keep one setting of the range in a file",
+                format_count(kValuesHeld), static_cast<double>(grid_->step)));
 }
 
 Status ValueSink::put_whole(Integer value, SecretBytes& samples) {
@@ -110,10 +110,10 @@ Status ValueSink::put_code(Integer code, SecretBytes& samples) {
     code &= (Integer{1} << encoding.word_bits) - 1;  // A counter of that width wraps round.
   }
   if (encoding.differences && code < 0) {
-    return at_value(bad_input(
-        "it is less than the one before, and time tags must rise; sort them, or for a counter that "
-        "wraps round give its width with {}",
-        kWordBitsOption));
+    return at_value(
+        bad_input("the value is less than the previous value, and time tags must rise; sort them, "
+                  "or for a counter that wraps round give its width with {}",
+                  kWordBitsOption));
   }
   if (count_ < kRisesWatched) {
     rises_ += static_cast<std::uint64_t>(code > previous_code_);

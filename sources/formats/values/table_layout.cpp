@@ -188,7 +188,7 @@ Result<std::size_t> column_named(const TableStart& table, std::string_view name)
     return needs_column(fmt::format("several columns are named \"{}\"", printable(name)), width,
                         {});
   }
-  return needs_column(fmt::format("it has no column \"{}\"", printable(name)), width,
+  return needs_column(fmt::format("the table has no column \"{}\"", printable(name)), width,
                       headings_of(table));
 }
 
@@ -197,12 +197,13 @@ Status check_table_is_clear(const TableStart& table, const TableLayout& layout) 
   for (std::size_t i = 0; i < std::min(width, kMostColumns); ++i) {
     if (i > 0 && holds_fractions(table, i) && layout.headings.size() < width) {
       return bad_input(
-          "commas seem both to split its cells and to mark decimals; save it with semicolons "
-          "between the cells");
+          "commas seem to be both the cell separator and the decimal mark; save the file with "
+          "semicolons between the cells");
     }
     if (layout.column.value_or(i) != i) continue;
     if (has_thousands_separators(table, i)) {
-      return bad_input("column {} seems to have thousands separators; save it without them", i + 1);
+      return bad_input("column {} seems to have thousands separators; save the file without them",
+                       i + 1);
     }
     if (!table.numeric[i] && (layout.column || table.any_cell(i, [](std::string_view cell) {
           return !cell.empty() && !parse_value(cell);
@@ -279,8 +280,8 @@ Result<TableLayout> TableLayout::find(std::string_view opening, Extent extent,
   if (is_one_column_with_decimal_commas(table)) table = {text, CellSplitter::kNone};
   if (table.rows().empty()) {
     return bad_input(
-        "its first lines hold no rows of numbers; check the format, or remove the lines above the "
-        "data");
+        "the file's first lines hold no rows of numbers; check the format, or remove the lines "
+        "above the data");
   }
   TableLayout layout{
       .separator = table.separator,
@@ -312,8 +313,8 @@ Status check_decimal_table(std::string_view start) {
       ((table.separator == ';' || table.separator == '\t') &&
        (table.any_cell(0, has_comma) || table.any_cell(1, has_comma)))) {
     return bad_input(
-        "its numbers seem to have decimal commas, which the format decimal would split; use the "
-        "format csv");
+        "the file's numbers seem to have decimal commas, which the format decimal would split; use "
+        "the format csv");
   }
   Columns columns(table.numeric.size());
   for (const TableLine& row : table.rows()) {
@@ -325,7 +326,8 @@ Status check_decimal_table(std::string_view start) {
   if (alike || table.separator != ',' || columns.size() != 2 || !headings_of(table).empty()) {
     return alike;
   }
-  return bad_input("{}. If those are decimal commas, save it with points", alike.error().message);
+  return bad_input("{}. If those are decimal commas, save the file with decimal points",
+                   alike.error().message);
 }
 
 }  // namespace qeep::formats

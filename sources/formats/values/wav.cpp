@@ -90,7 +90,7 @@ Result<ArrayLayout> read_wav_header(ByteView start, const SampleEncoding& encodi
 
   const std::optional<std::size_t> channel = QEEP_TRY(chosen_channel(encoding, info.channels));
   if (!channel && info.channels > 1 && encoding.column.empty()) {
-    return bad_input("it has {0} channels; pick one with channel (--channel): 1 to {0}",
+    return bad_input("the file has {0} channels; pick one with channel (--channel): 1 to {0}",
                      info.channels);
   }
   layout.order = text_of(start).starts_with("RIFX") ? ByteOrder::kBig : ByteOrder::kLittle;
