@@ -14,14 +14,22 @@ install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY systemd/examples TYPE DOC USE_SOURCE_PERMISSIONS)
 install(FILES systemd/qeep.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+# The manual links to these by their places in the repository.
+install(DIRECTORY systemd TYPE DOC USE_SOURCE_PERMISSIONS)
+install(DIRECTORY examples TYPE DOC USE_SOURCE_PERMISSIONS
+        PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(FILES bench/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench)
+install(FILES tests/beacon/ceremony.pml DESTINATION ${CMAKE_INSTALL_DOCDIR}/tests/beacon)
 install(FILES man/libqeep.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
 
 # These man pages are pages of docs/, so each fact stands once.
 find_program(LOWDOWN lowdown REQUIRED)
+# A man page quotes the headings of the pages that it links to.
+file(GLOB_RECURSE manual CONFIGURE_DEPENDS docs/*.md)
 function(qeep_man_page name section page summary)
   set(made ${PROJECT_BINARY_DIR}/man/${name}.${section})
   add_custom_command(
-    OUTPUT ${made} DEPENDS docs/${page}.md packaging/make-man-page VERBATIM
+    OUTPUT ${made} DEPENDS ${manual} packaging/make-man-page packaging/spell-out-links VERBATIM
     COMMAND ${PROJECT_SOURCE_DIR}/packaging/make-man-page ${PROJECT_SOURCE_DIR}/docs/${page}.md
             ${made} ${summary})
   add_custom_target(man_${page} ALL DEPENDS ${made})

@@ -1,4 +1,5 @@
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -51,6 +52,68 @@ def test_the_man_page_names_every_command(prefix):
     page = (prefix / "share/man/man1/qeep.1").read_text()
     assert len(commands) > 5
     assert [name for name in commands if f"qeep {name}" not in page] == []
+
+
+def test_the_installed_manual_has_every_file_that_it_links_to(prefix):
+    links = [(page, target) for page in (prefix / "share/doc/qeep").rglob("*.md")
+             for target in re.findall(r"\]\((?!\w+:)([^)#\s]+)[^)]*\)", page.read_text())]
+    assert len(links) > 50
+    assert [(page.name, to) for page, to in links if not (page.parent / to).exists()] == []
+
+
+def test_the_man_pages_name_only_files_and_pages_that_are_installed(prefix):
+    pages = {page.name: re.sub(r"\\[&:]|\\f[A-Z]", "", page.read_text()).replace("\\-", "-")
+             for page in (prefix / "share/man").glob("man*/*")}
+    assert len(pages) == 5
+    for name, text in pages.items():
+        paths = re.findall(r"/usr/(share/doc/qeep/[\w./@-]*\w)", text)
+        assert paths and [path for path in paths if not (prefix / path).exists()] == [], name
+        assert {f"{page}.{section}" for page, section
+                in re.findall(r"(\w*qeep[\w.-]*)\((\d)\)", text)} <= pages.keys(), name
+        assert re.findall(r"(?<![\w./-])(?!/usr/)[\w./-]+\.md\b", text) == [], name
+
+
+@pytest.mark.parametrize("target, place", [
+    ("keys.md", "`/usr/share/doc/qeep/docs/keys.md`"),
+    ("keys.md#anus-key", "\"ANU's key\" in `/usr/share/doc/qeep/docs/keys.md`"),
+    ("configuration.md", "qeep.toml(5)"),
+    ("#exit-status", '"Exit status" in this page'),
+    ("guides/draw.md", "`/usr/share/doc/qeep/docs/guides/draw.md`"),
+    ("../README.md", "`/usr/share/doc/qeep/README.md`"),
+    ("../examples", "`/usr/share/doc/qeep/examples`"),
+    ("../systemd/examples/device.conf", "`/usr/share/doc/qeep/systemd/examples/device.conf`"),
+])
+def test_a_link_becomes_a_place_that_a_man_page_can_name(folder, target, place):
+    (folder / "docs").mkdir()
+    (folder / "docs/keys.md").write_text("## ANU's key\n")
+    kept = "## Exit status\n`a[0](b)` [NATS](https://nats.io)\n"
+    (folder / "docs/page.md").write_text(f"{kept}[two\n`lines`]({target})\n")
+    spelled = subprocess.check_output([ROOT / "packaging/spell-out-links", folder / "docs/page.md"],
+                                      text=True)
+    assert spelled == f"{kept}two\n`lines` (see {place})\n"
+
+
+def help_texts(*words):
+    """The words and the help of a command, and of every command below it."""
+    text = run_qeep(*words, "--help").stdout
+    yield words, text
+    for name in re.findall(r"^  ([a-z]+) ", text.partition("\nSubcommands:")[2], flags=re.M):
+        yield from help_texts(*words, name)
+
+
+def test_each_example_in_the_help_uses_its_own_command_and_options():
+    texts = dict(help_texts())
+    assert "/usr/share/doc/qeep" in texts[()] and "man qeep" in texts[()]
+    examples = 0
+    for words, text in texts.items():
+        options, _, example = text.partition("\nExample: qeep ")
+        if example:
+            examples += 1
+            given = shlex.split(example)
+            assert tuple(given[:len(words)]) == words
+            known = re.findall(r"-[\w-]+", options)
+            assert [word for word in given if word[0] == "-" and word not in known] == [], words
+    assert examples >= 30
 
 
 @pytest.mark.parametrize("words, offered", [
