@@ -110,16 +110,18 @@ bool is_system_daemon() {
 }
 
 // A private daemon has its own ledger, so it must not pick up the system's captures.
+bool takes_system_config(const ConfigOptions& options) {
+  return !options.config && !options.state_dir && options.files.empty() &&
+         (options.checking || is_system_daemon());
+}
+
 std::optional<std::string> config_file(const ConfigOptions& options) {
-  const bool is_private =
-      options.state_dir || !options.files.empty() || !(options.checking || is_system_daemon());
-  if (options.config || is_private) return options.config;
+  if (!takes_system_config(options)) return options.config;
   if (access(kSystemConfig, F_OK) != 0 && errno == ENOENT) return std::nullopt;
   return kSystemConfig;
 }
 
-Status add_default_places(Config& config) {
-  const bool system = is_system_daemon();
+Status add_default_places(Config& config, bool system) {
   if (config.socket.empty()) config.socket = system ? kSystemSocket : user_socket().value_or("");
   if (config.socket.empty()) return bad_input("XDG_RUNTIME_DIR is not set; give --socket");
   QEEP_TRY(UnixAddress::of(config.socket).at(config.socket));
@@ -171,7 +173,7 @@ Result<Config> load_config(const ConfigOptions& options) {
   config.state_dir = options.state_dir.value_or(config.state_dir);
   add_file_sources(options.files, config);
   if (config.sources.empty()) add_default_sources(config);
-  QEEP_TRY(add_default_places(config));
+  QEEP_TRY(add_default_places(config, is_system_daemon() || takes_system_config(options)));
   warn_of_open_keys(config);
   return config;
 }
