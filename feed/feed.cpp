@@ -116,10 +116,9 @@ NextStep Feed::advance(Moment now) {
 NextStep Feed::take_in(Pulled pulled, Moment now) {
   for (int round = 1;; ++round) {
     if (const auto* stall = std::get_if<Stall>(&pulled)) return on_stall(*stall, now);
-    const bool goes_on = !std::get<Delivery>(pulled).ends_batch && round < kMostRounds;
-    if (const auto fault = test_delivery(std::get<Delivery>(std::move(pulled)), now)) {
-      return on_fault(*fault, now);
-    }
+    auto& delivery = std::get<Delivery>(pulled);
+    const bool goes_on = !delivery.ends_batch && round < kMostRounds;
+    if (const auto fault = test_delivery(std::move(delivery), now)) return on_fault(*fault, now);
     show_status();
     const auto release = [&] { intake_.release(now.steady); };
     const std::size_t more = goes_on ? samples_to_read_ahead(now) : 0;

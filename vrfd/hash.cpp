@@ -4,7 +4,7 @@
 
 namespace qeep {
 
-Hash::Hash(Kind kind) : kind_{kind}, waiting_size_{0} {
+Hash::Hash(Kind kind) : waiting_size_{0}, kind_{kind} {
   if (kind == Kind::kSha256) {
     SHA256_Init(&sha256_);
   } else {

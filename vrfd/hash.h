@@ -42,7 +42,6 @@ class Hash {
   static bool finish_in_lanes(std::span<Hash> hashes, const Sha512Lanes& lanes, Digest* digests);
   void read_waiting();
 
-  Kind kind_;
   union {
     SHA256_CTX sha256_;
     SHA512_CTX sha512_;
@@ -50,6 +49,7 @@ class Hash {
   // SHA-512's newest bytes wait here, for as long as they and their padding fit two blocks.
   std::size_t waiting_size_;
   std::array<std::uint8_t, Sha512Lanes::kTailSize - 17> waiting_;
+  Kind kind_;
 };
 
 // The message `salt` || `input`.

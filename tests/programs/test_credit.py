@@ -28,6 +28,20 @@ def test_credit_ends_with_the_good_part(idle_daemon, capture):
     assert str(capture["path"]) in source["reason"]
 
 
+def test_a_heavy_draw_gets_the_good_part_once(idle_daemon, capture):
+    """Its reads are large enough to be tested, conditioned and read ahead on several threads."""
+    good = 24_000_000
+    capture["path"].write_bytes(simulated(good) + one_fresh_bit(100_000) + simulated(8_000_000, 2))
+    daemon = idle_daemon.configure([{**capture, "entropy": 7, "assess_every": 0}]).start()
+    served = len(daemon.qeep("random", "10M", "--full-entropy", binary=True).stdout)
+    daemon.stop()
+    spent = good + 8_100_000 - daemon.start().wait_for("healthy")["bytes_left"]
+    assert served * 9 / 7 <= spent < served * 9 / 7 * 1.02  # What was read ahead is handed back.
+    rest = daemon.qeep("random", "12M", "--full-entropy", binary=True, expect=3).stdout
+    assert served + len(rest) <= good * 7 / 9
+    assert daemon.source()["alarms"] > 0
+
+
 def test_weak_captures_in_a_folder_are_named_and_never_sold(idle_daemon, capture, folder):
     (folder / "captures").mkdir()
     for number in range(20):

@@ -42,8 +42,9 @@ class SignTest {
     std::array<Secrets, 2> secrets{};
     for (std::size_t lane = 0; lane < Vrf::kMostLanes; ++lane) {
       secrets[fixed][lane][0] = 1;
-      for (std::uint8_t& byte : secrets[1 - fixed][lane])
+      for (std::uint8_t& byte : secrets[1 - fixed][lane]) {
         byte = static_cast<std::uint8_t>(engine());
+      }
       secrets[1 - fixed][lane][31] %= 16;  // Below the group's order.
     }
     const std::array times{time_of(secrets[0]), time_of(secrets[1])};

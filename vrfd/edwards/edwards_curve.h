@@ -98,8 +98,9 @@ class EdwardsCurve final : public Curve {
   // Calls finish_with(what maps the batch's inputs to the curve), and returns its result.
   template <typename Function>
   static auto with_map(Suite suite, Batch batch, const Function& finish_with) {
-    if (suite == Suite::kTai)
+    if (suite == Suite::kTai) {
       return finish_with(Decoding<F>{each(batch, try_and_increment_vartime)});
+    }
     Lanes<F, Words> elements;
     field_elements(suite, batch, elements);
     std::fill(elements.begin() + batch.size(), elements.end(), elements[0]);

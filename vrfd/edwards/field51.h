@@ -87,10 +87,11 @@ struct Field51Of {
   Field51Of narrowed() const { return *this; }
 
  private:
-  [[gnu::always_inline]] static Field51Of carry(Double c0, Double c1, Double c2, Double c3,
-                                                Double c4) {
-    const auto low = [](Double column) { return static_cast<Word>(column & kMask); };
-    const auto high = [](Double column) { return static_cast<Word>(column >> 51); };
+  [[gnu::always_inline]] static Field51Of carry(const Double& c0, const Double& c1,
+                                                const Double& c2, const Double& c3,
+                                                const Double& c4) {
+    const auto low = [](const Double& column) { return static_cast<Word>(column & kMask); };
+    const auto high = [](const Double& column) { return static_cast<Word>(column >> 51); };
     const Word l0 = low(c0) + 19 * high(c4);
     const Word l1 = low(c1) + high(c0);
     const Word l2 = low(c2) + high(c1);

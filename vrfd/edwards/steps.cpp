@@ -63,8 +63,9 @@ void field_elements(Suite suite, Batch batch, std::span<Words> elements) {
     return;
   }
   std::array<SaltedInput, Vrf::kMostLanes> messages;
-  for (std::size_t i = 0; i < batch.size(); ++i)
+  for (std::size_t i = 0; i < batch.size(); ++i) {
     messages[i] = {batch[i].public_key, batch[i].input};
+  }
   const auto expanded =
       expand_messages(Hash::Kind::kSha512, kEll2Domain, std::span{messages}.first(batch.size()));
   std::ranges::transform(std::span{expanded}.first(batch.size()), elements.begin(),
