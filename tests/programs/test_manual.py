@@ -6,6 +6,7 @@ ordinary user with sudo, on the machines of manual/rehearsal.py.
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -106,6 +107,16 @@ def test_output_is_held_to_what_a_page_shows(output, holds):
     step = Step("", "", "", "...\nPASS: 7.2 of 8\n...")
     assert (step.match(output, exact=False) is not None) == holds
     assert step.match(output, exact=True) is None
+
+
+def test_troubleshooting_quotes_real_messages():
+    sources = [path for folder in ROOT.iterdir() if (folder / "CMakeLists.txt").exists()
+               and folder.name != "tests" for path in folder.rglob("*") if path.is_file()]
+    code = re.sub(r'"\s+"', "", "".join(path.read_text(errors="ignore") for path in sources))
+    first_cells = re.findall(r"^\| (.*?) \|", (ROOT / "docs/troubleshooting.md").read_text(), re.M)
+    quoted = re.findall("`(.*?)`", " ".join(first_cells))
+    assert len(quoted) > 50
+    assert [words for words in quoted if words not in code] == []
 
 
 def test_every_link_leads_somewhere():

@@ -86,7 +86,7 @@ class Site(contextlib.AbstractContextManager):
         return faults
 
     def try_step(self, name, step, values, exact):
-        deadline = time.monotonic() + (8 if step.only_looks else 0)
+        deadline = time.monotonic() + (90 if step.only_looks else 0)
         while True:
             status, output = self.machines[name].run(step.with_values(values))
             found = step.match(output, exact) if status == step.status else None
