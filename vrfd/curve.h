@@ -85,6 +85,6 @@ struct FastFields {
 const FastFields& fast_fields();
 
 // The arithmetic leaves scalars and their digits in its dead frames. A test checks the depth.
-inline void wipe_stack(std::size_t lanes) { sodium_stackzero(lanes * 24 * kKiB); }
+inline void wipe_stack(std::size_t lanes) { sodium_stackzero((8 + 24 * lanes) * kKiB); }
 
 }  // namespace qeep

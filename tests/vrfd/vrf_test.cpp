@@ -111,7 +111,7 @@ TEST_P(EveryBackEnd, AMixedBatchEqualsLonePortableCalls) {
     EXPECT_EQ(proofs[i], plain.prove(requests[i])) << i;
     EXPECT_EQ(outputs[i], proofs[i].output) << i;
     sent[i].assign(proofs[i].proof.begin(), proofs[i].proof.end());
-    if (i % 3 == 0) sent[i][i % sent[i].size()] ^= 1 << i % 8;
+    if (i % 3 == 0) sent[i][i % sent[i].size()] ^= static_cast<std::uint8_t>(1 << i % 8);
     claims[i] = {keys[i].suite(), keys[i].public_key(), inputs[i], sent[i]};
   }
   const auto verdicts = GetParam().verify_all(claims);
