@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"
+#include "cli/overwrite.h"
 #include "cli/random_values.h"
 #include "client/mixer.h"
 #include "protocol/entropy.h"
@@ -18,6 +19,7 @@ struct RandomOptions {
   bool hex = false;
   bool base64 = false;
   std::optional<std::string> file;
+  OverwriteOption overwrite;
 };
 
 // Encodes pieces of any length as one text.
@@ -77,7 +79,8 @@ Error explain_shortage(const Globals& globals, std::uint64_t size) {
   std::string states;
   for (const auto& source : status->sources) {
     if (!source.credit) continue;
-    states += fmt::format("'{}' is {}; ", source.name, name_of(source.state));
+    states += fmt::format("'{}' is {}{}; ", source.name, name_of(source.state),
+                          is_well(source.state) ? "" : " (`qeep status` says why)");
   }
   const auto& left = pool.full_entropy_left;
   const bool slow = !left || *left >= size;
@@ -173,6 +176,7 @@ Status print_bytes(const RandomOptions& options, const Globals& globals) {
 Status print_values(const RandomOptions& options, const Globals& globals) {
   const ValueKind kind = QEEP_TRY(value_kind(options.values, globals.json));
   const auto wait = QEEP_TRY(timeout_of(options.timeout, kDefaultWait));
+  if (options.values.password) QEEP_TRY(options.overwrite.check_for_secret(options.file));
   Output output = QEEP_TRY(Output::open(options.file, 0600));
   ByteSupply supply = QEEP_TRY(
       ByteSupply::open(options, globals, wait, kind.count * kind.bytes_each, kind.count > 1));
@@ -207,7 +211,9 @@ void add_random(Command root) {
   for (const Argument kind : options->values.declare(command)) {
     kind.excludes(size).excludes(hex).excludes(base64);
   }
-  command.add("-o,--output", "FILE", options->file, "Write to FILE, with mode 0600");
+  command.add("-o,--output", "FILE", options->file,
+              "Write to FILE, with mode 0600. A password replaces a file only with --force");
+  options->overwrite.declare(command);
   command.run([options](const Globals& globals) { return run_random(*options, globals); });
 }
 

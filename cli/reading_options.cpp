@@ -98,6 +98,12 @@ Result<SampleEncoding> ReadingOptions::encoding_for(ByteView start) const {
     encoding.word_bits = std::exchange(encoding.bits, 8);
   }
   if (wants == Wants::kWholeValues) {
+    if (encoding.bits > 8 && encoding.word_bits == 8 && encoding.format == Format::kRaw) {
+      return bad_input(
+          "--bits {} does not say how the values are stored; give their width in the file, as with "
+          "--word-bits 16 --byte-order little",
+          encoding.bits);
+    }
     encoding.whole_values = true;
     encoding.low_bit.reset();
     if (!holds_bits) encoding.bits = 8;

@@ -225,7 +225,10 @@ std::optional<double> SampleInput::done() const {
 Result<report::CaptureFile> SampleInput::finish() {
   while (size_ && !at_end_) at_end_ = QEEP_TRY(read_bytes(1).at(printable(options_.file))).empty();
   const Reading reading = decoder_->reading();
-  if (!reading.titles.empty()) {
+  // A lone line in which the column's name was found is the header, and no surprise.
+  const bool is_header = reading.titles.size() == 1 && options_.column &&
+                         options_.column->find_first_not_of("0123456789") != std::string::npos;
+  if (!reading.titles.empty() && !is_header) {
     warn(fmt::format("{}: skipped as a title: \"{}\"{}", printable(options_.file),
                      printable(reading.titles.back().substr(0, 60)),
                      reading.titles.size() == 1

@@ -60,8 +60,8 @@ void Feed::fail(const std::string& reason) {
   intake_.withdraw();
   gate_.start_up(AlarmStreak::kRetestSamples);
   record_test(TestVerdict::kNotPassed);
-  state_ = states::Failed{fmt::format("{}. Check the {}, then run `qeep source reset {}`", reason,
-                                      source_->takes_samples_back() ? "capture" : "device", name_)};
+  state_ = states::Failed{
+      fmt::format("{}. Fix the cause, then run `qeep source reset {}`", reason, name_)};
 }
 
 void Feed::on_assessed(const Result<BlockFigures>& figures, Moment now) {

@@ -25,6 +25,22 @@ constexpr auto kClientKeys =
 constexpr auto kOpenable =
     std::to_array<std::string_view>({"healthz", "metrics", "pollen", "status"});
 
+// A number of bytes, or a size in quotes as add-client takes it.
+Result<std::int64_t> read_quota(const TableReader& table) {
+  constexpr std::string_view kKey = "full_entropy_per_day";
+  constexpr std::int64_t kLargest = 1'000'000'000'000'000;
+  if (const auto text = table.text(kKey); text && *text) {
+    const auto size = parse_size(**text);
+    if (size && *size <= kLargest) return static_cast<std::int64_t>(*size);
+  } else if (const auto bytes = table.integer(kKey, 0, kLargest); bytes) {
+    return bytes->value_or(0);
+  }
+  return bad_input(
+      "{}: {} must be a whole number of bytes from 0 to 10^15, such as 5000000, or a size in "
+      "quotes, such as \"5M\"",
+      table.place(kKey), kKey);
+}
+
 std::optional<ListenAddress> parse_listen(const std::string& text) {
   const std::size_t colon = text.rfind(':');
   if (colon == std::string::npos) return std::nullopt;
@@ -130,8 +146,7 @@ Result<ClientConfig> read_client(const TableReader& table, Config& config) {
         "{}: a subject needs client_ca, the authority that signs clients' certificates",
         table.place("subject"));
   }
-  client.full_entropy_per_day =
-      QEEP_TRY(table.integer("full_entropy_per_day", 0, 1'000'000'000'000'000)).value_or(0);
+  client.full_entropy_per_day = QEEP_TRY(read_quota(table));
   if (const auto rate = QEEP_TRY(table.integer("requests_per_second", 1, 1'000'000'000))) {
     client.requests_per_second = static_cast<double>(*rate);
   }

@@ -10,8 +10,8 @@ constexpr std::string_view kSoon = "Retry-After: 1\r\n";
 
 Reply unauthorised() {
   return refusal(401,
-                 "this needs a client's key, in the header 'Authorization: Bearer KEY' or "
-                 "'X-API-KEY: KEY', or a client's certificate",
+                 "this needs a client's key, and none that the gateway knows was given. Send it as "
+                 "'Authorization: Bearer KEY' or 'X-API-KEY: KEY', or use a client's certificate",
                  "WWW-Authenticate: Bearer realm=\"qeep\"\r\n"
                  "WWW-Authenticate: Basic realm=\"qeep\"\r\n");
 }

@@ -183,7 +183,14 @@ std::string SignalReport::verdict() const {
   if (const auto bound = found.entropy_bound(); bound && *bound < entropy) {
     words += fmt::format(" The noise can account for only {} of them.", format_entropy(*bound));
   }
-  return words + fmt::format(" The suggested claim is {}.", advice->claim);
+  words += fmt::format(" The suggested claim is {}.", advice->claim);
+  if (file.format == "raw" && found.histogram.most - found.histogram.least < 256 &&
+      std::ranges::count(found.spectrum.tones, 0.5, &signal::Tone::frequency) > 0) {
+    words +=
+        " But odd and even bytes differ. If the file holds 16-bit values, these figures are wrong: "
+        "add --word-bits 16 --byte-order little.";
+  }
+  return words;
 }
 
 }  // namespace qeep::report

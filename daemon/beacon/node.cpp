@@ -41,7 +41,9 @@ BeaconNode::BeaconNode(const BeaconConfig& config, std::string folder, beacon::R
       random_{std::move(random)},
       member_{std::move(member)},
       broker_{config.broker, config.name, member_->key().identity(), std::move(wake)},
-      cheats_logged_{member_->state().cheats.size()} {}
+      cheats_logged_{member_->state().cheats.size()},
+      has_published_before_{!config.publish_dir.empty() &&
+                            access((config.publish_dir + "/info").c_str(), F_OK) == 0} {}
 
 // For a short while only, so that no flood holds up the status or a stop. False if some are left.
 bool BeaconNode::read_arrivals(Time now) {
@@ -166,6 +168,12 @@ BeaconView BeaconNode::view(Time now) {
   if (member_->board_is_full()) {
     problems.emplace_back(
         "the broker's stream is full; delete the stream on the broker, and restart the members");
+  }
+  if (member_->current() == nullptr && has_published_before_) {
+    problems.push_back(fmt::format(
+        "{} holds a beacon's files, but this member is in no group, so {} may have been lost; "
+        "restore that folder from a backup, or have another member reshare the key to this one",
+        config_.publish_dir, folder_));
   }
   for (const auto& [part, trouble] : troubles_) problems.push_back(trouble.words);
   view_.dead_end = member_->current() != nullptr && !producer_

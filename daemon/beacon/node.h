@@ -63,6 +63,7 @@ class BeaconNode {
   Arrivals unread_;
   std::optional<std::uint64_t> posted_revision_;
   std::size_t cheats_logged_;
+  bool has_published_before_;
   std::set<beacon::Bytes32> dealings_logged_;
 
   const beacon::Ceremony* followed_ = nullptr;

@@ -64,7 +64,7 @@ std::string some_of(const beacon::Shortfall& missing, const MemberNames& names) 
   }
   if (all.size() > kMostNamed) words.push_back(fmt::format("and {} more", all.size() - kMostNamed));
   return fmt::format("{}{}",
-                     missing.needed < all.size() ? fmt::format("{} of ", missing.needed) : "",
+                     missing.needed < all.size() ? fmt::format("any {} of ", missing.needed) : "",
                      fmt::join(words, ", "));
 }
 

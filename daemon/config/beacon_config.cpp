@@ -109,7 +109,7 @@ Result<MemberNames::key_type> identity_of(std::string_view member, const MemberN
   if (from_hex(member, identity)) return identity;
   return bad_input(
       "'{}' is neither a name in [beacon.names] nor an identity of 64 hex digits; copy it from "
-      "`qeep beacon identity`",
+      "`qeep beacon identity`. A new name counts only after qeepd is restarted",
       printable(member.substr(0, 80)));
 }
 

@@ -125,7 +125,12 @@ Error explain_curl(CURLcode code, const char* detail) {
   if (code == CURLE_WRITE_ERROR) {
     return unavailable("the reply is larger than {}; check the url", format_size(kLongestBody));
   }
-  const bool trust = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+  if (code == CURLE_SSL_CACERT_BADFILE) {
+    return unavailable(
+        "{}; check that ca_file exists, holds a PEM certificate, and can be read by qeepd's user",
+        detail);
+  }
+  const bool trust = code == CURLE_PEER_FAILED_VERIFICATION;
   return unavailable("{}; {}", *detail != '\0' ? detail : curl_easy_strerror(code),
                      trust ? "check the clock, or name the server's authority in ca_file"
                            : "check the network and the url");

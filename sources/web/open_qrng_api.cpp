@@ -22,10 +22,14 @@ struct Capabilities {
 };
 
 Result<OpenJson> parse_open_reply(const HttpReply& reply) {
-  if (reply.status != 200) {
-    return unavailable("the service says \"{}\"", printable(reply.body.substr(0, 200)));
-  }
   OpenJson json = OpenJson::parse(reply.body, nullptr, false);
+  if (reply.status != 200) {
+    const bool has_message = json.is_object() && json["message"].is_string();
+    const std::string_view words =
+        has_message ? std::string_view{json["message"].get_ref<const OpenJson::string_t&>()}
+                    : std::string_view{reply.body};
+    return unavailable("the service says \"{}\"", printable(words.substr(0, 200)));
+  }
   if (!json.is_object()) return unavailable("the reply is not a JSON object; check the url");
   return json;
 }

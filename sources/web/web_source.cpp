@@ -92,7 +92,7 @@ Pulled WebSource::pull_from(Endpoint& endpoint, const std::string& key, Demand d
                 {settings_.requests_per_month, endpoint.api->least_gap_seconds()}};
   const auto decision = budget.ask(now, demand.urgency);
   if (!decision) return Stall{Stall::Kind::kUnreachable, decision.error().message};
-  requests_left_ = decision->left;
+  if (!is_watched()) requests_left_ = decision->left;
   if (!decision->granted) return wait_for_budget(*decision, endpoint.failure.reason, now);
 
   HttpReply last;

@@ -111,6 +111,16 @@ TEST(GatewayHttp, TheVerdictIsTheSameHoweverTheBytesArrive) {
   }
 }
 
+TEST(GatewayConfig, AQuotaIsANumberOrASize) {
+  for (const std::string quota : {"5242880", "'5M'"}) {
+    const auto config =
+        parse_config("[[client]]\nname = 'a'\nkey_sha256 = '" + std::string(64, '0') +
+                         "'\nfull_entropy_per_day = " + quota,
+                     "g.toml");
+    EXPECT_EQ(test::must(config).clients.at(0).full_entropy_per_day, 5'242'880) << quota;
+  }
+}
+
 TEST(GatewayConfig, MistakesAreNamedWithTheirLine) {
   const std::string client =
       "[[client]]\nname = 'a'\nkey_sha256 = '" + std::string(64, '0') + "'\n";
@@ -126,6 +136,8 @@ TEST(GatewayConfig, MistakesAreNamedWithTheirLine) {
            {"[[client]]\nname = 'a b'", "g.toml:2: a client's name"},
            {"[[client]]\nname = 'a'\nsubject = 'CN=a'", "needs client_ca"},
            {client + "listen = ''", "g.toml:4: listen belongs above"},
+           {client + "full_entropy_per_day = 'lots'", "g.toml:4: full_entropy_per_day must be"},
+           {client + "full_entropy_per_day = -1", "g.toml:4: full_entropy_per_day must be"},
            {client + client, "g.toml:4: the client 'a' has this name"},
        }) {
     const auto config = parse_config(text, "g.toml");

@@ -204,6 +204,16 @@ def test_inputs_are_evaluated_for_authorised_callers_only(world, broker, root):
     assert "fewer than 2" in a.beacon("evaluate", "--input", "x", "--timeout", 1, expect=3).stderr
 
 
+def test_a_member_that_has_lost_its_folder_says_so(world, broker, folder):
+    members = [world.member(servers=[broker.url()], publish_dir=folder / "site"),
+               world.member(servers=[broker.url()])]
+    form_group(members)
+    eventually((folder / "site/info").exists)
+    members[0].stop()
+    shutil.rmtree(members[0].state / "beacon")
+    assert "may have been lost" in members[0].start().beacon("status", expect=1).stdout
+
+
 def test_static_files_are_in_drands_layout(world, broker, folder):
     site = folder / "site"
     members = [world.member(servers=[broker.url()], publish_dir=site),

@@ -22,6 +22,16 @@ def kinds(report):
     return {finding["kind"] for finding in report["findings"]}
 
 
+def test_words_that_are_read_as_bytes_are_pointed_out(folder):
+    words = numpy.random.default_rng(1).normal(8000, 40, COUNT).astype("<u2")
+    (folder / "words").write_bytes(words.tobytes())
+    flags = "--word-bits 16 --byte-order little"
+    assert flags in json.loads(run_qeep("inspect", folder / "words", "--json").stdout)["verdict"]
+    assert flags in run_qeep("inspect", folder / "words", "--bits", 14, expect=2).stderr
+    right = json.loads(run_qeep("inspect", folder / "words", "--json", *flags.split()).stdout)
+    assert flags not in right["verdict"]
+
+
 def test_hum_drift_and_a_narrow_band_are_named_from_every_format(folder):
     files = in_every_format(folder, troubled(COUNT))
     chosen = [each for each in files

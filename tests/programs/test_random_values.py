@@ -113,6 +113,16 @@ def test_a_file_of_passwords_is_private(daemon, folder):
     assert (info.st_size, stat.S_IMODE(info.st_mode)) == (40 * 4097, 0o600)
 
 
+def test_a_password_replaces_a_file_only_by_force(daemon, folder):
+    words = ["random", "--password", "-o", folder / "out"]
+    daemon.qeep(*words)
+    first = (folder / "out").read_text()
+    assert "--force" in daemon.qeep(*words, expect=2).stderr
+    assert (folder / "out").read_text() == first
+    daemon.qeep(*words, "--force")
+    assert (folder / "out").read_text() != first
+
+
 @pytest.mark.parametrize("args, cause", [
     ("--min 7 --max 6", "is above --max"),
     ("--max 1.5", "not a whole number"),
