@@ -180,8 +180,9 @@ Result<std::vector<Point>> check_dealing(const Configuration& configuration, Ind
                                          const Dealing& dealing, const Random& random) {
   QEEP_TRY(check_dealing_form(configuration, dealing));
   Equations equations{configuration, dealer, dealing, random};
-  if (!equations.are_of_points())
+  if (!equations.are_of_points()) {
     return bad_input("it holds a value that is no point on the curve");
+  }
   if (equations.hold(1, Equations::kCount)) {
     return std::vector(equations.commitments().begin(), equations.commitments().end());
   }

@@ -40,8 +40,9 @@ Verdict judge_record(const Ceremony& last, std::size_t ceremonies, const RecordV
       "the record has too few signatures"};
   if (last.step() == CeremonyStep::kFailed) return invalid(last.failure());
   if (!last.certified()) return invalid(kLacks.at(static_cast<std::size_t>(last.step())));
-  if (found.certified.size() != ceremonies)
+  if (found.certified.size() != ceremonies) {
     return invalid("the record includes ceremonies that do not lead to its group");
+  }
   return {true};
 }
 
@@ -109,10 +110,11 @@ Result<std::vector<Document>> parse_documents(std::string_view text) {
       documents.push_back(std::move(document));
     }
   }
-  if (documents.empty())
+  if (documents.empty()) {
     return bad_input(
         "the file cannot be checked because it is empty; give the output of a `qeep beacon` "
         "command run with --json");
+  }
   return documents;
 }
 

@@ -21,8 +21,9 @@ std::optional<std::vector<Point>> check_nonce_points(const NoncePoints& nonces) 
 
 Result<JointProof> JointProof::open(const Group& group, const Input& input,
                                     std::span<const Contribution> signers) {
-  if (signers.size() != group.threshold)
+  if (signers.size() != group.threshold) {
     return bad_input("the proof has the wrong number of signers");
+  }
   JointProof joint;
   for (const auto& [member, partial, nonces] : signers) {
     if (member <= (joint.members_.empty() ? 0 : joint.members_.back()) || member > group.size()) {

@@ -38,9 +38,10 @@ Error proposal_is_no_id(const Ceremony& ceremony) {
 }  // namespace
 
 Status Member::name_previous_group(const Terms& terms, Proposal& proposal) const {
-  if (!share())
+  if (!share()) {
     return bad_input(
         "this member has left the group; propose from a member that is still in the group");
+  }
   if (successor_) {
     return bad_input("this member's share is obsolete; have a member of the new group propose");
   }

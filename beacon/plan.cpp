@@ -26,8 +26,9 @@ Status check_plan_text(const std::string& text) {
 
 Status check_plan(const Chain& chain, const Plan& plan) {
   for (const std::string* text : texts_of(plan)) QEEP_TRY(check_plan_text(*text));
-  if (plan.list_hash.size() != sizeof(Bytes32))
+  if (plan.list_hash.size() != sizeof(Bytes32)) {
     return bad_input("a list's hash must have 32 bytes");
+  }
   if (plan.round == 0 || plan.round > chain.round_at(kYear10000Ms - 1)) {
     return bad_input(
         "the round must be 1 or more, and due before the year 10000; choose another round");

@@ -21,8 +21,9 @@ Result<std::vector<std::string>> restart_files_in(const std::string& folder) {
     if (entry.path().filename().string().starts_with('.') || !entry.is_regular_file(gone)) continue;
     paths.push_back(entry.path());
   }
-  if (failure)
+  if (failure) {
     return bad_input("{}: {}; check its permissions", printable(folder), failure.message());
+  }
   if (paths.size() < kRestartSide) {
     return bad_input("{}: the folder has {}; record 1,000 restarts, each in a file of its own",
                      printable(folder), format_count(paths.size(), "file"));

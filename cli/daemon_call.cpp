@@ -8,8 +8,9 @@ Result<std::chrono::milliseconds> timeout_of(std::optional<double> seconds,
                                              std::chrono::milliseconds usual) {
   if (!seconds) return usual;
   const std::chrono::duration<double> wait{*seconds};
-  if (*seconds < 0 || wait > kLongestWait)
+  if (*seconds < 0 || wait > kLongestWait) {
     return bad_input("--timeout must be from 0 to 86400 seconds");
+  }
   return std::chrono::ceil<std::chrono::milliseconds>(wait);
 }
 

@@ -122,10 +122,11 @@ Result<Verdict> run_draw_plan(const Globals& globals, const DrawPlanOptions& opt
 
   file.attestation =
       QEEP_TRY(client::call(socket, protocol::AttestPlan{to_hex(input), wait.count()})).proof;
-  if (!draw::check_attestation(file))
+  if (!draw::check_attestation(file)) {
     return unavailable(
         "the daemon's attestation of the plan does not verify; do not publish the plan, and see "
         "`qeep beacon status`");
+  }
   QEEP_TRY(output.write(bytes_of(json::encode(file) + '\n')));
   QEEP_TRY(output.finish());
   if (options.output == "-") return Verdict::kDone;

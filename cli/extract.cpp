@@ -126,8 +126,9 @@ Result<Verdict> run_extract(const ExtractOptions& options, const Globals& global
   SeedFile seed = QEEP_TRY(SeedFile::open(options.seed_file, sizes.seed_bytes()));
   if (!options.no_check) QEEP_TRY(seed.check_balance());
   Output output = QEEP_TRY(Output::open(options.output, 0600));
-  if (output.is_terminal())
+  if (output.is_terminal()) {
     return bad_input("the output is binary, and standard output is a terminal; name a file for -o");
+  }
 
   Toeplitz extractor = QEEP_TRY(Toeplitz::checked(sizes, seed.used_bytes()));
   Extraction extraction{options, sizes, std::move(extractor)};

@@ -51,9 +51,10 @@ void ValueOptions::declare(Command command) {
 
 Result<Bytes> ValueOptions::load() const {
   if (hex) return hex_value(*hex).at("--" + name);
-  if (!file)
+  if (!file) {
     return bad_input("there is no {0} on the command line; give --{0} HEX or --{0}-file FILE",
                      name);
+  }
   const SecretBytes content = QEEP_TRY(read_file(*file, 64 * kKiB));
   if (const Result<SecretBytes> decoded = parse_hex_file(content)) {
     return Bytes{decoded->begin(), decoded->end()};

@@ -9,8 +9,9 @@ namespace {
 
 // A daemon that is down is reported too: a stale file would show it as healthy for good.
 Result<Verdict> run_metrics(const std::optional<std::string>& file, const Globals& globals) {
-  if (globals.json)
+  if (globals.json) {
     return bad_input("metrics are always Prometheus text; for JSON, use `qeep status --json`");
+  }
   const auto status = call_daemon(globals, protocol::GetStatus{});
   const report::MetricsPage page = report::daemon_metrics(status ? &*status : nullptr);
   QEEP_TRY(write_whole(file, bytes_of(page.text()), 0644));

@@ -64,8 +64,9 @@ class HiddenTyping {
 
   // Nothing if a signal came first. It takes effect when this object ends.
   Result<std::optional<SecretBytes>> ask(std::string_view prompt) const {
-    if (!hidden_)
+    if (!hidden_) {
       return unavailable("cannot hide the passphrase as it is typed; give --passphrase-file FILE");
+    }
     QEEP_TRY(write_all(terminal_, bytes_of(prompt)));
     std::array watched{pollfd{terminal_, POLLIN}, pollfd{signals_.get(), POLLIN}};
     TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), -1));

@@ -106,8 +106,9 @@ Result<std::string> own_alphabet(const std::string& characters) {
           characters[i]);
     }
   }
-  if (characters.size() < 2)
+  if (characters.size() < 2) {
     return bad_input("a password needs characters to choose from; list at least two");
+  }
   return characters;
 }
 

@@ -21,8 +21,9 @@ std::string what_is_left(const protocol::SourceStatus& source) {
 }
 
 std::string sources_table(std::span<const protocol::SourceStatus> sources) {
-  if (sources.empty())
+  if (sources.empty()) {
     return "No sources are configured, so mixed bytes come from the kernel alone.\n";
+  }
   Table table{{"SOURCE", "KIND", "STATE", ">CREDIT PER SAMPLE", ">SAMPLES READ", ">BITS CREDITED",
                ">LEFT TO READ", ">ALARMS", "REASON"}};
   for (const auto& source : sources) {

@@ -123,8 +123,9 @@ bool claims_hold(const Claims& claims, const VerifyRequest& request, ByteView ou
 // A key on the command line holds for every line.
 Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
   if (options.proof) return bad_input("each line of a batch has its own proof; leave out --proof");
-  if (options.output)
+  if (options.output) {
     return bad_input("each line of a batch has its own output; leave out --output");
+  }
   const Bytes fixed_key = options.key.given() ? QEEP_TRY(options.key.load()) : Bytes{};
   std::atomic<bool> all_valid = true;
   std::atomic<bool> any = false;
@@ -149,8 +150,9 @@ Result<Verdict> verify_batch(Suite suite, const VerifyOptions& options) {
   };
   QEEP_TRY(run_batch(*options.input.batch, task));
   // Success here would let a failed export pass for a set of valid proofs.
-  if (!any)
+  if (!any) {
     return bad_input("{}: there is no proof in the file; check the file", *options.input.batch);
+  }
   return all_valid ? Verdict::kDone : Verdict::kNegative;
 }
 

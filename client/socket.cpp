@@ -66,8 +66,9 @@ Result<Socket> Socket::connect(const SocketPath& place, Duration patience) {
 }
 
 Error Socket::lost(int code) const {
-  if (code == EAGAIN)
+  if (code == EAGAIN) {
     return unavailable("{}: qeepd does not answer; see its log with `journalctl -u qeep`", path_);
+  }
   return unavailable(
       "{}: the connection to qeepd was lost: {}; see qeepd's log with `journalctl -u qeep`", path_,
       errno_text(code));

@@ -71,10 +71,11 @@ Result<std::string> rfc3797_key(std::string_view sources) {
     key += QEEP_TRY(key_of_line(without_blanks(line.substr(0, line.find('#'))))
                         .at(fmt::format("line {}", number)));
   }
-  if (key.empty())
+  if (key.empty()) {
     return bad_input(
         "the file has no numbers; give each lottery's or other origin's numbers on a line of their "
         "own");
+  }
   return key;
 }
 

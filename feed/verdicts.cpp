@@ -24,8 +24,9 @@ NextStep Feed::on_fault(const Fault& fault, Moment now) {
   alarms_.on_alarm();
   // A lost byte can look like the gravest fault, so another framing gets one chance.
   const bool may_have_slipped = alarm.test != HealthTest::kOwn && source_->reframe();
-  if (may_have_slipped)
+  if (may_have_slipped) {
     entry.description += ", or has lost a byte and with it its framing (where each sample starts)";
+  }
   const bool permanent = alarm.permanent && !(may_have_slipped && alarms_.retest_passed());
   if (permanent || alarms_.is_hopeless()) {
     const std::string reason = permanent ? entry.description

@@ -189,8 +189,9 @@ Result<PemKey> parse_pem(std::string_view text, KeyHalf half) {
   if (text.find("ENCRYPTED") != std::string_view::npos) {
     return bad_input("the key is encrypted; decrypt it with `openssl pkey` first");
   }
-  if (text.size() > 64 * kKiB)
+  if (text.size() > 64 * kKiB) {
     return bad_input("the file is too long to be a key; check that it is the right file");
+  }
   SecretBytes lines{bytes_of(text)};
   if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
   if (half == KeyHalf::kPublic) return parse_block(lines, half);

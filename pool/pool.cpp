@@ -268,8 +268,9 @@ std::string Pool::describe_credit_locked() const {
     if (!inlet.settings_.credit) continue;
     text += fmt::format("'{}' is {}, ", printable(inlet.settings_.name), inlet.supply_.state);
   }
-  if (text.empty())
+  if (text.empty()) {
     return "no source has credit = true; add a credited source, or ask for mixed bytes";
+  }
   return text.substr(0, text.size() - 2) + "; see `qeep status`";
 }
 

@@ -298,8 +298,9 @@ auto BeaconService::serve(const protocol::ListPlans& asked, Call& call)
         unavailable("this member cannot open its list of plans; see `qeep beacon status`"));
   }
   const std::size_t first = asked.first.value_or(0);
-  if (first > plans->size())
+  if (first > plans->size()) {
     return protocol::invalid_parameter("first", "first is beyond the last plan");
+  }
   const auto read = [plans, first] {
     return Reply{plans->some(first, kPlansInAPage), plans->size()};
   };

@@ -70,8 +70,9 @@ Pulled DeviceSource::pull(Demand demand, Moment now) {
   if (!reader_) {
     if (auto stall = open_device()) return *std::move(stall);
   }
-  if (port_->was_replaced())
+  if (port_->was_replaced()) {
     return close_device(kUnreachable, unavailable("the device was removed"));
+  }
   measure_backlog(now.steady);
   SecretBytes arrived;
   if (const Status read = reader_->read(demand.samples, arrived); !read) {

@@ -52,8 +52,9 @@ class SystemPort final : public DevicePort {
 
   Result<std::unique_ptr<StreamReader>> open() override {
     struct stat info{};
-    if (stat(path().c_str(), &info) != 0)
+    if (stat(path().c_str(), &info) != 0) {
       return unavailable("{}; is the device plugged in?", errno_text());
+    }
     // A file read as a device would be spent again at every start.
     if (!S_ISCHR(info.st_mode) && !S_ISFIFO(info.st_mode)) {
       return bad_input(
@@ -72,8 +73,9 @@ class SystemPort final : public DevicePort {
       return unavailable("the device was replaced while it was being opened");
     }
     if (settings_.protocol == nullptr) return StreamReader::create(std::move(device));
-    if (isatty(device.get()) == 0)
+    if (isatty(device.get()) == 0) {
       return bad_input("not a serial port; remove the protocol setting");
+    }
     return settings_.protocol->start({std::move(device), stop_}, settings_.mode);
   }
 

@@ -60,8 +60,9 @@ class QCicadaReader final : public StreamReader {
     const auto flags =
         QEEP_TRY(ask_for_status(std::to_array({cicada::kStart, cicada::kOnce, low, high})));
     if (!flags) {
-      if (QEEP_TRY(is_ready()))
+      if (QEEP_TRY(is_ready())) {
         return unavailable("the device refuses to start; unplug it and plug it in again");
+      }
       return Ok{};
     }
     if (!are_clear(*flags)) return line_.drain();
@@ -99,15 +100,17 @@ class QCicadaReader final : public StreamReader {
   Result<Bytes> configuration() {
     const auto reply =
         QEEP_TRY(ask(std::to_array({cicada::kGetConfiguration}), cicada::kConfigurationReply, 12));
-    if (!reply)
+    if (!reply) {
       return unavailable("the device does not report its mode; unplug it and plug it in again");
+    }
     return *reply;
   }
 
   Result<bool> is_ready() {
     const auto flags = QEEP_TRY(ask_for_status(std::to_array({cicada::kGetStatus})));
-    if (!flags)
+    if (!flags) {
       return unavailable("the device does not report its status; unplug it and plug it in again");
+    }
     return are_clear(*flags);
   }
 

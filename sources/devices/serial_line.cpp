@@ -25,8 +25,9 @@ Result<std::size_t> SerialLine::receive_some(MutableBytes into, Duration patienc
     if (poll(&ready, 1, std::min(milliseconds_until(deadline), 100)) <= 0) continue;
     const ssize_t count = read(port_.get(), into.data(), into.size());
     if (count > 0) return static_cast<std::size_t>(count);
-    if (count == 0 || (errno != EAGAIN && errno != EINTR))
+    if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
       return unavailable("the device was removed");
+    }
   }
   return std::size_t{0};
 }
@@ -34,9 +35,10 @@ Result<std::size_t> SerialLine::receive_some(MutableBytes into, Duration patienc
 Status SerialLine::receive(MutableBytes into) {
   while (!into.empty()) {
     const std::size_t count = QEEP_TRY(receive_some(into, kLongestSilence));
-    if (count == 0)
+    if (count == 0) {
       return unavailable(
           "the device does not answer; check its cable, and its protocol and baud settings");
+    }
     into = into.subspan(count);
   }
   return Ok{};

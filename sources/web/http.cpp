@@ -167,8 +167,9 @@ Result<HttpReply> send_request(CURLM* multi, const HttpRequest& request, const T
 
 Status check_url(const std::string& url) {
   const UrlParts parts = split_url(url);
-  if (parts.has_extras)
+  if (parts.has_extras) {
     return bad_input("a url must not contain a user name or a fragment; put the key in key_file");
+  }
   if (parts.scheme == "https" || (parts.scheme == "http" && is_loopback(parts.host))) return Ok{};
   return bad_input("'{}' is not an https url; plain http is for loopback only", printable(url));
 }

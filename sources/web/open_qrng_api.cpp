@@ -149,8 +149,9 @@ class OpenQrngApi final : public WebApi {
     tells_health_ = word.verdict != HealthVerdict::kNotTold;
     has_told_ = has_told_ || word.verdict == HealthVerdict::kPassed;
     has_alarm_ = word.verdict == HealthVerdict::kFailed;
-    if (has_alarm_)
+    if (has_alarm_) {
       return unavailable("the service reports a failed health test: {}", word.failed_test);
+    }
     if (is_shut_out || word.verdict == HealthVerdict::kUnavailable) {
       return parse_open_reply(reply).error();
     }

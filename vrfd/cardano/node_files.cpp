@@ -25,8 +25,9 @@ Result<json::Value> parse_node_json(std::string_view text, std::string_view quer
     return save_again("the file is empty", query);
   }
   const auto root = json::Value::parse(text.substr(line == std::string_view::npos ? 0 : line));
-  if (!root || !root->is_object())
+  if (!root || !root->is_object()) {
     return save_again("the file is not one whole JSON object", query);
+  }
   return *root;
 }
 
