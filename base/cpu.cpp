@@ -50,17 +50,13 @@ CpuFeatures detect_features() {
   return found;
 }
 
-bool is_listed_in(const char* variable, const char* name) {
-  const char* list = secure_getenv(variable);
+}  // namespace
+
+bool disabled_by_environment(const char* name) {
+  const char* list = secure_getenv("QEEP_DISABLE");
   return list != nullptr &&
          fmt::format(",{},", list).find(fmt::format(",{},", name)) != std::string::npos;
 }
-
-}  // namespace
-
-bool disabled_by_environment(const char* name) { return is_listed_in("QEEP_DISABLE", name); }
-
-bool enabled_by_environment(const char* name) { return is_listed_in("QEEP_ENABLE", name); }
 
 std::size_t usable_cores() {
   cpu_set_t allowed;

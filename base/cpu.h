@@ -27,7 +27,5 @@ std::size_t usable_cores();
 
 // Whether QEEP_DISABLE, a list split by commas, holds `name`.
 bool disabled_by_environment(const char* name);
-// The same for QEEP_ENABLE, which names the fast paths that are off by default.
-bool enabled_by_environment(const char* name);
 
 }  // namespace qeep

@@ -8,7 +8,9 @@
 namespace qeep::bench {
 namespace {
 
-constexpr std::size_t kRequests = 16;
+// A round lasts at least as long as one of X. A shorter one would mostly show the 50 µs that
+// 512-bit units take to wake.
+constexpr std::size_t kRequests = 64;
 
 enum class Operation : std::uint8_t { kOutput, kProve, kVerify };
 

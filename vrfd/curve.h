@@ -80,7 +80,7 @@ bool is_sound(const Curve& curve);
 struct FastFields {
   bool mulx = false;
   bool avx2 = false;
-  bool ifma = false;  // It has run only in an emulator, so it also needs QEEP_ENABLE.
+  bool ifma = false;
 };
 const FastFields& fast_fields();
 

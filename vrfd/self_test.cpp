@@ -72,7 +72,7 @@ const FastFields& fast_fields() {
 #if defined(__x86_64__)
     found.mulx = cpu_features().adx && is_sound(mulx_curve());
     found.avx2 = cpu_features().avx2 && is_sound(avx2_curve());
-    found.ifma = cpu_features().avx512 && enabled_by_environment("ifma") && is_sound(ifma_curve());
+    found.ifma = cpu_features().avx512 && is_sound(ifma_curve());
 #endif
     return found;
   }();

@@ -215,10 +215,10 @@ TEST(Vrf, TheSelfTestNamesAFaultyBackEnd) {
               testing::HasSubstr("ell2 VRF failed its self-test on the portable+faulty back end"));
 }
 
-TEST(Vrf, UsesEveryFieldOfThisProcessorButIfma) {
+TEST(Vrf, UsesEveryFieldOfThisProcessor) {
   EXPECT_EQ(fast_fields().mulx, cpu_features().adx);
   EXPECT_EQ(fast_fields().avx2, cpu_features().avx2);
-  EXPECT_EQ(fast_fields().ifma, cpu_features().avx512 && enabled_by_environment("ifma"));
+  EXPECT_EQ(fast_fields().ifma, cpu_features().avx512);
 }
 
 // Runs `work` on a stack of our own, and returns that stack.
