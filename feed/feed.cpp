@@ -1,6 +1,5 @@
 #include "feed/feed.h"
 
-#include "base/log.h"
 #include "base/parallel.h"
 
 namespace qeep {
@@ -19,11 +18,6 @@ constexpr auto kShortRest = seconds{61};
 constexpr std::size_t kMostUnaskedStock = 256 * kKiB;
 // Of a few milliseconds each, during which commands wait.
 constexpr int kMostRounds = 8;
-
-Severity severity_of(SourceState state) {
-  if (is_well(state)) return Severity::kInfo;
-  return state == SourceState::kFailed ? Severity::kError : Severity::kWarning;
-}
 
 }  // namespace
 
@@ -284,113 +278,6 @@ NextStep Feed::on_silence(const Stall& stall, Moment now) {
   return watch_source(
       Interest::kSamples, now,
       silence < kLongSilence ? std::optional{kLongSilence - silence} : std::nullopt);
-}
-
-// A source that is spent is draining while the pool can serve from its stock. A request that was
-// too large for the stock ends that, unless all service would end with it.
-void Feed::follow_stock() {
-  if (!dry_spell()) return;
-  states::Dry dry = *dry_spell();
-  const InletCounts counts = pool_.counts(inlet_);
-  const bool serves = counts.stock >= Whitener::kBlock && (required_ || !counts.starved);
-  if (dry.cause == states::Dry::Cause::kSpent &&
-      (serves || intake_.escrow().awaits_assessment(Flow::kDry))) {
-    state_ = states::Draining{std::move(dry)};
-  } else {
-    state_ = std::move(dry);
-  }
-}
-
-void Feed::show_status() {
-  StateSummary summary = summary_of(state_);
-  const bool changed = status_.state != summary.name;
-  status_.state = summary.name;
-  status_.facts = source_->facts();
-  status_.history = record_.history();
-  status_.credit = std::min(credit_, gate_.monitor().limit().value_or(credit_));
-  status_.findings = intake_.findings();
-  status_.reason = std::move(summary.reason);
-  if (status_.state == SourceState::kHealthy || status_.reason.empty()) {
-    for (const std::string& note : {intake_.limit_note(), status_.facts.note}) {
-      status_.reason += (note.empty() || status_.reason.empty() ? "" : "; ") + note;
-    }
-  }
-  if (status_.state == SourceState::kExhausted) {
-    status_.facts.bytes_left = 0;
-    status_.facts.samples_left = 0;
-  }
-  hooks_.show(status_);
-  if (!changed) return;
-  log(severity_of(status_.state), "source '{}' is {}{}{}", name_, name_of(status_.state),
-      status_.reason.empty() ? "" : ": ", status_.reason);
-}
-
-void Feed::report_supply(Moment now) {
-  const auto left = status_.facts.samples_left;
-  const Escrow& escrow = intake_.escrow();
-  std::uint64_t to_come = escrow.awaits_assessment(flow(now)) ? escrow.size() : 0;
-  if (summary_of(state_).may_deliver) {
-    to_come = left ? *left + gate_.held() + escrow.size() : Supply::kEndless;
-  }
-  pool_.set_supply(inlet_, {status_.state == SourceState::kHealthy, to_come,
-                            std::string{name_of(status_.state)}, is_well(status_.state)});
-}
-
-void Feed::test(OnDemandTest::Done done, Moment now) {
-  if (!test_) {
-    test_.emplace(now.steady);
-    if (is<states::Failed>()) test_->record(TestVerdict::kNotPassed);
-    if (auto* quarantine = std::get_if<states::Quarantined>(&state_)) {
-      quarantine->retest_at = now.steady;
-    }
-    if (probe_) probe_->rest_until(now.steady);
-  }
-  // A start-up that is under way, such as a retest, is the test, unless its samples may be old.
-  if (gate_.started() || source_->needs_watching()) {
-    gate_.start_up(std::max(HealthGate::kStartUpSamples, gate_.start_up_left()));
-  }
-  source_->mark_stale();
-  test_->add(std::move(done));
-}
-
-void Feed::record_test(TestVerdict verdict) {
-  if (test_) test_->record(verdict);
-}
-
-void Feed::reset(OnDemandTest::Done done, Moment now) {
-  hand_back();
-  source_.reset();  // Two readers of one device must not overlap.
-  source_ = hooks_.make_source();
-  source_->take_up_files_set_aside();
-  preview_.reset();
-  silent_since_.reset();
-  reopening_.reset();
-  record_.set_failure({});
-  assessment_.acknowledge();
-  alarms_.forgive();
-  state_ = states::Starting{};
-  apply_assessment();
-  test(std::move(done), now);
-}
-
-void Feed::stop() {
-  hand_back();
-  intake_.save_count();
-  record_.save();
-  record_test(TestVerdict::kNotPassed);
-  if (test_) std::exchange(test_, std::nullopt)->answer(status_);
-}
-
-void Feed::hand_back() {
-  // Until the next step has counted again, no waiting request is to be given up for lost.
-  pool_.set_supply(inlet_, {status_.state == SourceState::kHealthy});
-  const std::size_t probed = probe_ ? probe_->take_owed() : 0;
-  const std::size_t unused = intake_.withdraw() + probed;
-  source_->give_back(unused);
-  gate_.start_up(std::max(HealthGate::kStartUpSamples, alarms_.retest_left()));
-  // What was handed back will come again, and is no repeat.
-  assessment_.drop_collected();
-  if (unused > 0 && source_->takes_samples_back()) gate_.forget_history();
 }
 
 }  // namespace qeep

@@ -88,9 +88,12 @@ class Feed {
   void fail(const std::string& reason);
   void apply_assessment();
 
-  void follow_stock();
+  // In commands.cpp.
   void hand_back();
   void record_test(TestVerdict verdict);
+
+  // In reports.cpp.
+  void follow_stock();
   void show_status();
   void report_supply(Moment now);
 
