@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <boost/math/special_functions/gamma.hpp>
+#include <cmath>
 #include <numeric>
+
+#include "health/suites/tails.h"
 
 namespace qeep::iid {
 namespace {
@@ -60,7 +62,7 @@ class Bins {
 
 ChiSquare chi_square_of(double score, int df) {
   if (df < 1) return {};
-  return {score, df, boost::math::gamma_q(df / 2.0, score / 2)};
+  return {score, df, suites::chi_square_tail(score, df)};
 }
 
 // Tuples are as long as the rarest can be while it is expected 5 times.

@@ -104,6 +104,18 @@ TEST(Iid, DegenerateSamplesFail) {
   EXPECT_FALSE(test_iid(Bytes(10), 8, 1));
 }
 
+// Every pair comes equally often, so the score is 0 with thousands of degrees of freedom.
+TEST(Iid, ACounterFails) {
+  Bytes samples;
+  for (int count = 0; count < 8 * 64 * 64; ++count) {
+    samples.push_back(static_cast<std::uint8_t>(count / 64 % 64));
+    samples.push_back(static_cast<std::uint8_t>(count % 64));
+  }
+  const IidResult found = must(test_iid(samples, 6, 1));
+  EXPECT_EQ(found.independence.score, 0.0);
+  EXPECT_FALSE(found.h_assessed);
+}
+
 TEST(Restart, ASourceThatAlwaysStartsAlikeFails) {
   Bytes samples = test::simulated(1'000'000, 3, 1);
   for (std::size_t i = 0; i < samples.size(); i += kRestartSide) samples[i] = 1;
