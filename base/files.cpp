@@ -76,7 +76,7 @@ Status sync_folder_of(const std::string& path) {
 Status prepare_private_folder(const std::string& path) {
   if (mkdir(path.c_str(), 0700) == 0) return sync_folder_of(path);
   if (errno != EEXIST) {
-    return unavailable("{}: cannot create the file: {}; check the state folder's owner and mode",
+    return unavailable("{}: cannot create the folder: {}; check the state folder's owner and mode",
                        printable(path), errno_text());
   }
   std::error_code unlisted;  // Whoever uses the folder will say so.
