@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,21 @@ inline std::string_view text_of(ByteView bytes) {
 }
 
 inline Bytes copy_of(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
+
+// XORs the start of `mask`, which is at least as long, into `out`. It takes eight bytes at a time:
+// at -O2, g++ 12 does not vectorise a loop of unknown length.
+inline void xor_bytes(MutableBytes out, ByteView mask) noexcept {
+  std::size_t i = 0;
+  for (; i + sizeof(std::uint64_t) <= out.size(); i += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::uint64_t other = 0;
+    std::memcpy(&word, &out[i], sizeof word);
+    std::memcpy(&other, &mask[i], sizeof other);
+    word ^= other;
+    std::memcpy(&out[i], &word, sizeof word);
+  }
+  for (; i < out.size(); ++i) out[i] ^= mask[i];
+}
 
 // The conversions take constant time. Hex is written in lower case and read in either.
 std::string to_hex(ByteView bytes);

@@ -9,20 +9,6 @@ namespace {
 // virtual machine can have in common.
 constexpr auto kRefreshInterval = std::chrono::seconds{1};
 
-// Eight bytes at a time: at -O2, g++ 12 does not vectorise a loop of unknown length.
-void xor_into(MutableBytes out, ByteView mask) noexcept {
-  std::size_t i = 0;
-  for (; i + sizeof(std::uint64_t) <= out.size(); i += sizeof(std::uint64_t)) {
-    std::uint64_t word = 0;
-    std::uint64_t other = 0;
-    std::memcpy(&word, &out[i], sizeof word);
-    std::memcpy(&other, &mask[i], sizeof other);
-    word ^= other;
-    std::memcpy(&out[i], &word, sizeof word);
-  }
-  for (; i < out.size(); ++i) out[i] ^= mask[i];
-}
-
 }  // namespace
 
 // Seeds are collected here, on a draw, so an idle daemon spends none.
@@ -83,7 +69,7 @@ void Generator::combine(MutableBytes out, Instant now) noexcept {
 
   while (!out.empty()) {
     const MutableBytes mask = take_cached(std::min(out.size(), kCacheSize));
-    xor_into(out.first(mask.size()), mask);
+    xor_bytes(out.first(mask.size()), mask);
     wipe(mask);
     out = out.subspan(mask.size());
   }

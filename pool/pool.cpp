@@ -217,7 +217,7 @@ bool Pool::take_from_each(Draw& draw, Instant now) {
       has_all &= !inlet.supply_.well || inlet.supply_.samples_to_come == 0;
       continue;
     }
-    std::ranges::transform(draw.bytes, inlet.stock_, draw.bytes.begin(), std::bit_xor{});
+    xor_bytes(draw.bytes, inlet.stock_);
     inlet.stock_.drop_front(draw.bytes.size());
     draw.sources.push_back(settings.name);
     if (inlet.stock_.size() < kBlock) settings.wake();

@@ -12,18 +12,6 @@ namespace {
 
 constexpr std::size_t kAesBlock = Aes::kBlockSize;
 
-// Eight bytes at a time: at -O2, g++ 12 does not vectorise a loop of unknown length.
-void add_bytes(MutableBytes to, ByteView added) noexcept {
-  std::size_t i = 0;
-  for (std::array<std::uint64_t, 2> words{}; i + 8 <= to.size(); i += 8) {
-    std::memcpy(words.data(), &to[i], 8);
-    std::memcpy(&words[1], &added[i], 8);
-    words[0] ^= words[1];
-    std::memcpy(&to[i], words.data(), 8);
-  }
-  for (; i < to.size(); ++i) to[i] ^= added[i];
-}
-
 template <std::size_t N>
 ByteView bytes_of_words(const std::array<std::uint32_t, N>& words) {
   return {reinterpret_cast<const std::uint8_t*>(words.data()), sizeof words};
@@ -56,7 +44,7 @@ void CtrDrbg::chain(std::initializer_list<ByteView> parts, const Aes& aes) noexc
     while (!bytes.empty()) {
       const std::size_t count = std::min(bytes.size(), kAesBlock - filled);
       for (std::size_t at = filled; at < kStateSize; at += kAesBlock) {
-        add_bytes(chains.subspan(at, count), bytes);
+        xor_bytes(chains.subspan(at, count), bytes);
       }
       bytes = bytes.subspan(count);
       filled = (filled + count) % kAesBlock;
@@ -91,7 +79,7 @@ void CtrDrbg::seed_from(std::initializer_list<ByteView> parts, const Aes& aes) n
   derive(parts, aes);
   use_key(state_.expose(), aes);
   aes.encrypt_counters(schedule_.expose(), counter() + 1, state_.expose());
-  add_bytes(state_.expose(), derived_.expose());
+  xor_bytes(state_.expose(), derived_.expose());
   wipe(derived_.expose());
   wipe(schedule_.expose());
   seeded_ = true;
@@ -132,7 +120,7 @@ void CtrDrbg::xor_into(MutableBytes bytes) noexcept {
   while (!bytes.empty()) {
     const MutableBytes mask = room.expose().first(std::min(bytes.size(), room.expose().size()));
     generate(mask);
-    add_bytes(bytes.first(mask.size()), mask);
+    xor_bytes(bytes.first(mask.size()), mask);
     bytes = bytes.subspan(mask.size());
   }
 }
