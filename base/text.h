@@ -34,6 +34,11 @@ constexpr std::string_view without_bom(std::string_view text) {
   return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
+// Whether it starts with a UTF-16 byte order mark, in either order.
+constexpr bool starts_as_utf16(std::string_view text) {
+  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+}
+
 // The candidate that is the fewest edits from `word`, for "did you mean".
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <bitset>
 
+#include "base/text.h"
 #include "sources/formats/decoder.h"
 #include "sources/formats/text_decoder.h"
 #include "sources/formats/values/table_layout.h"
@@ -92,9 +93,8 @@ bool is_utf16_text(ByteView start) {
   }
   Bytes narrow = copy_of(start);
   std::erase(narrow, 0);
-  return formats::starts_as_utf16(text_of(start)) ||
-         (narrow.size() >= start.size() / 2 && could_be_text(narrow) &&
-          has_the_gaps_of_text(narrow));
+  return starts_as_utf16(text_of(start)) || (narrow.size() >= start.size() / 2 &&
+                                             could_be_text(narrow) && has_the_gaps_of_text(narrow));
 }
 
 bool decodes_as(Format format, ByteView start, std::size_t fewest_samples) {

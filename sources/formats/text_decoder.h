@@ -6,9 +6,6 @@
 
 namespace qeep::formats {
 
-inline bool starts_as_utf16(std::string_view text) {
-  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
-}
 inline Error utf16_error() {
   return bad_input("the file is UTF-16 text; save it as UTF-8 or ASCII");
 }
