@@ -189,7 +189,7 @@ Result<Catalogue::Opened> Catalogue::examine(const std::string& path) {
 
 // The first release knew no magic numbers. The ledger would not match such a file's two readings.
 bool Catalogue::was_spent_with_its_header(OpenFile& file, const CaptureReader& reader) {
-  if (encoding_.format_given || reader.encoding().format < Format::kNpy) return false;
+  if (encoding_.format_given || !has_own_layout(reader.encoding().format)) return false;
   SampleEncoding as_before = encoding_;
   as_before.format_given = true;
   auto raw = CaptureReader::open(file, as_before, stop_);

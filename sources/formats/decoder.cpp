@@ -59,12 +59,12 @@ bool is_plain_binary(const SampleEncoding& encoding) {
 
 Status validate_choice_of_values(const SampleEncoding& encoding) {
   const Format format = encoding.format;
-  const bool has_columns = format >= Format::kNpy || format == Format::kDecimal;
+  const bool has_columns = holds_numbers(format);
   if (!encoding.column.empty() && !has_columns) {
     return bad_input("the format {} has no columns; set format (--format) to csv or json",
                      name_of(format));
   }
-  if (encoding.channel && (format < Format::kNpy || format == Format::kCsv)) {
+  if (encoding.channel && (!has_own_layout(format) || format == Format::kCsv)) {
     return bad_input(
         "channel (--channel) is for npy, wav and json; for a table, set column (--column)");
   }
@@ -135,7 +135,7 @@ std::string signature_of(const SampleEncoding& encoding) {
 
 Status validate(const SampleEncoding& encoding) {
   if (encoding.bits < 1 || encoding.bits > 8) {
-    const bool needs_width = encoding.format < Format::kNpy && encoding.format != Format::kDecimal;
+    const bool needs_width = !holds_numbers(encoding.format);
     return bad_input(
         "a sample has 1 to 8 bits, not {}. For a converter with wider values, keep the lowest bits "
         "with --bits 8 --low-bit 0{}, or run `qeep inspect` to find the best bits",

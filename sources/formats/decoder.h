@@ -37,6 +37,16 @@ enum class Format : std::uint8_t {
 };
 enum class ByteOrder : std::uint8_t { kBig, kLittle };
 
+// Whether a file in this format lays out its own values, in an array or a table.
+constexpr bool has_own_layout(Format format) {
+  return format == Format::kNpy || format == Format::kWav || format == Format::kCsv ||
+         format == Format::kJson;
+}
+// Whether it holds numbers, and not a string of bits that word_bits cuts into words.
+constexpr bool holds_numbers(Format format) {
+  return has_own_layout(format) || format == Format::kDecimal;
+}
+
 std::string_view name_of(Format format);
 Result<Format> parse_format(std::string_view name);
 std::string_view name_of(ByteOrder order);
@@ -62,7 +72,7 @@ struct SampleEncoding {
   bool is_for_spending = false;
 
   // Whether the file says how wide its numbers are, and may have rows, channels or volts.
-  bool reads_values() const { return format >= Format::kNpy || !column.empty() || differences; }
+  bool reads_values() const { return has_own_layout(format) || !column.empty() || differences; }
   bool operator==(const SampleEncoding&) const = default;
 };
 

@@ -3,9 +3,8 @@
 namespace qeep::formats {
 
 int word_width(const SampleEncoding& encoding) {
-  const bool are_numbers = encoding.format >= Format::kNpy || encoding.format == Format::kDecimal;
   const bool is_open = encoding.word_bits == 8 && (encoding.low_bit || encoding.whole_values);
-  return are_numbers && is_open ? 64 : encoding.word_bits;
+  return holds_numbers(encoding.format) && is_open ? 64 : encoding.word_bits;
 }
 
 bool Words::put(std::uint64_t word, SecretBytes& samples) const {
