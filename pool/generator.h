@@ -24,7 +24,7 @@ class Generator {
   // SP 800-90C's XOR construction. Takes nothing if the stock is short of `out`.
   std::optional<SourceNames> full_entropy(MutableBytes out, Instant now);
 
-  // The same for bytes that have already left the pool.
+  // The XOR step of full_entropy(), for bytes that have already left the pool.
   void combine(MutableBytes out, Instant now) noexcept;
   // The next output gets fresh kernel bytes, so that a copy of this machine makes another.
   void expire() { next_refresh_ = Instant::min(); }

@@ -65,7 +65,6 @@ void Pool::set_entropy(Inlet& inlet, Entropy entropy, OlderStock older) {
   changed();
 }
 
-// A block that is partly served is used.
 std::size_t Pool::unused(const Inlet& inlet) const {
   const std::scoped_lock lock{mutex_};
   return inlet.unused();

@@ -81,9 +81,9 @@ class Pool {
   void absorb(Inlet& inlet, TestedBlock block, Instant now);
   void set_supply(Inlet& inlet, Supply supply);
   void set_entropy(Inlet& inlet, Entropy entropy, OlderStock older = OlderStock::kIsDropped);
-  // A number of the newest samples that are all unused.
+  // A lower bound on how many of the inlet's newest samples are still unused.
   std::size_t unused(const Inlet& inlet) const;
-  // Drops what has not been used, and returns unused().
+  // Drops what has not been used, and returns what unused() was before that.
   std::size_t withdraw(Inlet& inlet);
   // Drops all that has not been used and holds any of the newest `samples`.
   void withdraw_newest(Inlet& inlet, std::size_t samples);
@@ -144,6 +144,7 @@ class Pool::Inlet {
  private:
   friend class Pool;
 
+  // A block that is partly served counts as used.
   std::size_t unused() const {
     return stock_.size() / Whitener::kBlock * least_per_block_ + whitener_.remainder();
   }

@@ -17,8 +17,8 @@ struct CaptureFile {
   std::uint64_t offset = 0;  // Samples that were skipped.
   std::string read_as;       // In words.
   std::optional<double> sample_rate;
-  bool takes_some_bits = false;  // Of wider values,
-  bool has_no_noise = false;     // which earlier ones predict.
+  bool takes_some_bits = false;  // Each sample is some bits of a wider value.
+  bool has_no_noise = false;     // Those wider values can be predicted from earlier ones.
   // The settings that decode it, and the others of a source that reads it, as lines of TOML.
   std::vector<std::string> encoding_lines;
   std::vector<std::string> source_lines;

@@ -40,8 +40,7 @@ class Catalogue {
   };
   // Brings the file's state up to date. An error is the ledger's.
   Result<Opened> examine(const std::string& path);
-  // After a call to `capture`, whose outcome is given. An error is the ledger's.
-  bool was_spent_with_its_header(OpenFile& file, const CaptureReader& reader);
+  // The same after a call to `capture` that ended in `outcome`.
   Status record(const std::string& path, const Capture& capture, const Status& outcome);
   void note_skipped(const std::string& path, std::uint64_t samples);
   // Its state is worked out anew when it is next needed.
@@ -60,6 +59,7 @@ class Catalogue {
  private:
   Status prepare();
   void take_listing(const FileSet::Listing& listing);
+  bool was_spent_with_its_header(OpenFile& file, const CaptureReader& reader);
   void put_aside(const std::string& path, FileStamp stamp, Stall::Kind kind, std::string reason);
   void put_aside(const std::string& path, FileStamp stamp, const Error& error);
   void put_spent(const std::string& path, const Capture& capture);

@@ -8,7 +8,8 @@
 namespace qeep {
 namespace {
 
-constexpr std::size_t kPiece = 256;  // Of text: what one damaged character can cost, twice over.
+// Text is decoded in pieces of at most this. Damage costs its piece, and up to as much again.
+constexpr std::size_t kPiece = 256;
 constexpr std::size_t kWordsCompared = 512;
 // Eight damaged stretches in a row are too many, and 256 good samples make up for one.
 constexpr std::uint64_t kDebtOfDamage = 256;
