@@ -117,8 +117,10 @@ std::optional<Alarm> HealthGate::test(ByteView samples) {
   const auto rank = [&](const std::optional<gate::Excess>& excess) {
     return excess ? std::pair{!excess->permanent, excess->index} : std::pair{true, samples.size()};
   };
-  const auto [passing, index] = std::min(rank(run), rank(share));
-  if (passing && repeats_.feed(samples.first(index))) return repeat_alarm(repeats_.compared());
+  const auto [none_permanent, index] = std::min(rank(run), rank(share));
+  if (none_permanent && repeats_.feed(samples.first(index))) {
+    return repeat_alarm(repeats_.compared());
+  }
   if (run && rank(run) <= rank(share)) return repetition_alarm(*run);
   if (share) return proportion_alarm(*share, gate::proportion_window(bits_));
   return std::nullopt;

@@ -40,13 +40,13 @@ class Canvas {
     markup_ += fmt::format("<path class=\"{}\" d=\"M{:.1f} {:.1f}L{:.1f} {:.1f}\"/>\n", style, x1,
                            y1, x2, y2);
   }
-  void box(bool lowest, double x1, double y1, double x2, double y2) {
+  void box(bool highlighted, double x1, double y1, double x2, double y2) {
     markup_ += fmt::format("<path class=\"{}\" d=\"M{:.1f} {:.1f}H{:.1f}V{:.1f}H{:.1f}Z\"/>\n",
-                           fill(lowest), x1, y1, x2, y2, x1);
+                           fill(highlighted), x1, y1, x2, y2, x1);
   }
-  void dot(bool lowest, double x, double y) {
+  void dot(bool highlighted, double x, double y) {
     markup_ += fmt::format("<circle class=\"{}\" cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"4\"/>\n",
-                           fill(lowest), x, y);
+                           fill(highlighted), x, y);
   }
 
   void scale_below(const Scale& x, double bottom) {
@@ -61,7 +61,7 @@ class Canvas {
   Svg finish() const { return {markup_ + "</svg>\n"}; }
 
  private:
-  static std::string_view fill(bool lowest) { return lowest ? "lowest" : "data"; }
+  static std::string_view fill(bool highlighted) { return highlighted ? "lowest" : "data"; }
 
   std::string markup_;
 };
@@ -93,7 +93,7 @@ Svg bar_chart(std::span<const Bar> bars, const Axis& axis, std::span<const Mark>
   double y = kChartTop;
   for (const Bar& bar : bars) {
     canvas.text(x.from - 8, y + 14, "end", bar.label);
-    canvas.box(bar.lowest, x.from, y + 3, std::max(x(bar.value), x.from + 2), y + kRow - 3);
+    canvas.box(bar.highlighted, x.from, y + 3, std::max(x(bar.value), x.from + 2), y + kRow - 3);
     canvas.text(x.to + 8, y + 14, "start", bar.shown);
     y += kRow;
   }
@@ -118,13 +118,13 @@ Svg plot(std::span<const Point> points, PlotStyle style, const Axis& x_axis, con
   for (std::size_t i = 0; i < points.size(); ++i) {
     const Point& point = points[i];
     if (style == PlotStyle::kColumns) {
-      canvas.box(point.lowest, x(point.x - 0.42), y(0), x(point.x + 0.42), y(point.y));
+      canvas.box(point.highlighted, x(point.x - 0.42), y(0), x(point.x + 0.42), y(point.y));
       continue;
     }
     if (i + 1 < points.size()) {
       canvas.line("trace", x(point.x), y(point.y), x(points[i + 1].x), y(points[i + 1].y));
     }
-    canvas.dot(point.lowest, x(point.x), y(point.y));
+    canvas.dot(point.highlighted, x(point.x), y(point.y));
   }
   for (const Mark& mark : marks) {
     canvas.line("mark", x.from, y(mark.value), x.to, y(mark.value));

@@ -33,13 +33,13 @@ struct Bar {
   std::string label;
   double value = 0;
   std::string shown;  // The value in words.
-  bool lowest = false;
+  bool highlighted = false;
 };
 
 struct Point {
   double x = 0;
   double y = 0;
-  bool lowest = false;
+  bool highlighted = false;
 };
 
 enum class PlotStyle : std::uint8_t {

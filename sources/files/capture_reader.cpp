@@ -124,9 +124,9 @@ Status CaptureReader::decode_more(OpenFile& file, std::uint64_t count) {
   const SecretBytes bytes = QEEP_TRY(read_range(file, byte_, size));
   if (bytes.size() < size) size_ = byte_ + bytes.size();
 
-  if (const Status decoded = decode(bytes); !decoded) {
-    flaw_ = decoded.error();
-  } else if (byte_ >= kLongestStart && this->decoded() < ledger::head_samples(8)) {
+  if (const Status fed = decode(bytes); !fed) {
+    flaw_ = fed.error();
+  } else if (byte_ >= kLongestStart && decoded() < ledger::head_samples(8)) {
     flaw_ =
         bad_input("the file's first {} hold too few samples; check the format", format_size(byte_));
   } else if (const Status ended = byte_ >= size_ ? decoder_->finish(units_) : Ok{}; !ended) {

@@ -141,13 +141,13 @@ class OpenQrngApi final : public WebApi {
     has_alarm_ = false;
     Result<HttpReply> answer = send(request(order, "healthtest"));
     // Some services hang up on a path that they lack. Another page shows whether they are there.
-    if (!answer && !has_told_) answer = send(request(order, "capabilities"));
+    if (!answer && !has_passed_) answer = send(request(order, "capabilities"));
     const HttpReply reply = QEEP_TRY(std::move(answer));
     const HealthWord word = read_health_test(reply);
     // A page that was open to this key, and no longer is, means that the key was withdrawn.
-    const bool is_shut_out = has_told_ && (reply.status == 401 || reply.status == 403);
+    const bool is_shut_out = has_passed_ && (reply.status == 401 || reply.status == 403);
     tells_health_ = word.verdict != HealthVerdict::kNotTold;
-    has_told_ = has_told_ || word.verdict == HealthVerdict::kPassed;
+    has_passed_ = has_passed_ || word.verdict == HealthVerdict::kPassed;
     has_alarm_ = word.verdict == HealthVerdict::kFailed;
     if (has_alarm_) {
       return unavailable("the service reports a failed health test: {}", word.failed_test);
@@ -182,8 +182,8 @@ class OpenQrngApi final : public WebApi {
   OpenQrngOptions options_;
   std::uint64_t largest_order_ = kLargestOrder;
   bool has_alarm_ = false;
-  bool tells_health_ = true;
-  bool has_told_ = false;
+  bool tells_health_ = true;  // The last health check got a verdict.
+  bool has_passed_ = false;   // Some health check has passed, so the service has that page.
   std::optional<Capabilities> can_;
 };
 
