@@ -89,9 +89,11 @@ Result<Budget::Decision> Budget::decide(Moment now, Urgency urgency) {
   if (decision.granted) {
     // One more second, since requests take uneven times to arrive.
     const std::int64_t gap = rules_.least_gap_seconds;
-    record = {record.month, record.used + 1,
-              seconds,      std::max(record.due, seconds) + turn,
-              true,         std::chrono::seconds{gap > 0 ? gap + 1 : 0}};
+    ++record.used;
+    record.last = seconds;
+    record.due = std::max(record.due, seconds) + turn;
+    record.failing = true;
+    record.quiet = std::chrono::seconds{gap > 0 ? gap + 1 : 0};
     --decision.left;
   }
   QEEP_TRY(database_.run("INSERT OR REPLACE INTO budget VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
