@@ -22,13 +22,11 @@ double log2_total_error(const ExtractionReport& done) {
 
 std::string statement_of(const ExtractionReport& done) {
   return fmt::format(
-      "A Toeplitz extractor (qeep {}) hashed {} block{} of {} bits to {} bits each, {} bits in "
-      "all. "
-      "If each {}-bit sample has {} bits of min-entropy given all earlier ones, then by the "
-      "leftover hash lemma the output is within a statistical distance of 2^{:g} of uniform (2^-{} "
-      "a "
+      "A Toeplitz extractor (qeep {}) hashed {} of {} bits to {} bits each, {} bits in all. If "
+      "each {}-bit sample has {} bits of min-entropy given all earlier ones, then by the leftover "
+      "hash lemma the output is within a statistical distance of 2^{:g} of uniform (2^-{} a "
       "block). The seed is the first {} bits of the file with SHA-256 {}.",
-      version(), format_count(done.blocks), done.blocks == 1 ? "" : "s", format_count(done.in_bits),
+      version(), format_count(done.blocks, "block"), format_count(done.in_bits),
       format_count(done.out_bits), format_count(done.blocks * done.out_bits), done.sample_bits,
       done.entropy, std::ceil(10 * log2_total_error(done)) / 10, done.security,
       format_count(seed_bits_of(done)), done.seed_sha256);
@@ -41,8 +39,7 @@ std::vector<std::string> warnings_of(const ExtractionReport& done) {
   } else if (done.assessment->h_assessed < done.entropy) {
     warnings.push_back(fmt::format(
         "The first {} samples assess at only {} bits each. The estimators are cautious, so that "
-        "does "
-        "not refute {}, but only a model of the source can support it.",
+        "does not refute {}, but only a model of the source can support it.",
         format_count(done.assessment->samples), format_entropy(done.assessment->h_assessed),
         done.entropy));
   }

@@ -31,7 +31,7 @@ void add_tones(Findings& all, const SignalReport& report) {
          fmt::format("There is a tone at {}, with an amplitude of {:.3g} codes: {}.",
                      report.frequency_text(tone.frequency), tone.amplitude, report.name_of(tone))});
   }
-  if (all.empty() || all.back().kind != "tone") return;
+  if (tones.empty()) return;
   all.back().words += " A tone is predictable, and adds no entropy.";
   if (tones.size() > kMostTonesInWords) all.back().words += " The table lists the weaker tones.";
 }
@@ -59,10 +59,9 @@ void add_bands(Findings& all, const SignalReport& report) {
     all.push_back(
         {"narrow-band",
          fmt::format("The noise has a narrow band: nine tenths of its power lie in {:.0f}% of the "
-                     "spectrum, from {} to {}. "
-                     "So each sample partly predicts the next, and only {:.3g} of its {:.3g} codes "
-                     "of noise are new. "
-                     "Sample more slowly, or widen the detector's band.",
+                     "spectrum, from {} to {}. So each sample partly predicts the next, and only "
+                     "{:.3g} of its {:.3g} codes of noise are new. Sample more slowly, or widen "
+                     "the detector's band.",
                      100 * spectrum.occupied_share, report.frequency_text(spectrum.occupied.low),
                      report.frequency_text(spectrum.occupied.high), spectrum.unpredictable_sigma,
                      spectrum.noise_sigma)});
@@ -159,9 +158,8 @@ Findings SignalReport::findings() const {
              ? fmt::format("There is no noise: every value is {}. Check the source and the column.",
                            found.histogram.least)
              : fmt::format("There is almost no noise: earlier samples predict the next to within "
-                           "{:.2g} codes, "
-                           "which rounding alone explains. The low bits may look random, but they "
-                           "hold no entropy.",
+                           "{:.2g} codes, which rounding alone explains. The low bits may look "
+                           "random, but they hold no entropy.",
                            found.spectrum.unpredictable_sigma)});
   }
   add_tones(all, *this);

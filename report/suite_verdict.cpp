@@ -35,9 +35,8 @@ std::string name_of_result(std::size_t result) {
 
 std::string verdict_of(const Sp80022Report& report) {
   const suites::FinalTable& table = report.table;
-  const std::string streams =
-      fmt::format("{} stream{} of {} bits", format_count(table.streams),
-                  table.streams == 1 ? "" : "s", format_count(table.stream_bits));
+  const std::string streams = fmt::format("{} of {} bits", format_count(table.streams, "stream"),
+                                          format_count(table.stream_bits));
   if (report.passed()) {
     return fmt::format("In {}, the tests find nothing that chance does not explain. {}", streams,
                        kPassingIsNoEvidence);

@@ -55,8 +55,7 @@ Error Words::misfit() const {
   if (encoding_.word_bits == 8 && encoding_.bits == 8 && !encoding_.low_bit) {
     return bad_input(
         "a value does not fit in 8 bits; keep a converter's lowest bits with --low-bit 0 "
-        "(low_bit), "
-        "or split conditioned output into bytes with {}",
+        "(low_bit), or split conditioned output into bytes with {}",
         kWordBitsOption);
   }
   if (encoding_.word_bits > 8 || encoding_.low_bit) {
