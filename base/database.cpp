@@ -1,10 +1,9 @@
 #include "base/database.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <memory>
-
 #include <array>
+#include <filesystem>
+
 #include "base/files.h"
 
 namespace qeep {

@@ -11,8 +11,8 @@
 #include <string>
 #include <string_view>
 #include <variant>
-
 #include <vector>
+
 #include "base/result.h"
 #include "base/secret_bytes.h"
 #include "base/time.h"

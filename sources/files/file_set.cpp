@@ -1,15 +1,15 @@
 #include "sources/files/file_set.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <filesystem>
 
-#include <poll.h>
-#include <csignal>
 #include "base/fd.h"
 #include "base/time.h"
 #include "sources/io/ring.h"

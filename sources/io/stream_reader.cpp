@@ -2,14 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <termios.h>
 
 #include <algorithm>
 #include <array>
 #include <thread>
 
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <termios.h>
 #include "sources/io/read_size.h"
 #include "sources/io/ring.h"
 
