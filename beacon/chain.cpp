@@ -15,9 +15,8 @@ std::optional<RoundName> RoundName::of(ByteView input) {
 
 Chain::Chain(const PointBytes& public_key, Schedule schedule)
     : public_key_{public_key}, schedule_{std::move(schedule)} {
-  const Hash512 wide =
-      hash_of("beacon", public_key_, schedule_.genesis_ms, schedule_.period_ms, schedule_.name);
-  std::copy_n(wide.begin(), hash_.size(), hash_.begin());
+  hash_ = first_half(
+      hash_of("beacon", public_key_, schedule_.genesis_ms, schedule_.period_ms, schedule_.name));
 }
 
 std::uint64_t Chain::round_at(std::int64_t unix_ms) const {

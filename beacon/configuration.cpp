@@ -59,11 +59,7 @@ Status check_proposal(const Proposal& proposal) {
   return check_schedule(proposal.schedule);
 }
 
-Sid sid_of(const Proposal& proposal) {
-  Sid sid;
-  std::copy_n(hash_of("sid", proposal).begin(), sid.size(), sid.begin());
-  return sid;
-}
+Sid sid_of(const Proposal& proposal) { return first_half(hash_of("sid", proposal)); }
 
 Index index_in(std::span<const Identity> members, const Identity& identity) {
   const auto found = std::ranges::find(members, identity);

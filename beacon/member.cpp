@@ -20,11 +20,7 @@ bool has_cid(const Ceremony& ceremony, ByteView cid) {
 
 }  // namespace
 
-Bytes32 short_id(const Configuration& configuration) {
-  Bytes32 id;
-  std::copy_n(configuration.id.begin(), id.size(), id.begin());
-  return id;
-}
+Bytes32 short_id(const Configuration& configuration) { return first_half(configuration.id); }
 
 Member::Member(MemberState state, Random random, Save save)
     : state_{std::move(state)}, random_{std::move(random)}, save_{std::move(save)} {}

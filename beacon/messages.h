@@ -13,6 +13,14 @@ using Bytes32 = std::array<std::uint8_t, 32>;
 using Identity = Bytes32;  // An Ed25519 public key.
 using Proof = std::array<std::uint8_t, 80>;
 
+// Of a 64-byte hash. The beacon's short ids are made so.
+inline Bytes32 first_half(ByteView hash) {
+  QEEP_CHECK(hash.size() == sizeof(Hash512));
+  Bytes32 half{};
+  std::copy_n(hash.begin(), half.size(), half.begin());
+  return half;
+}
+
 inline constexpr std::size_t kChunks = 32;
 inline constexpr std::size_t kMaxMembers = 255;
 inline constexpr std::size_t kMaxBeaconInput = 64 * kKiB;

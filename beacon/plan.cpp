@@ -82,10 +82,8 @@ std::optional<Plan> plan_in(const Chain& chain, ByteView input) {
 }
 
 Bytes32 plan_id(ByteView input) {
-  Bytes32 id{};
   Hash hash{Hash::Kind::kSha512};
-  std::copy_n(hash.add(input).finish().data(), id.size(), id.begin());
-  return id;
+  return first_half(hash.add(input).finish());
 }
 
 }  // namespace qeep::beacon
