@@ -25,7 +25,7 @@ bool Board::add(ByteView bytes) {
 
 const std::deque<Message>& Board::under(ByteView context) const {
   static const std::deque<Message> none;
-  const auto found = messages_.find({context.begin(), context.end()});
+  const auto found = messages_.find(copy_of(context));
   return found == messages_.end() ? none : found->second;
 }
 

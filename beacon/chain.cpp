@@ -32,7 +32,7 @@ Bytes Chain::input_of(std::uint64_t round) const {
   SecretBytes input{bytes_of(kRoundPrefix)};
   codec::put(input, hash_);
   codec::put(input, std::uint64_t{htobe64(round)});
-  return {input.begin(), input.end()};
+  return copy_of(input);
 }
 
 std::optional<std::uint64_t> Chain::round_of(ByteView input) const {

@@ -16,18 +16,14 @@ IdentityKey::IdentityKey(ByteView seed) {
 }
 
 Message IdentityKey::sign(ByteView context, Body body) const {
-  Message message{
-      .context = {context.begin(), context.end()}, .sender = identity_, .body = std::move(body)};
+  Message message{.context = copy_of(context), .sender = identity_, .body = std::move(body)};
   const Hash512 digest = signed_part(message);
   crypto_sign_detached(message.signature.data(), nullptr, digest.data(), digest.size(),
                        secret_.expose().data());
   return message;
 }
 
-Bytes encode_message(const Message& message) {
-  const SecretBytes bytes = to_wire(message);
-  return {bytes.begin(), bytes.end()};
-}
+Bytes encode_message(const Message& message) { return copy_of(to_wire(message)); }
 
 void add_messages(std::vector<Bytes>& to, std::span<const Message> messages) {
   for (const Message& message : messages) {

@@ -58,7 +58,7 @@ Bytes input_of(const Chain& chain, const Plan& plan) {
     codec::put(input, static_cast<std::uint8_t>(text->size()));
     input.append(bytes_of(*text));
   }
-  return {input.begin(), input.end()};
+  return copy_of(input);
 }
 
 std::optional<Plan> plan_in(const Chain& chain, ByteView input) {

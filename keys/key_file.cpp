@@ -167,7 +167,7 @@ Result<Bytes> parse_public_key(ByteView content) {
   if (format == KeyFormat::kPem) return QEEP_TRY(parse_pem(text, KeyHalf::kPublic)).public_key;
   const SecretBytes bytes =
       QEEP_TRY(format == KeyFormat::kHex ? loose_hex(text) : cardano_payload(text, kVkeyType));
-  return Bytes{bytes.begin(), bytes.end()};
+  return copy_of(bytes);
 }
 
 Result<SeedOfType> read_secret_key(const std::string& path, const KeyType* type) {

@@ -84,7 +84,7 @@ Status check_available(const KeyType& type) {
 
 Result<Bytes> public_key(const KeyType& type, ByteView seed) {
   const SecretBytes bytes = QEEP_TRY(part_of_key(type, seed, OSSL_PKEY_PARAM_PUB_KEY));
-  return Bytes{bytes.begin(), bytes.end()};
+  return copy_of(bytes);
 }
 
 Result<SecretBytes> expanded_key(const KeyType& type, ByteView seed) {

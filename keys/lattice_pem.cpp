@@ -84,7 +84,7 @@ std::optional<PemKey> parse_public(ByteView content) {
     if (type.nist_number == 0 || content.size() < type.public_size) continue;
     const ByteView key = content.last(type.public_size);
     if (std::ranges::equal(content, public_key_info(type, key))) {
-      return PemKey{&type, {}, {key.begin(), key.end()}};
+      return PemKey{&type, {}, copy_of(key)};
     }
   }
   return std::nullopt;
