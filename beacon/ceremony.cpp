@@ -35,9 +35,9 @@ bool Ceremony::advance_alone(const Random& random) {
   if (certified_) return false;
   if (previous_ && (!std::ranges::equal(previous_->certified_->id, proposal().previous_group) ||
                     previous_->proposal().schedule != proposal().schedule)) {
-    return std::exchange(failure_,
-                         "the resharing does not continue from the previous group that it names")
-        .empty();
+    const bool is_news = failure_.empty();
+    failure_ = "the resharing does not continue from the previous group that it names";
+    return is_news;
   }
   if (read_under_proposal() || switch_to_certified_keys()) return true;
   if (!configuration_ || !failure_.empty()) return false;
@@ -142,11 +142,8 @@ bool Ceremony::certify(const Random& random) {
 
 std::optional<Group> Ceremony::form(std::span<const std::size_t> places) {
   std::vector<SoundDealing> dealings;
-  for (const std::size_t place : places) {
-    const Dealt& dealt = dealt_[place];
-    dealings.push_back(
-        {dealt.dealer, &std::get<Dealing>(dealt.message->body), **dealt.commitments});
-  }
+  dealings.reserve(places.size());
+  for (const std::size_t place : places) dealings.push_back(dealt_[place].as_sound());
   Result<Group> group =
       Group::form(*configuration_, dealings, previous_ ? &*previous_->certified_ : nullptr);
   if (group) return *std::move(group);
@@ -156,10 +153,9 @@ std::optional<Group> Ceremony::form(std::span<const std::size_t> places) {
 
 std::vector<SoundDealing> Ceremony::dealings_of(const Group& group) const {
   std::vector<SoundDealing> dealings;
+  dealings.reserve(group.selection.dealings.size());
   for (const Chosen& chosen : group.selection.dealings) {
-    const Dealt& dealt = dealt_[find(chosen).value()];
-    dealings.push_back(
-        {dealt.dealer, &std::get<Dealing>(dealt.message->body), **dealt.commitments});
+    dealings.push_back(dealt_[find(chosen).value()].as_sound());
   }
   return dealings;
 }

@@ -62,6 +62,11 @@ class Ceremony {
 
  private:
   struct Dealt {
+    // Only for one that has passed its check.
+    SoundDealing as_sound() const {
+      return {dealer, &std::get<Dealing>(message->body), **commitments};
+    }
+
     const Message* message;
     Index dealer;
     Hash512 digest;
