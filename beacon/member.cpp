@@ -6,9 +6,6 @@
 namespace qeep::beacon {
 namespace {
 
-// Of each kind. An older one is of no interest to anybody.
-constexpr std::size_t kMostRejectionsPosted = 16;
-
 void add_dealt(MemberState& state, const Ceremony& ceremony, const Bytes& cid) {
   if (!ceremony.previous() || std::ranges::count(state.dealt, cid, &DealtShare::cid) != 0) return;
   state.dealt.push_back({ceremony.previous()->sid(), cid});
@@ -200,82 +197,6 @@ Result<bool> Member::step() {
     if (QEEP_TRY(take_part(open))) return true;
   }
   return false;
-}
-
-// A member who holds a key hears only of what carries that key on, and only from its holders.
-bool Member::concerns_us(const Ceremony& ceremony) const {
-  const Proposal& proposal = ceremony.proposal();
-  if (proposal.schedule.name != state_.beacon) return false;
-  if (index_in(ceremony.dealers().members, proposal.proposer) == 0) return false;
-  if (current_ && !ceremony.descends_from(current_->sid())) return false;
-  return place_in(proposal) != 0 || (share() && ceremony.previous() == current_);
-}
-
-bool Member::has_place_for(const Identity& proposer) {
-  const std::size_t taken = std::ranges::count_if(state_.open, [&](const OpenCeremony& open) {
-    return ceremony_of(open).proposal().proposer == proposer;
-  });
-  const bool known = current_ != nullptr || proposer == key_.identity();
-  return taken < kMostOpenOfOne && (known || state_.open.size() < kMostOpen);
-}
-
-// What a member must know of a proposal even if it does not join.
-void Member::take_note_of(Ceremony& ceremony) {
-  const Proposal& proposal = ceremony.proposal();
-  if (!current_ || proposal.schedule.name != state_.beacon) return;
-  if (ceremony.previous() == current_) {
-    if (index_in(ceremony.dealers().members, proposal.proposer) != 0) resharings_.insert(&ceremony);
-  } else if (!ceremony.previous() && place_in(proposal) != 0 && &ceremony != current_ &&
-             !current_->descends_from(ceremony.sid())) {
-    // A newcomer has proposed a new key, and would wait for this member for ever.
-    declined_.push_back(ceremony.sid());
-    if (declined_.size() > kMostRejectionsPosted) declined_.pop_front();
-    ++revision_;
-  }
-}
-
-Result<bool> Member::join_next() {
-  if (!unread_proposals_) return false;
-  const Board& board = ceremonies_.board();
-  for (; proposals_noted_ < board.proposed().size(); ++proposals_noted_) {
-    if (Ceremony* found = ceremonies_.find(board.proposed()[proposals_noted_])) {
-      take_note_of(*found);
-    }
-  }
-  for (const Sid& sid : board.proposed()) {
-    Ceremony* ceremony = ceremonies_.find(sid);
-    if (ceremony == nullptr || !concerns_us(*ceremony) ||
-        !has_place_for(ceremony->proposal().proposer) ||
-        std::ranges::count(state_.open, sid, &OpenCeremony::sid) != 0 ||
-        std::ranges::count(state_.rejected, sid) != 0) {
-      continue;
-    }
-    // Nothing is stored for the resharing of a group that has no certificate.
-    if (ceremony->step() == CeremonyStep::kPrevious) {
-      if (ceremony->advance(random_)) return true;
-      continue;
-    }
-    // A key of ours whose secret is gone, as after a restore, must not be followed by a second.
-    const bool keyed = std::ranges::any_of(board.under(sid), [this](const Message& message) {
-      return message.sender == key_.identity() && std::holds_alternative<CeremonyKey>(message.body);
-    });
-    if (keyed) continue;
-    QEEP_TRY(join(*ceremony));
-    return true;
-  }
-  unread_proposals_ = false;
-  return false;
-}
-
-Status Member::join(const Ceremony& ceremony) {
-  OpenCeremony open{ceremony.sid(), random_scalar(random_)};
-  add_messages(open.messages, ceremony.proposals());
-  if (place_in(ceremony.proposal()) != 0) {
-    const Message key =
-        key_.sign(open.sid, make_ceremony_key(open.sid, key_.identity(), open.key_secret, random_));
-    add_messages(open.messages, {&key, 1});
-  }
-  return commit_open(open);
 }
 
 Result<bool> Member::take_part(const OpenCeremony& open) {

@@ -66,6 +66,9 @@ class Member {
   std::vector<Bytes32> abandoned_dealings() const;
 
  private:
+  // Of the operator's rejections, and of declined_. Older ones are of no interest to anybody.
+  static constexpr std::size_t kMostRejectionsPosted = 16;
+
   Member(MemberState state, Random random, Save save);
 
   Status restore();
