@@ -15,6 +15,10 @@ bool has_cid(const Ceremony& ceremony, ByteView cid) {
   return ceremony.configuration() && std::ranges::equal(ceremony.configuration()->id, cid);
 }
 
+bool is_known_cheat(const MemberState& state, const Cheat& cheat) {
+  return std::ranges::count(state.cheats, cheat.identity, &Cheat::identity) != 0;
+}
+
 }  // namespace
 
 Bytes32 short_id(const Configuration& configuration) { return first_half(configuration.id); }
@@ -187,10 +191,10 @@ Result<bool> Member::step() {
   for (const OpenCeremony& open : state_.open) {
     Ceremony& ceremony = ceremony_of(open);
     if (ceremony.advance(random_)) return true;
+    // Until the operator approves, the ceremony's members may be made up: store no cheat of theirs.
+    if (open.approved.empty()) continue;
     for (const Cheat& cheat : ceremony.cheats()) {
-      // Until the operator has approved them, its members may be made up.
-      if (open.approved.empty()) break;
-      if (std::ranges::count(state_.cheats, cheat.identity, &Cheat::identity) != 0) continue;
+      if (is_known_cheat(state_, cheat)) continue;
       QEEP_TRY(accuse(cheat));
       return true;
     }
@@ -264,7 +268,7 @@ Status Member::adopt(const OpenCeremony& open, Ceremony& ceremony) {
 
 // Only a member's first offence is kept.
 Status Member::accuse(const Cheat& cheat) {
-  if (std::ranges::count(state_.cheats, cheat.identity, &Cheat::identity) != 0) return Ok{};
+  if (is_known_cheat(state_, cheat)) return Ok{};
   MemberState next = state_;
   next.cheats.push_back(cheat);
   return commit(std::move(next));
