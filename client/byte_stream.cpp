@@ -34,7 +34,6 @@ Result<StreamStatus> ByteStream::fetch(MutableBytes into, Grade grade) {
 }
 
 Result<StreamStatus> ByteStream::fetch_mixed(MutableBytes into) {
-  constexpr std::size_t kAlwaysServed = 4 * kKiB;
   StreamStatus status = QEEP_TRY(fetch(into, Grade::kMixed));
   if (status != StreamStatus::kOverAllowance || into.size() <= kAlwaysServed) return status;
   for (status = StreamStatus::kOk; !into.empty() && status == StreamStatus::kOk;) {

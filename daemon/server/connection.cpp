@@ -5,6 +5,7 @@
 #include <array>
 
 #include "daemon/server/server.h"
+#include "protocol/limits.h"
 
 namespace qeep {
 namespace {
@@ -15,8 +16,6 @@ constexpr std::size_t kReadSizeOverAllowance = kKiB;
 constexpr std::size_t kEnoughOutput = 128 * kKiB;
 constexpr std::size_t kEnoughDeferred = 4 * kMiB;
 constexpr std::size_t kMaxSlots = 512;
-// A user over their allowance is still served requests and replies this small, one at a time.
-constexpr std::size_t kSmallMessage = 4 * kKiB;
 
 }  // namespace
 
@@ -39,7 +38,7 @@ Connection::~Connection() {
 }
 
 bool Connection::has_room(std::size_t bytes) const {
-  return bytes <= kSmallMessage || server_.allowances().has_room(account_, bytes);
+  return bytes <= kAlwaysServed || server_.allowances().has_room(account_, bytes);
 }
 
 SecretBytes& Connection::reply() {
@@ -132,9 +131,9 @@ void Connection::handle_requests(Instant deadline) {
     settle_account();
   }
   input_.drop_front(handled);
-  if (input_.empty() && input_.capacity() > kSmallMessage) input_ = SecretBytes{};
+  if (input_.empty() && input_.capacity() > kAlwaysServed) input_ = SecretBytes{};
 
-  if (needs_input_ && !hanging_up_ && input_.size() > kSmallMessage &&
+  if (needs_input_ && !hanging_up_ && input_.size() > kAlwaysServed &&
       !server_.allowances().has_room(account_, 0)) {
     reply().append(bytes_of(protocol_->farewell(Limit::kBufferedBytes, Allowances::kBytesPerUser)));
     input_ = SecretBytes{};
