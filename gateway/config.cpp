@@ -150,7 +150,8 @@ Result<ClientConfig> read_client(const TableReader& table, Config& config) {
   if (const auto rate = QEEP_TRY(table.integer("requests_per_second", 1, 1'000'000'000))) {
     client.requests_per_second = static_cast<double>(*rate);
   }
-  client.connections = QEEP_TRY(table.integer("connections", 1, 16'384)).value_or(256);
+  client.connections =
+      QEEP_TRY(table.integer("connections", 1, 16'384)).value_or(client.connections);
   return client;
 }
 
