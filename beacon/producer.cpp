@@ -115,8 +115,7 @@ Status Producer::admit_plan(Index requester, const Bytes& input, Time now) {
   if (plan->round < first) {
     return bad_input(
         "it is too late for round {}, which is due at {}: a plan must be attested at least a "
-        "period "
-        "before its round; choose a round after {}",
+        "period before its round; choose a round after {}",
         plan->round, format_time(chain_.due_ms(plan->round) / 1000), first);
   }
   return hooks_.list_plan(

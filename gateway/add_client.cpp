@@ -65,8 +65,8 @@ void print_next_steps(const std::string& key_file, const Settings& settings) {
   fmt::print(
       stderr,
       "\n"
-      "On the client's machine, add the [[source]] above to /etc/qeep/qeep.toml, and install {} "
-      "as\n"
+      "On the client's machine, add the [[source]] above to /etc/qeep/qeep.toml, "
+      "and install {} as\n"
       "/etc/qeep/gateway.key, with owner qeep and mode 400. The gateway keeps only its hash.\n",
       printable(key_file));
   if (settings.tls && settings.tls->is_self_signed()) {

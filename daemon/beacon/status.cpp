@@ -155,9 +155,8 @@ void put_clock_findings(BeaconStatus& status, const BeaconParts& parts, beacon::
 std::string dealt_warning(const beacon::Bytes32& id) {
   return fmt::format(
       "this member dealt its share for the resharing {}, and then left it. That resharing's "
-      "members "
-      "may hold the key, and no later resharing takes it from them; unless you trust them, start a "
-      "new beacon",
+      "members may hold the key, and no later resharing takes it from them; unless you trust them, "
+      "start a new beacon",
       to_hex(id));
 }
 
