@@ -1,4 +1,7 @@
 // Who takes part in a ceremony, and with which keys.
+//
+// Three hashes name a ceremony as it proceeds, and each covers the one before: the sid names its
+// proposal, the cid adds the members' ceremony keys, and the gid adds the chosen dealings.
 #pragma once
 
 #include "beacon/messages.h"

@@ -29,6 +29,7 @@ std::optional<Point> check_partial(const Group& group, Index member, const Input
 inline Point combine(std::span<const Scalar> weights, std::span<const Point> gammas) {
   return curve().sum_vartime(weights, gammas);
 }
+// The output without a joint proof. qeepd always makes the proof; tests and benchmarks use this.
 VrfOutput output_of(const Point& gamma);
 
 }  // namespace qeep::beacon

@@ -45,9 +45,10 @@ class Member {
 
   Result<Sid> propose(const Terms& terms, std::int64_t unix_ms);
   Status approve(const Bytes32& id);
-  // By its sid or its id. Forgets its key, and with that any share that it may yet give, so
-  // it takes `force` once this member has dealt, or the ceremony may be certified.
   enum class ShareLoss : std::uint8_t { kRefused, kAccepted };
+  // Takes a sid or a short_id(). The member forgets its key for that ceremony, and with it any
+  // share that the ceremony may yet give. So once this member has dealt, or the ceremony may be
+  // certified, it takes ShareLoss::kAccepted.
   Status reject(const Bytes32& id, ShareLoss loss);
   Status accuse(const Cheat& cheat);
 

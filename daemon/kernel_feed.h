@@ -14,7 +14,7 @@ class KernelFeed {
   KernelFeed(const KernelFeed&) = delete;
   KernelFeed& operator=(const KernelFeed&) = delete;
 
-  // Nothing turns it off.
+  // An empty `config` turns the feed off.
   void configure(const std::optional<KernelFeedConfig>& config);
 
  private:

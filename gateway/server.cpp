@@ -62,6 +62,8 @@ struct Server::Loop {
   void sweep();
 };
 
+// One connection. It reads a request, waits for the handler's reply, writes that, and only then
+// reads the next. Loop::sweep() ends a phase that takes too long.
 // NOLINTBEGIN(misc-no-recursion): each step only starts an operation, which ends on the loop.
 class Server::Session final : public Caller, public std::enable_shared_from_this<Session> {
  public:

@@ -25,7 +25,7 @@ class Server {
   void call_every(Duration interval, const Task& task);
   void when_readable(int fd, const Task& task);
 
-  // Returns once stop() has been called and the replies that were under way have left.
+  // Returns after stop(), once the replies that were under way have left or a second has passed.
   void run();
   void stop();
 

@@ -22,7 +22,8 @@ class Strangers {
   }
 
   std::size_t size() const { return size_; }
-  // There must be one.
+  // The oldest connection of the origin that has the most; between equals, the older. There must
+  // be a connection.
   std::uint64_t first_to_go() const {
     const std::set<std::uint64_t>* worst = &by_origin_.begin()->second;
     for (const auto& [origin, numbers] : by_origin_) {

@@ -150,6 +150,7 @@ Result<Instant> BeaconNode::open_plans(Time /*now*/) {
 
 Result<Instant> BeaconNode::step_publisher(Time now) {
   if (!publisher_) return Instant::max();
+  // published_ stays null after any failure below, so the next try starts again from the folder.
   if (std::exchange(published_, nullptr) != followed_) {
     QEEP_TRY(publisher_->publish_group(*followed_->certified(), *view_.record));
   }

@@ -15,7 +15,7 @@ class PlanFile {
   // So that no member can fill another's disk.
   static constexpr std::size_t kMostOfOneInADay = 1000;
 
-  // Makes the file if it is missing, and cuts off a line that a crash left unfinished.
+  // Makes the file if it is missing. A line that a crash cut short is ignored; add() removes it.
   static Result<std::shared_ptr<PlanFile>> open(const std::string& path,
                                                 const beacon::Chain& chain);
 

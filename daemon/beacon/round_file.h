@@ -12,7 +12,7 @@ namespace qeep {
 // appends, and any may read.
 class RoundFile final : public beacon::RoundLog {
  public:
-  // Makes the file if it is missing, and cuts off what a crash left unfinished.
+  // Makes the file if it is missing. What a crash left unfinished is ignored, and written over.
   static Result<std::shared_ptr<RoundFile>> open(const std::string& path,
                                                  const beacon::Chain& chain);
 

@@ -113,7 +113,8 @@ bool Connection::may_start_request() const {
 void Connection::handle_requests(Instant deadline) {
   std::size_t handled = 0;
   for (unsigned count = 0; may_start_request(); ++count) {
-    // Reading the clock costs as much as a small request does.
+    // Reading the clock costs as much as a small request does, so it is read only after 1, 2, 4 and
+    // so on requests, and then after every 64.
     if (count > 0 && ((count & (count - 1)) == 0 || count % 64 == 0) && Clock::now() > deadline) {
       break;
     }

@@ -47,7 +47,8 @@ def full_entropy(size: int, timeout: float = 10) -> bytes:
     if checked_size(size) > LARGEST_CALL:
         raise ValueError(f"one call draws at most {LARGEST_CALL} full-entropy bytes, not {size}")
     drawn = fetch(size, full_entropy=True, timeout_ms=round(timeout * 1000))
-    # XOR with independent bytes loses no entropy. The leading 1 gives both numbers a fixed length.
+    # XOR with independent bytes loses no entropy. The leading bytes, 1 and 2, give both numbers and
+    # their XOR a fixed length.
     mixed = int.from_bytes(b"\1" + drawn, "big") ^ int.from_bytes(b"\2" + os.urandom(size), "big")
     return mixed.to_bytes(size + 1, "big")[1:]
 
