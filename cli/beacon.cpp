@@ -22,12 +22,10 @@ struct RoundOptions {
   InputOptions input;
 };
 
-// The daemon may wait this long before it answers.
 template <typename M>
 client::Called<typename M::Reply> call_and_wait(const Globals& globals, M parameters,
                                                 std::chrono::milliseconds wait) {
-  auto socket = client::Socket::connect(client::find_socket(globals.socket),
-                                        client::Socket::kPatience + wait);
+  auto socket = connect_to_daemon(globals, wait);
   if (!socket) return client::CallError{socket.error()};
   parameters.timeout_ms = wait.count();
   return client::call(*socket, parameters);

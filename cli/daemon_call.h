@@ -5,8 +5,11 @@
 
 namespace qeep::cli {
 
-inline Result<client::Socket> connect_to_daemon(const Globals& globals) {
-  return client::Socket::connect(client::find_socket(globals.socket));
+// `wait` is how long the daemon will be asked to wait before it answers.
+inline Result<client::Socket> connect_to_daemon(const Globals& globals,
+                                                std::chrono::milliseconds wait = {}) {
+  return client::Socket::connect(client::find_socket(globals.socket),
+                                 client::Socket::kPatience + wait);
 }
 
 // The value of --timeout.

@@ -1,11 +1,8 @@
 // qeep draw plan, plans and run: the commands that ask the beacon.
-#include "cli/draw_plan.h"
-
-#include <filesystem>
-
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/draw.h"
+#include "cli/draw_plan_text.h"
 #include "cli/key_options.h"
 #include "draw/planned/readers.h"
 #include "protocol/beacon.h"
@@ -31,16 +28,6 @@ struct DrawSummary {
   QEEP_FIELDS(plan_id, plan, due_ms, other_plans)
 };
 
-std::string due_text(const beacon::Chain& chain, std::uint64_t round) {
-  return format_time(chain.due_ms(round) / 1000);
-}
-
-// The daemon may take all of `wait` to answer.
-Result<client::Socket> connect_patiently(const Globals& globals, std::chrono::milliseconds wait) {
-  return client::Socket::connect(client::find_socket(globals.socket),
-                                 client::Socket::kPatience + wait);
-}
-
 Result<draw::BeaconFields> ask_for_beacon(client::Socket& socket) {
   const auto info = QEEP_TRY(client::call(socket, protocol::GetBeaconInfo{}));
   return draw::BeaconFields{info.metadata.beaconID, info.public_key, info.genesis_ms,
@@ -60,14 +47,9 @@ Result<protocol::ListPlans::Reply> ask_for_plans(client::Socket& socket) {
 // A list or a plan that is overwritten cannot be made again, and the draw is lost with it.
 Result<Output> open_draw_output(const DrawPlanOptions& options, const std::string& path,
                                 std::initializer_list<std::string> others) {
-  namespace fs = std::filesystem;
-  const auto place = [](const std::string& name) {
-    std::error_code unknown;
-    return fs::weakly_canonical(fs::absolute(name, unknown), unknown);
-  };
   if (path.empty()) return bad_input("an output file's name is empty; name a file");
   for (const std::string& other : others) {
-    if (path == "-" || place(path) != place(other)) continue;
+    if (path == "-" || !name_one_file(path, other)) continue;
     return bad_input("{}: this draw already uses that file; name another file", printable(path));
   }
   QEEP_TRY(options.overwrite.check_for_public(path));
@@ -111,7 +93,7 @@ Result<Verdict> run_draw_plan(const Globals& globals, const DrawPlanOptions& opt
   file.plan = QEEP_TRY(plan_for_list(options));
   // An attested plan is listed for good, so whatever else can fail comes first.
   Output output = QEEP_TRY(open_draw_output(options, options.output, {options.entrants.path}));
-  client::Socket socket = QEEP_TRY(connect_patiently(globals, wait));
+  client::Socket socket = QEEP_TRY(connect_to_daemon(globals, wait));
   file.beacon = QEEP_TRY(ask_for_beacon(socket));
   const beacon::Chain chain = QEEP_TRY(draw::chain_of(file.beacon));
   file.plan.round = QEEP_TRY(planned_round(options, chain));
@@ -160,7 +142,7 @@ Result<Bytes> ask_for_round_proof(const Globals& globals, const beacon::Chain& c
     return unavailable("round {} is not due until {}; run this again then, or wait with --timeout",
                        round, due_text(chain, round));
   }
-  client::Socket socket = QEEP_TRY(connect_patiently(globals, wait));
+  client::Socket socket = QEEP_TRY(connect_to_daemon(globals, wait));
   const draw::BeaconFields served = QEEP_TRY(ask_for_beacon(socket));
   if (QEEP_TRY(draw::chain_of(served)) != chain) {
     return bad_input(
@@ -212,45 +194,6 @@ Result<Verdict> run_draw_run(const Globals& globals, const DrawPlanOptions& opti
 }
 
 }  // namespace
-
-std::string plan_lines(const draw::PlanFile& file, const beacon::Chain& chain) {
-  const beacon::Plan& plan = file.plan;
-  const std::string weighed = plan.weight_column.empty()
-                                  ? ""
-                                  : ", with a total weight of " + format_count(plan.total_weight);
-  return fmt::format(
-      "{}Plan        {}\nEntrants    {}{}\nWinners     {}\nReserves    {}\n"
-      "Round       {} of the beacon '{}', due {}\n",
-      plan.title.empty() ? "" : "Title       " + printable(plan.title) + '\n', to_hex(file.plan_id),
-      format_count(plan.entrants), weighed, format_count(plan.winners), format_count(plan.reserves),
-      plan.round, printable(file.beacon.name), due_text(chain, plan.round));
-}
-
-Status print_result(const draw::Receipt& receipt) {
-  constexpr std::size_t kMostShown = 100;
-  const std::size_t shown = std::min(receipt.picks.size(), kMostShown);
-  std::string text = fmt::format("\n{}", kPickHeadings);
-  for (std::size_t k = 0; k < shown; ++k) {
-    if (k == receipt.plan.winners) text += "Reserves:\n";
-    text += pick_row(k, receipt.picks[k].position, receipt.picks[k].entrant);
-  }
-  if (shown < receipt.picks.size()) {
-    text += fmt::format("The receipt has {} more.\n", format_count(receipt.picks.size() - shown));
-  }
-  return print(text);
-}
-
-bool is_rival(const protocol::ListedPlan& other, const draw::PlanFile& file) {
-  const bool same_title =
-      !file.plan.title.empty() && lower_case(other.plan.title) == lower_case(file.plan.title);
-  return other.id != file.plan_id && (same_title || other.plan.list_hash == file.plan.list_hash);
-}
-
-std::string rival_text(const protocol::ListedPlan& other, const draw::PlanFile& file) {
-  return fmt::format("another plan has the same {}: {}, for round {}",
-                     other.plan.list_hash == file.plan.list_hash ? "list" : "title",
-                     to_hex(other.id), other.plan.round);
-}
 
 void add_draw_plan(Command parent) {
   const auto options = std::make_shared<DrawPlanOptions>();

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/draw.h"
-#include "cli/draw_plan.h"
+#include "cli/draw_plan_text.h"
 #include "cli/key_options.h"
 #include "draw/planned/readers.h"
 

@@ -1,6 +1,4 @@
 // qeep encapsulate and qeep decapsulate.
-#include <filesystem>
-
 #include "cli/commands.h"
 #include "cli/key_options.h"
 #include "cli/output.h"
@@ -39,13 +37,7 @@ Status check_apart(const EncapsulateOptions& options) {
         "standard output cannot carry both raw bytes and text; give both -o and --secret-file");
   }
   if (!options.output || !options.secret_file) return Ok{};
-  const auto resolved = [](const std::string& path) {
-    std::error_code unreadable;  // Writing to it will say so.
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unreadable),
-                                             unreadable);
-  };
-  const auto place = resolved(*options.output);
-  if (place.empty() || place != resolved(*options.secret_file)) return Ok{};
+  if (!name_one_file(*options.output, *options.secret_file)) return Ok{};
   return bad_input("-o and --secret-file name the same file; use two different files");
 }
 

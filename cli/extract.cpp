@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -22,16 +21,6 @@ struct ExtractOptions {
   std::string output;
   bool no_check = false;
 };
-
-// Also where neither exists yet.
-bool name_one_file(const std::string& first, const std::string& second) {
-  namespace fs = std::filesystem;
-  std::error_code absent;
-  const auto resolved = [&](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(path, absent), absent);
-  };
-  return fs::equivalent(first, second, absent) || (resolved(first) == resolved(second) && !absent);
-}
 
 Status check_extract_options(const ExtractOptions& options, const Globals& globals) {
   // Elsewhere that splits values into bytes, each of which would be credited with the whole.

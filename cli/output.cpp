@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-
 #include <sys/stat.h>
+
 #include <filesystem>
 
 #include "base/text.h"
@@ -50,9 +50,18 @@ Status Output::write(ByteView bytes) const { return write_all(fd(), bytes).at(na
 
 Status Output::finish() { return pending_ ? pending_->commit() : Ok{}; }
 
+bool name_one_file(const std::string& first, const std::string& second) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  const auto resolved = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, absent), absent);
+  };
+  return fs::equivalent(first, second, absent) || (resolved(first) == resolved(second) && !absent);
+}
+
 Status make_folder(const std::string& path, mode_t mode) {
   if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return Ok{};
-  return bad_input("{}: cannot create the file: {}; name another folder", printable(path),
+  return bad_input("{}: cannot create the folder: {}; name another", printable(path),
                    errno_text());
 }
 

@@ -39,7 +39,10 @@ class Output {
   Fd special_;  // A device or a pipe.
 };
 
-// Unless it is there.
+// Whether two paths lead to one file, even if that file does not exist yet.
+bool name_one_file(const std::string& first, const std::string& second);
+
+// Does nothing if the folder exists.
 Status make_folder(const std::string& path, mode_t mode);
 
 // Through an Output.

@@ -1,4 +1,3 @@
-
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/daemon_call.h"

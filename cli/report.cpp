@@ -1,4 +1,3 @@
-
 #include "cli/commands.h"
 #include "cli/daemon_call.h"
 #include "cli/output.h"

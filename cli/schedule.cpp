@@ -1,4 +1,3 @@
-
 #include "vrfd/cardano/schedule.h"
 #include "base/cpu.h"
 #include "base/text.h"

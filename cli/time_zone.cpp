@@ -10,9 +10,9 @@ namespace qeep::cli {
 namespace {
 
 Result<const date::time_zone*> zone_named(std::string_view name) {
-  std::vector<std::string> names;
+  const std::string wanted = lower_case(name);
   for (const date::time_zone& zone : date::get_tzdb().zones) {
-    if (names.emplace_back(lower_case(zone.name())) == lower_case(name)) return &zone;
+    if (lower_case(zone.name()) == wanted) return &zone;
   }
   return bad_input("there is no time zone '{}'; give --tz a name such as Europe/Berlin or UTC",
                    printable(name));

@@ -5,6 +5,7 @@
 
 namespace qeep::cli {
 
+std::string due_text(const beacon::Chain& chain, std::uint64_t round);
 std::string plan_lines(const draw::PlanFile& file, const beacon::Chain& chain);
 // The first hundred picks, as winners and then reserves.
 Status print_result(const draw::Receipt& receipt);
