@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::size_t kLinesBeforeHeader = 100;
 
-bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-
 std::string_view take_before(std::string_view& text, char mark) {
   const auto ends = [mark](char c) { return c == mark || is_line_end(c); };
   const std::string_view taken{text.begin(), std::ranges::find_if(text, ends)};

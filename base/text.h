@@ -34,6 +34,8 @@ constexpr std::string_view without_bom(std::string_view text) {
   return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
+constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
 // Whether it starts with a UTF-16 byte order mark, in either order.
 constexpr bool starts_as_utf16(std::string_view text) {
   return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");

@@ -81,7 +81,7 @@ protocol::BeaconGroup group_document(const Ceremony& certified) {
 }
 
 Result<std::vector<Document>> parse_documents(std::string_view text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+  if (starts_as_utf16(text)) {
     return bad_input("the file is UTF-16; save it as UTF-8");
   }
   std::vector<Document> documents;

@@ -47,8 +47,7 @@ class LineReader {
     std::size_t bytes = 0;
     while (lines.size() < kLinesInPart && !unread_.empty()) {
       const std::string_view text = text_of(unread_);
-      const auto* const end = std::find_if(text.begin() + searched_, text.end(),
-                                           [](char c) { return c == '\n' || c == '\r'; });
+      const auto* const end = std::find_if(text.begin() + searched_, text.end(), is_line_end);
       searched_ = end - text.begin();
       if (end == text.end() && !ended_) break;
       if (!lines.empty() && bytes + searched_ > kBytesInPart) break;

@@ -61,8 +61,7 @@ bool name_one_file(const std::string& first, const std::string& second) {
 
 Status make_folder(const std::string& path, mode_t mode) {
   if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return Ok{};
-  return bad_input("{}: cannot create the folder: {}; name another", printable(path),
-                   errno_text());
+  return bad_input("{}: cannot create the folder: {}; name another", printable(path), errno_text());
 }
 
 Status write_whole(const std::optional<std::string>& path, ByteView content, mode_t mode) {

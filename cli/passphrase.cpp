@@ -17,7 +17,6 @@ namespace {
 // A terminal cuts a line at 4 KiB in silence, so the limit is well below that.
 constexpr std::size_t kLongestPassphrase = kKiB;
 
-bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 // Around a passphrase, nobody sees these, and editors add and remove them.
 bool is_unseen(char c) { return is_line_end(c) || c == ' ' || c == '\t'; }
 

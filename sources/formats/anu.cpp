@@ -102,7 +102,7 @@ class AnuDecoder : public Decoder {
   }
 
   Status pass_between_replies(char c) {
-    in_comment_ = (in_comment_ || c == '#') && !formats::is_line_end(c);
+    in_comment_ = (in_comment_ || c == '#') && !is_line_end(c);
     constexpr std::string_view kBetween = " \t\r\n,[]\xef\xbb\xbf";  // With a byte order mark.
     if (in_comment_ || kBetween.find(c) != std::string_view::npos) return Ok{};
     if (c == '\xff' || c == '\xfe') return formats::utf16_error();

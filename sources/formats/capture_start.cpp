@@ -159,7 +159,7 @@ Status check_capture_start(ByteView start, const SampleEncoding& encoding) {
   if (is_utf16_text(start)) return formats::utf16_error();
   if (!could_be_text(start)) return Ok{};
 
-  const bool has_lines = std::ranges::any_of(text_of(start), formats::is_line_end) &&
+  const bool has_lines = std::ranges::any_of(text_of(start), is_line_end) &&
                          std::ranges::any_of(text_of(start), [](char c) { return c >= '0'; });
   if (const auto format = text_format_of(start, has_lines)) {
     return bad_input(

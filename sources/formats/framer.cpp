@@ -17,7 +17,7 @@ constexpr std::uint64_t kMostDebt = 8 * kDebtOfDamage;
 
 bool separates(std::uint8_t byte) {
   const auto c = static_cast<char>(byte);
-  return formats::is_line_end(c) || formats::kSeparators.find(c) != std::string_view::npos;
+  return is_line_end(c) || formats::kSeparators.find(c) != std::string_view::npos;
 }
 
 // How often the commonest value, or step between neighbours, comes. It takes constant time.

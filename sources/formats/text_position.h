@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <string>
 
-namespace qeep::formats {
+#include "base/text.h"
 
-constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+namespace qeep::formats {
 
 // Counts lines, whether they end in LF, CR or both, and columns.
 struct TextPosition {
