@@ -34,18 +34,21 @@ def has_a_file_in(process, folder):
         return False
 
 
-def interrupt(words, out, *numbers, handling="--default-signal"):
-    """Returns what was in `out` when the signals were sent. The last must end the command."""
+def has_a_named_file_in(_, folder):
+    """The command tries a nameless draft first, so an open file is not enough."""
+    return len(os.listdir(folder)) == 1
+
+
+def interrupt(words, out, *numbers, handling="--default-signal", ready=has_a_file_in):
+    """The last signal must end the command."""
     with subprocess.Popen(["env", handling, *words], stdin=subprocess.PIPE) as command:
         try:
-            eventually(lambda: has_a_file_in(command, out))
-            listed = os.listdir(out)
+            eventually(lambda: ready(command, out))
             for number in numbers:
                 command.send_signal(number)
             assert command.wait(60) == -numbers[-1]
         finally:
             command.kill()
-    return listed
 
 
 def long_draw(daemon, out):
@@ -66,7 +69,7 @@ def test_a_killed_assessment_leaves_only_the_old_page(out):
 
 @pytest.mark.parametrize("number", CATCHABLE)
 def test_a_draft_with_a_name_is_removed(daemon, out, without_tmpfile, number):
-    assert len(interrupt([*without_tmpfile, *long_draw(daemon, out)], out, number)) == 1
+    interrupt([*without_tmpfile, *long_draw(daemon, out)], out, number, ready=has_a_named_file_in)
     assert os.listdir(out) == []
 
 
