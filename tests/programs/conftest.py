@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -9,6 +10,12 @@ from harness import DATA, HAS_BEACON, Daemon, simulated
 
 if not HAS_BEACON:
     collect_ignore_glob = ["test_beacon*", "test_draw_planned.py", "test_replies.py"]
+
+# nohup and a script's & leave these ignored, and the programs under test would inherit that. A
+# handler is not inherited.
+for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture
