@@ -2,6 +2,7 @@ include(CMakePackageConfigHelpers)
 
 qeep_module(client qeep_base qeep_protocol)
 target_include_directories(qeep_client PUBLIC include)
+qeep_filter_sources(client EXCLUDE provider/own_fmt)
 
 # Makes a shared object from <folder>/main.cpp that exports what <folder>/exports.map names. It is
 # never unloaded, because threads run its code as they exit.
@@ -23,6 +24,12 @@ set_target_properties(libqeep PROPERTIES EXPORT_NAME qeep VERSION ${PROJECT_VERS
 qeep_shared_object(qeep_provider MODULE provider PkgConfig::libcrypto)
 set_target_properties(qeep_provider PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ossl-modules)
+# Every program that uses OpenSSL loads the provider, and loading the C++ libraries would add a
+# third to a short run. So it has private copies. No exception or cancellation crosses its border.
+if(NOT QEEP_SANITIZERS)
+  target_sources(qeep_provider PRIVATE provider/own_fmt.cpp)
+  target_link_options(qeep_provider PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+endif()
 
 # qeep.pc names its folders relative to itself, so an installed tree can move.
 file(RELATIVE_PATH includedir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR}

@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from harness import Daemon
+from harness import SANITIZED, Daemon
 from library_user import LIFETIME, LibraryUser, served
 from provider import SAMPLE, openssl, provider_settings
 
@@ -38,6 +38,12 @@ def test_openssl_lists_the_generator(daemon, settings):
     listed = openssl(settings, "list", "-providers", "-random-instances").stdout
     assert "name: qeep" in listed
     assert listed.count("QEEP @ qeep") == 3
+
+
+def test_the_module_loads_no_cxx_library(settings, folder):
+    linked = subprocess.check_output(["ldd", folder / "qeep.so"], text=True)
+    assert "libcrypto" in linked
+    assert ("libstdc++" in linked) == SANITIZED  # The sanitizers need the shared one.
 
 
 @pytest.mark.parametrize("words, least", [
