@@ -1,5 +1,6 @@
 #include "daemon/workers/workers.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 namespace qeep {
@@ -8,6 +9,20 @@ namespace {
 // It gains nothing from company, and can take a long time.
 bool runs_alone(const Job& job) {
   return std::holds_alternative<ScheduleJob>(job) || std::holds_alternative<LoneJob>(job);
+}
+
+// However low its priority, Linux may leave a worker on a core until the next tick, milliseconds
+// away, while the loop or a client waits there. So a worker offers the core between pieces,
+// and between batches.
+std::vector<varlink::Answer> answer_in_pieces(const Vrf& vrf, std::span<const Job> jobs) {
+  constexpr std::size_t kPiece = 8;  // It fills the widest lanes.
+  std::vector<varlink::Answer> answers;
+  for (std::size_t done = 0; done < jobs.size(); done += kPiece) {
+    if (done != 0) sched_yield();
+    auto piece = answer_jobs(vrf, jobs.subspan(done, std::min(kPiece, jobs.size() - done)));
+    std::ranges::move(piece, std::back_inserter(answers));
+  }
+  return answers;
 }
 
 }  // namespace
@@ -64,7 +79,7 @@ Workers::Batch Workers::take_batch() {
 void Workers::answer(const Batch& batch, std::size_t first, std::size_t count) {
   const auto own = std::span{batch.places}.subspan(first, count);
   loop_.post([places = std::vector(own.begin(), own.end()),
-              answers = answer_jobs(vrf_, std::span{batch.jobs}.subspan(first, count))] {
+              answers = answer_in_pieces(vrf_, std::span{batch.jobs}.subspan(first, count))] {
     for (std::size_t i = 0; i < places.size(); ++i) places[i].give(answers[i]);
   });
 }
@@ -86,6 +101,7 @@ void Workers::work(const std::stop_token& stop) {
     if (quick != 0) answer(batch, 0, quick);
     if (slow) answer(batch, quick, 1);
     batch.jobs.clear();
+    if (more) sched_yield();
     lock.lock();
     ++free_;
   }
