@@ -92,8 +92,10 @@ class Client:
 
     def __init__(self, path):
         self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(60)
+        # With Python's own timeout, connect would fail at once on a full backlog.
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("2l", 60, 0))
         self.socket.connect(str(path))
+        self.socket.settimeout(60)
         self.unread = bytearray()
 
     def __enter__(self):

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import QEEP, eventually
+from harness import QEEP, SANITIZED, eventually
 from private_mounts import with_mounts
 
 CATCHABLE = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGXFSZ,
@@ -79,6 +79,7 @@ def test_an_ignored_signal_stays_ignored(daemon, out):
     assert os.listdir(out) == []
 
 
+@pytest.mark.skipif(SANITIZED, reason="the check for leaks needs /proc")
 def test_either_kind_of_draft_makes_or_replaces_a_file(daemon, out, without_tmpfile):
     for prefix in [], without_tmpfile:
         for size in 8, 9:
