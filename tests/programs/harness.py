@@ -19,6 +19,7 @@ QEEP = BUILD / "bin" / "qeep"
 QEEPD = BUILD / "bin" / "qeepd"
 DATA = Path(os.environ.get("QEEP_TEST_DATA", ROOT.parent / "shared" / "data"))
 SANITIZED = BUILD.name.endswith("san")
+UNDER_TSAN = BUILD.name.endswith("tsan")
 
 
 def simulated(size, seed=1):

@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from harness import QEEP, QEEPD, ROOT, as_user, eventually, run_qeep
+from harness import QEEP, QEEPD, ROOT, UNDER_TSAN, as_user, eventually, run_qeep
 from library_user import LIBRARY_USER, LibraryUser, served
 from mock_daemon import MockDaemon
 from private_mounts import with_mounts
@@ -121,6 +121,7 @@ def test_a_child_that_becomes_nobody_has_no_connection_of_roots(root, daemon, fo
     assert served(daemon, "full_entropy") == 0
 
 
+@pytest.mark.skipif(UNDER_TSAN, reason="the test itself probes another thread's descriptor")
 def test_a_child_does_not_inherit_another_threads_call(mock):
     mock.awake.clear()
     with LibraryUser(QEEP_SOCKET=mock.server_address) as user:
@@ -144,15 +145,17 @@ def run_every_client(folder, **env):
     """Whether each one was served, and what it said. They see folder/run as /run."""
     (folder / "run").mkdir(exist_ok=True)
     settings = provider_settings(folder, "")
+    # ThreadSanitizer's runtime would crash the shell that makes the mounts.
+    rand = ["env", "LD_PRELOAD=" + settings.pop("LD_PRELOAD", ""), "openssl", "rand", "-hex", "8"]
     outcomes = []
     for words, line in [([QEEP, "random", "8", "--hex"], ""), ([QEEP, "key", "list"], ""),
-                        (["openssl", "rand", "-hex", "8"], ""), (PYTHON_EXAMPLE, ""),
+                        (rand, ""), (PYTHON_EXAMPLE, ""),
                         ([LIBRARY_USER], "mixed 8"), ([LIBRARY_USER], "full 8 5000"),
                         ([LIBRARY_USER], "verify ell2 00 - 00")]:
         done = subprocess.run(
             [*with_mounts(run=folder / "run"), *words], input=line, text=True, timeout=60,
             capture_output=True, env={**os.environ, "QEEP_SOCKET": "", "XDG_RUNTIME_DIR": "",
-                                      **(settings if words[0] == "openssl" else {}), **env})
+                                      **(settings if words is rand else {}), **env})
         outcomes.append((done.returncode == 0 and not done.stdout.startswith(f"{DAEMON}\t"),
                          done.stdout + done.stderr))
     return outcomes

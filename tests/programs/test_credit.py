@@ -8,7 +8,7 @@ import struct
 import subprocess
 
 import pytest
-from harness import eventually, run_qeep, simulated
+from harness import UNDER_TSAN, eventually, run_qeep, simulated
 
 
 def one_fresh_bit(count, seed=1):
@@ -75,6 +75,7 @@ def test_a_counter_is_caught_live_and_by_assess(idle_daemon, capture):
     assert 'qeep_source_monitor_findings_total{source="lab",predictor="counter"}' in metrics
 
 
+@pytest.mark.skipif(UNDER_TSAN, reason="its assessments outlast the time allowed")
 def test_assess_monitors_the_blocks_that_it_does_not_assess(folder):
     (folder / "file").write_bytes(simulated(2_500_000) + counter(10_000) + simulated(2_500_000, 2))
     done = run_qeep("assess", folder / "file", "--bits", 8, "--json", expect=1)
@@ -92,6 +93,7 @@ def test_a_mild_weakness_lowers_the_credit_and_no_more(idle_daemon, capture):
     assert source["bits_credited"] <= 7 * source["samples_read"]
 
 
+@pytest.mark.skipif(UNDER_TSAN, reason="its assessments outlast the time allowed")
 def test_every_block_can_be_assessed_before_it_is_credited(idle_daemon, capture):
     # The live tests pass values that are equal in pairs 100 apart; the estimators do not.
     weak = b"".join(2 * simulated(100, seed) for seed in range(5000))
