@@ -10,7 +10,7 @@ import termios
 import numpy
 import pytest
 import soundfile
-from harness import QEEP, eventually, run_qeep, simulated
+from harness import QEEP, UNDER_TSAN, eventually, run_qeep, simulated
 from lab_files import RATE, VOLTS, codes, in_every_format, noise, scope_csv, troubled
 
 LOW_BYTE = ["--bits", 8, "--low-bit", 0]
@@ -242,6 +242,7 @@ def test_a_wav_file_that_was_spent_as_raw_words_is_not_spent_again(idle_daemon, 
     assert "read its header" in idle_daemon.configure([source]).start().wait_for("failed")["reason"]
 
 
+@pytest.mark.skipif(UNDER_TSAN, reason="the daemon has read the whole file by the time it stops")
 @pytest.mark.parametrize("name, settings", [
     ("tags.npy", {"format": "npy", "differences": True}),
     ("rows.csv", {"format": "csv", "column": 2}),
