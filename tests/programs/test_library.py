@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, SANITIZED, run_qeep
+from harness import BUILD, ROOT, SANITIZED, UNDER_TSAN, run_qeep
 from library_user import LIFETIME, LibraryUser, served
 
 LIBRARY = BUILD / "lib/libqeep.so"
@@ -145,7 +145,7 @@ def test_replies_of_a_mock_daemon(idle_daemon, user, replies, code):
     ("fork", "works"), ("_Fork", "works"), ("clone", "works"),
     ("fork", "refuses"), ("clone", "ignores")])
 def test_a_parent_and_its_children_never_share_bytes(daemon, user, folder, way, advice):
-    if BUILD.name.endswith("tsan") and way != "fork":
+    if UNDER_TSAN and way != "fork":
         pytest.skip("ThreadSanitizer follows only fork")
     user.do("madvise", advice)
     user.check_family(folder, way)
@@ -214,7 +214,7 @@ def test_the_examples_run_against_an_installed_tree_that_has_moved(daemon, folde
     sources = shutil.copytree(ROOT / "examples", folder / "examples")
     strict = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
     if SANITIZED:
-        strict.append("-fsanitize=" + ("thread" if BUILD.name.endswith("tsan") else "address"))
+        strict.append("-fsanitize=" + ("thread" if UNDER_TSAN else "address"))
 
     run("cmake", "-GNinja", "-S", sources, "-B", folder / "out", f"-DCMAKE_PREFIX_PATH={prefix}",
         CFLAGS=" ".join(strict), CXXFLAGS=" ".join(strict))
